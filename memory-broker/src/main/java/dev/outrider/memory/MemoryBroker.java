@@ -1,0 +1,166 @@
+package dev.outrider.memory;
+
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hands out the budget. Demand waits in line and is granted all at once, so that no waiter sits on
+ * a part of what another needs. Prefetch never waits, and gets only what demand leaves.
+ */
+public final class MemoryBroker {
+  /** Gives memory back on request. */
+  public interface Reclaimer {
+    /** Closes leases that {@code priority} may displace until {@code enough} or none is left. */
+    void reclaim(Priority priority, BooleanSupplier enough);
+  }
+
+  /** A place in the line for memory. */
+  public final class Waiter {
+    private final long pages;
+    private final Consumer<Reservation> onGranted;
+
+    private Waiter(long pages, Consumer<Reservation> onGranted) {
+      this.pages = pages;
+      this.onGranted = onGranted;
+    }
+
+    /** Leaves the line. Does nothing once granted. */
+    public void cancel() {
+      if (waiters.remove(this)) {
+        reconsider();
+      }
+    }
+  }
+
+  private static final int MIN_PAGE_BYTES = 4 << 10;
+
+  /** A 1 MiB response is then 17 pieces to the socket, and a partly used page wastes little. */
+  private static final int MAX_PAGE_BYTES = 64 << 10;
+
+  /** Prefetch leaves this fraction free, so that most demand is granted without reclaiming. */
+  private static final int HEADROOM_DIVISOR = 16;
+
+  private final Executor loop;
+  private final int pageBytes;
+  private final long totalPages;
+  private final PagePool pool;
+  private final Set<Waiter> waiters = new LinkedHashSet<>();
+  private Reclaimer reclaimer = (priority, enough) -> {};
+  private Runnable onRoom = () -> {};
+  private long freePages;
+  private boolean reconsidering;
+
+  /** Callbacks run later on {@code loop}, never inside the call that made them due. */
+  public MemoryBroker(long budgetBytes, Executor loop) {
+    this.loop = loop;
+    this.pageBytes =
+        (int)
+            Math.max(
+                MIN_PAGE_BYTES, Math.min(MAX_PAGE_BYTES, Long.highestOneBit(budgetBytes / 1024)));
+    this.totalPages = budgetBytes / pageBytes;
+    this.freePages = totalPages;
+    this.pool = new PagePool(pageBytes, totalPages, () -> release(1));
+  }
+
+  public void reclaimWith(Reclaimer reclaimer) {
+    this.reclaimer = reclaimer;
+  }
+
+  /** Sets what runs when no reader waits and a refused prefetch may be worth another try. */
+  public void onRoom(Runnable onRoom) {
+    this.onRoom = onRoom;
+  }
+
+  public long capacityBytes() {
+    return totalPages * pageBytes;
+  }
+
+  /** Returns the bytes that are reserved or leased. */
+  public long usedBytes() {
+    return (totalPages - freePages) * pageBytes;
+  }
+
+  public int waiting() {
+    return waiters.size();
+  }
+
+  /** Returns what one lease of this length takes from the budget: whole pages. */
+  public long cost(long bytes) {
+    return pagesFor(bytes) * pageBytes;
+  }
+
+  /** Joins the line for a blocked reader. {@code onGranted} owns the reservation. */
+  public Waiter reserveForDemand(long bytes, Consumer<Reservation> onGranted) {
+    if (bytes > capacityBytes()) {
+      throw new IllegalArgumentException(bytes + " bytes can never fit in " + capacityBytes());
+    }
+    Waiter waiter = new Waiter(pagesFor(bytes), onGranted);
+    waiters.add(waiter);
+    reconsider();
+    return waiter;
+  }
+
+  /** Returns null if a reader is waiting or the headroom would not stay free. */
+  public @Nullable Reservation tryReserveForPrefetch(long bytes) {
+    long pages = pagesFor(bytes);
+    long withHeadroom = pages + totalPages / HEADROOM_DIVISOR;
+    if (!waiters.isEmpty()
+        || withHeadroom > totalPages
+        || !makeRoom(withHeadroom, Priority.PREFETCH)) {
+      return null;
+    }
+    return reserve(pages);
+  }
+
+  /** Says that more may be reclaimable than before, although no page was freed. */
+  public void reconsider() {
+    if (!reconsidering) {
+      reconsidering = true;
+      loop.execute(this::grant);
+    }
+  }
+
+  private void grant() {
+    reconsidering = false;
+    while (!waiters.isEmpty()) {
+      Waiter first = waiters.iterator().next();
+      if (!makeRoom(first.pages, Priority.DEMAND)) {
+        return;
+      }
+      waiters.remove(first);
+      first.onGranted.accept(reserve(first.pages));
+    }
+    onRoom.run();
+  }
+
+  private boolean makeRoom(long pages, Priority priority) {
+    if (freePages < pages) {
+      reclaimer.reclaim(priority, () -> freePages >= pages);
+    }
+    return freePages >= pages;
+  }
+
+  private Reservation reserve(long pages) {
+    freePages -= pages;
+    return new Reservation(this, pool, pages);
+  }
+
+  void release(long pages) {
+    if (pages > 0) {
+      freePages += pages;
+      reconsider();
+    }
+  }
+
+  int pageBytes() {
+    return pageBytes;
+  }
+
+  private long pagesFor(long bytes) {
+    return (bytes + pageBytes - 1) / pageBytes;
+  }
+}

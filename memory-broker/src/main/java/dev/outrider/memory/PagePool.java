@@ -1,0 +1,64 @@
+package dev.outrider.memory;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+
+/** Equal pages cut from direct slabs, which are allocated on first use and then kept. */
+final class PagePool {
+  /** Large enough to make allocation rare, small enough that an idle sidecar stays small. */
+  private static final int SLAB_BYTES = 4 << 20;
+
+  private final int pageBytes;
+  private final ArrayDeque<Page> free = new ArrayDeque<>();
+  private final Runnable onFreed;
+  private long pagesNotAllocated;
+
+  PagePool(int pageBytes, long pages, Runnable onFreed) {
+    this.pageBytes = pageBytes;
+    this.pagesNotAllocated = pages;
+    this.onFreed = onFreed;
+  }
+
+  /** Returns a page with one reference. The caller must have reserved it. */
+  Page take() {
+    if (free.isEmpty()) {
+      allocateSlab();
+    }
+    Page page = free.pop();
+    page.references = 1;
+    return page;
+  }
+
+  private void allocateSlab() {
+    int pages = (int) Math.min(pagesNotAllocated, SLAB_BYTES / pageBytes);
+    if (pages == 0) {
+      throw new IllegalStateException("a page was taken without a reservation");
+    }
+    ByteBuffer slab = ByteBuffer.allocateDirect(pages * pageBytes);
+    pagesNotAllocated -= pages;
+    for (int i = 0; i < pages; i++) {
+      free.add(new Page(slab.slice(i * pageBytes, pageBytes)));
+    }
+  }
+
+  final class Page {
+    final ByteBuffer memory;
+    private int references;
+
+    private Page(ByteBuffer memory) {
+      this.memory = memory;
+    }
+
+    void retain() {
+      references++;
+    }
+
+    void release() {
+      if (--references == 0) {
+        // Last in, first out: the page that is reused next is the likeliest to be in a CPU cache.
+        free.push(this);
+        onFreed.run();
+      }
+    }
+  }
+}

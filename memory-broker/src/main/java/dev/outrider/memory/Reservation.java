@@ -1,0 +1,37 @@
+package dev.outrider.memory;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** A share of the budget that can be turned into leases. Closing it returns what is left. */
+public final class Reservation implements AutoCloseable {
+  private final MemoryBroker broker;
+  private final PagePool pool;
+  private long pages;
+
+  Reservation(MemoryBroker broker, PagePool pool, long pages) {
+    this.broker = broker;
+    this.pool = pool;
+    this.pages = pages;
+  }
+
+  /** Spends {@link MemoryBroker#cost} of the reservation on a lease of unspecified content. */
+  public Lease allocate(int bytes) {
+    int pageBytes = broker.pageBytes();
+    if (broker.cost(bytes) > pages * pageBytes) {
+      throw new IllegalStateException(bytes + " bytes exceed the " + pages + " pages reserved");
+    }
+    List<Lease.Part> parts = new ArrayList<>();
+    for (int left = bytes; left > 0; left -= pageBytes) {
+      parts.add(new Lease.Part(pool.take(), 0, Math.min(left, pageBytes)));
+      pages--;
+    }
+    return new Lease(parts);
+  }
+
+  @Override
+  public void close() {
+    broker.release(pages);
+    pages = 0;
+  }
+}

@@ -1,0 +1,34 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.outrider</groupId>
+    <artifactId>outrider</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>metastore</artifactId>
+  <description>The extents of a log in order, their footers and its history</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.outrider</groupId>
+      <artifactId>chunk-downloader</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.outrider</groupId>
+      <artifactId>segment-format</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.outrider</groupId>
+      <artifactId>testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

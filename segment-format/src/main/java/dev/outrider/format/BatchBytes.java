@@ -1,0 +1,100 @@
+package dev.outrider.format;
+
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
+import java.util.zip.CRC32;
+import java.util.zip.CRC32C;
+import java.util.zip.Checksum;
+
+/**
+ * Reads Kafka's batch framing from bytes that lie in several buffers. Each {@code at} is where a
+ * batch begins, counted from the first byte. It is fastest when read from front to back.
+ */
+public final class BatchBytes {
+  /** The offset and length that precede a batch in every message format. */
+  public static final int PREFIX_BYTES = 12;
+
+  private static final int LENGTH_AT = 8;
+  private static final int EPOCH_AT = 12;
+  private static final int MAGIC_AT = 16;
+  private static final int CRC_AT = 17;
+  private static final int LAST_OFFSET_DELTA_AT = 23;
+  private static final int LEGACY_CRC_AT = 12;
+  static final int CURRENT_MAGIC = 2;
+
+  private final List<ByteBuffer> buffers;
+  private final int length;
+  private int current;
+  private int currentStart;
+
+  /** Each buffer's bytes run from index 0 to its limit. */
+  public BatchBytes(List<ByteBuffer> buffers) {
+    this.buffers = buffers;
+    this.length = buffers.stream().mapToInt(ByteBuffer::limit).sum();
+  }
+
+  public int length() {
+    return length;
+  }
+
+  /** Returns the batch's whole size, as its length field claims it. */
+  public long size(int at) {
+    return PREFIX_BYTES + (long) int32(at + LENGTH_AT);
+  }
+
+  public long lastOffset(int at) {
+    return offsetField(at) + (magic(at) == CURRENT_MAGIC ? int32(at + LAST_OFFSET_DELTA_AT) : 0);
+  }
+
+  /** Returns the base offset or, in the older formats, the last offset. */
+  long offsetField(int at) {
+    return (long) int32(at) << 32 | Integer.toUnsignedLong(int32(at + Integer.BYTES));
+  }
+
+  int magic(int at) {
+    return seek(at + MAGIC_AT).get(at + MAGIC_AT - currentStart);
+  }
+
+  int leaderEpoch(int at) {
+    return magic(at) == CURRENT_MAGIC ? int32(at + EPOCH_AT) : LeaderEpochs.NONE;
+  }
+
+  boolean crcMatches(int at) {
+    boolean legacy = magic(at) < CURRENT_MAGIC;
+    int crcAt = at + (legacy ? LEGACY_CRC_AT : CRC_AT);
+    int end = at + (int) size(at);
+    int expected = int32(crcAt);
+    Checksum crc = legacy ? new CRC32() : new CRC32C();
+    for (int from = crcAt + Integer.BYTES; from < end; ) {
+      ByteBuffer buffer = seek(from);
+      int count = Math.min(end - from, currentStart + buffer.limit() - from);
+      crc.update(buffer.slice(from - currentStart, count));
+      from += count;
+    }
+    return (int) crc.getValue() == expected;
+  }
+
+  private int int32(int index) {
+    ByteBuffer buffer = seek(index);
+    if (index - currentStart + Integer.BYTES <= buffer.limit()) {
+      return buffer.getInt(index - currentStart);
+    }
+    int value = 0;
+    for (int i = index; i < index + Integer.BYTES; i++) {
+      value = value << 8 | Byte.toUnsignedInt(seek(i).get(i - currentStart));
+    }
+    return value;
+  }
+
+  private ByteBuffer seek(int index) {
+    Objects.checkIndex(index, length);
+    while (index < currentStart) {
+      currentStart -= buffers.get(--current).limit();
+    }
+    while (index >= currentStart + buffers.get(current).limit()) {
+      currentStart += buffers.get(current++).limit();
+    }
+    return buffers.get(current);
+  }
+}

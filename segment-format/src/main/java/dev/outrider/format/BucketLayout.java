@@ -1,0 +1,34 @@
+package dev.outrider.format;
+
+import org.jspecify.annotations.Nullable;
+
+/** Turns segments into object keys and back. No slash is added after the prefix. */
+public record BucketLayout(String prefix) {
+  /** What an object key stands for. */
+  public record SegmentObject(SegmentKey segment, ObjectKind kind) {}
+
+  public String folder(LogId log) {
+    return prefix + log + "/";
+  }
+
+  public String key(SegmentKey segment, ObjectKind kind) {
+    return prefix + segment + kind.suffix;
+  }
+
+  /** Returns null if the key is no part of the layout. */
+  public @Nullable SegmentObject parse(String key) {
+    int slash = key.lastIndexOf('/');
+    if (!key.startsWith(prefix) || slash < prefix.length()) {
+      return null;
+    }
+    LogId log = LogId.parse(key.substring(prefix.length(), slash));
+    for (ObjectKind kind : ObjectKind.values()) {
+      if (log != null && key.endsWith(kind.suffix)) {
+        SegmentKey segment =
+            SegmentKey.parse(log, key.substring(slash + 1, key.length() - kind.suffix.length()));
+        return segment == null ? null : new SegmentObject(segment, kind);
+      }
+    }
+    return null;
+  }
+}

@@ -1,0 +1,53 @@
+package dev.outrider.format;
+
+import static java.util.Objects.requireNonNull;
+
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** A segment's manifest with the content of its indexes object. */
+public final class Footer {
+  private final Manifest manifest;
+  private final byte[] indexes;
+  private final OffsetIndex offsetIndex;
+
+  /** Takes ownership of {@code indexes}, and checks the offset index in it. */
+  public Footer(Manifest manifest, byte[] indexes) {
+    if (indexes.length != manifest.indexesBytes()) {
+      throw new CorruptException(
+          "it has " + indexes.length + " bytes, expected " + manifest.indexesBytes());
+    }
+    this.manifest = manifest;
+    this.indexes = indexes;
+    ByteRange range = requireNonNull(manifest.indexes().get(IndexKind.OFFSET));
+    this.offsetIndex = new OffsetIndex(manifest, view(indexes, range));
+  }
+
+  public Manifest manifest() {
+    return manifest;
+  }
+
+  public OffsetIndex offsetIndex() {
+    return offsetIndex;
+  }
+
+  /** Returns the log's leader epochs up to the end of this segment. */
+  public LeaderEpochs leaderEpochs() {
+    return LeaderEpochs.parse(requireNonNull(index(IndexKind.LEADER_EPOCH)));
+  }
+
+  /** Returns a read-only view of an index, or null if the manifest says that there is none. */
+  public @Nullable ByteBuffer index(IndexKind kind) {
+    ByteRange range = manifest.indexes().get(kind);
+    return range == null ? null : view(indexes, range);
+  }
+
+  /** Estimates the heap that this object keeps alive, for caches. */
+  public int heapBytes() {
+    return manifest.heapBytes() + indexes.length;
+  }
+
+  private static ByteBuffer view(byte[] indexes, ByteRange range) {
+    return ByteBuffer.wrap(indexes, (int) range.from(), range.length()).slice().asReadOnlyBuffer();
+  }
+}

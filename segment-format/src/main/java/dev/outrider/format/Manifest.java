@@ -1,0 +1,54 @@
+package dev.outrider.format;
+
+import java.util.Map;
+
+/**
+ * A segment's description, whose presence in the bucket marks its upload as complete.
+ *
+ * @param indexes where each index lies in the indexes object; only the transaction index may lack
+ */
+public record Manifest(SegmentInfo info, PieceIndex pieces, Map<IndexKind, ByteRange> indexes) {
+  /** Far above a real manifest, which is under 1 KiB unless it lists many compressed pieces. */
+  public static final int MAX_BYTES = 4 << 20;
+
+  public Manifest {
+    indexes = Map.copyOf(indexes);
+  }
+
+  /**
+   * Reads the manifest that was stored for {@code key}.
+   *
+   * @throws CorruptException if it is malformed or describes another segment
+   * @throws UnsupportedSegmentException if the segment is encrypted or of another version
+   */
+  public static Manifest parse(SegmentKey key, byte[] json) {
+    return ManifestJson.read(key, json);
+  }
+
+  public byte[] toJson() {
+    return ManifestJson.write(this);
+  }
+
+  public SegmentKey key() {
+    return info.key();
+  }
+
+  public int segmentBytes() {
+    return pieces.segmentBytes();
+  }
+
+  /** Returns the size of the indexes object. */
+  public long indexesBytes() {
+    return indexes.values().stream().mapToLong(ByteRange::to).max().orElse(0);
+  }
+
+  /** Returns the boundary before the first batch. */
+  public Boundary start() {
+    return new Boundary(0, info.startOffset(), false);
+  }
+
+  /** Estimates the heap that this object keeps alive, for caches. */
+  public int heapBytes() {
+    return 768 + pieces.heapBytes() + 32 * info.leaderEpochs().entries().size();
+  }
+}

@@ -1,0 +1,152 @@
+package dev.outrider.format;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.outrider.testkit.Fixture;
+import dev.outrider.testkit.KafkaBatches;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class FixtureFormatTest {
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  private record Stored(Fixture fixture, SegmentKey key) {
+    byte[] object(ObjectKind kind) throws IOException {
+      Path file = fixture.objects().resolve(new BucketLayout(fixture.prefix()).key(key, kind));
+      return Files.exists(file) ? Files.readAllBytes(file) : new byte[0];
+    }
+
+    Manifest manifest() throws IOException {
+      return Manifest.parse(key, object(ObjectKind.MANIFEST));
+    }
+  }
+
+  private static List<Stored> segments(Fixture fixture, int partition) throws IOException {
+    LogId log = LogId.parse(fixture.log(partition));
+    return fixture.segments(partition).stream()
+        .map(name -> new Stored(fixture, SegmentKey.parse(log, name)))
+        .toList();
+  }
+
+  private static byte[] read(PieceIndex pieces, byte[] object, ByteRange range) {
+    ByteRange stored = pieces.stored(range);
+    byte[] bytes = Arrays.copyOfRange(object, (int) stored.from(), (int) stored.to());
+    if (!pieces.isCompressed()) {
+      return bytes;
+    }
+    ByteBuffer in = ByteBuffer.allocateDirect(bytes.length).put(bytes);
+    ByteBuffer out = ByteBuffer.allocateDirect(range.length());
+    PieceDecoder.decode(pieces, range.from(), halves(in), halves(out));
+    byte[] original = new byte[range.length()];
+    out.get(original);
+    assertThat(PieceDecoder.decode(pieces, range, bytes)).isEqualTo(original);
+    return original;
+  }
+
+  private static List<ByteBuffer> halves(ByteBuffer whole) {
+    int half = whole.capacity() / 2;
+    return List.of(whole.slice(0, half), whole.slice(half, whole.capacity() - half));
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void readsAndVerifiesEveryRecordFromEveryIndexEntry(Fixture fixture) throws IOException {
+    for (int partition : fixture.partitions()) {
+      List<String> rows = new ArrayList<>();
+      for (Stored stored : segments(fixture, partition)) {
+        Manifest manifest = stored.manifest();
+        OffsetIndex index = new Footer(manifest, stored.object(ObjectKind.INDEXES)).offsetIndex();
+        int size = manifest.segmentBytes();
+        byte[] object = stored.object(ObjectKind.LOG);
+        rows.addAll(
+            KafkaBatches.rows(partition, read(manifest.pieces(), object, new ByteRange(0, size))));
+        for (int position = 0; position < size; position += 4096) {
+          Boundary start = index.beforePosition(position);
+          assertThat(index.beforeOffset(start.nextOffset())).isEqualTo(start);
+          byte[] rest = read(manifest.pieces(), object, new ByteRange(start.position(), size));
+          BatchBytes bytes = new BatchBytes(halves(ByteBuffer.wrap(rest)));
+          assertThat(BatchVerifier.verify(manifest, start, bytes, size).end().position())
+              .isEqualTo(size);
+        }
+      }
+      assertThat(rows).isEqualTo(fixture.expectedRows(partition));
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void writesTheObjectsThatTheOtherWriterWrote(Fixture fixture) throws IOException {
+    for (Stored stored : segments(fixture, fixture.partitions().get(0))) {
+      Manifest theirs = stored.manifest();
+      ObjectNode expected = (ObjectNode) JSON.readTree(stored.object(ObjectKind.MANIFEST));
+      expected.withObjectProperty("remoteLogSegmentMetadata").remove("txnIdxEmpty");
+      assertThat(JSON.readTree(theirs.toJson())).isEqualTo(expected);
+
+      PieceIndex pieces = theirs.pieces();
+      ByteRange whole = new ByteRange(0, pieces.segmentBytes());
+      byte[] segment = read(pieces, stored.object(ObjectKind.LOG), whole);
+      ByteArrayOutputStream log = new ByteArrayOutputStream();
+      PieceIndex ours =
+          SegmentWriter.writeLog(
+              new ByteArrayInputStream(segment), pieces.pieceBytes(), pieces.isCompressed(), log);
+      assertThat(ours.isCompressed()).isEqualTo(pieces.isCompressed());
+      assertThat(read(ours, log.toByteArray(), whole)).isEqualTo(segment);
+    }
+  }
+
+  @Test
+  void damagedCompressedDataIsCorrupt() throws IOException {
+    Stored stored = segments(Fixture.ZSTD, 0).get(0);
+    PieceIndex pieces = stored.manifest().pieces();
+    byte[] object = stored.object(ObjectKind.LOG);
+    object[0] ^= 1;
+    assertThatThrownBy(() -> read(pieces, object, new ByteRange(0, 100)))
+        .isInstanceOf(CorruptException.class);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "\"originalFileSize\":261855|\"originalFileSize\":261854|contradict",
+        "\"startOffset\":0|\"startOffset\":1|describes segment",
+        "\"endOffset\":471|\"endOffset\":\"x\"|endOffset",
+        "\"transaction\":null|\"transactioN\":null|lacks transaction",
+        "\"compression\":false|\"compression\":true|fixed chunk index",
+        "{\"version\"|[\"version\"|not valid JSON",
+        "\"version\":\"1\"|\"version\":\"2\"|only version 1",
+        "\"compression\"|\"encryption\":{},\"compression\"|encrypted",
+      })
+  void refusesAManifestThatItCannotTrust(String from, String to, String message)
+      throws IOException {
+    Stored stored = segments(Fixture.PLAIN, 0).get(0);
+    String json = new String(stored.object(ObjectKind.MANIFEST), UTF_8).replace(from, to);
+    assertThatThrownBy(() -> Manifest.parse(stored.key(), json.getBytes(UTF_8)))
+        .hasMessageContaining(message);
+  }
+
+  @Test
+  void refusesAnOffsetIndexOutOfOrder() throws IOException {
+    Stored stored = segments(Fixture.PLAIN, 0).get(0);
+    byte[] indexes = stored.object(ObjectKind.INDEXES);
+    ByteBuffer.wrap(indexes).putInt(12, 1);
+    assertThatThrownBy(() -> new Footer(stored.manifest(), indexes))
+        .isInstanceOf(CorruptException.class)
+        .hasMessageContaining("entry 1");
+  }
+}

@@ -1,0 +1,152 @@
+package dev.outrider.testkit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.StringReader;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** An unmodified Kafka 4.4 broker with tiered storage on, in a process of its own. */
+public final class ForkedBroker implements AutoCloseable {
+  private static final Pattern STARTED = Pattern.compile("Kafka Server started");
+  private static final AtomicInteger NEXT_PORT = new AtomicInteger(new Random().nextInt(20_000));
+
+  private final Path folder;
+  private final int port = freePort();
+  private final Properties settings = new Properties();
+  private final List<String> jvmOptions;
+  private volatile @Nullable ForkedJvm jvm;
+
+  /** Prepares a broker that is its own controller, and keeps its files in {@code folder}. */
+  public ForkedBroker(Path folder, List<String> jvmOptions) throws IOException {
+    this.folder = Files.createDirectories(folder);
+    this.jvmOptions = jvmOptions;
+    int controllerPort = freePort();
+    settings.load(
+        new StringReader(
+            """
+            node.id=1
+            process.roles=broker,controller
+            listeners=PLAINTEXT://127.0.0.1:%d,CONTROLLER://127.0.0.1:%d
+            controller.quorum.voters=1@127.0.0.1:%d
+            controller.listener.names=CONTROLLER
+            listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT
+            offsets.topic.replication.factor=1
+            offsets.topic.num.partitions=1
+            transaction.state.log.replication.factor=1
+            transaction.state.log.min.isr=1
+            transaction.state.log.num.partitions=1
+            auto.create.topics.enable=false
+            socket.send.buffer.bytes=-1
+            log.cleaner.backoff.ms=200
+            log.cleaner.dedupe.buffer.size=8388608
+            log.initial.task.delay.ms=100
+            log.retention.check.interval.ms=500
+            log.segment.delete.delay.ms=100
+            remote.log.storage.system.enable=true
+            remote.log.manager.task.interval.ms=500
+            remote.log.metadata.manager.listener.name=PLAINTEXT
+            rlmm.config.remote.log.metadata.topic.replication.factor=1
+            rlmm.config.remote.log.metadata.topic.min.isr=1
+            rlmm.config.remote.log.metadata.topic.num.partitions=1
+            remote.log.storage.manager.class.name=dev.outrider.kafka.OutriderRemoteStorageManager
+            """
+                .formatted(port, controllerPort, controllerPort)));
+    set("log.dirs", logDir().toString());
+    set(
+        "remote.log.storage.manager.class.path",
+        Checkout.resolve("kafka-plugin/target/plugin") + "/*");
+  }
+
+  /** Changes a broker setting for the next start. */
+  public void set(String name, String value) {
+    settings.setProperty(name, value);
+  }
+
+  /** Replaces the plugin's settings for the next start. */
+  public void configurePlugin(Map<String, String> pluginSettings) {
+    settings.keySet().removeIf(name -> name.toString().startsWith("rsm.config."));
+    pluginSettings.forEach((name, value) -> set("rsm.config." + name, value));
+  }
+
+  public String bootstrapServers() {
+    return "127.0.0.1:" + port;
+  }
+
+  public Path logDir() {
+    return folder.resolve("data");
+  }
+
+  /** Starts or restarts the broker on its files, and waits until it serves. */
+  public void start() throws Exception {
+    String file = folder.resolve("server.properties").toString();
+    try (OutputStream out = Files.newOutputStream(Path.of(file))) {
+      settings.store(out, null);
+    }
+    if (!Files.exists(logDir())) {
+      List<String> format =
+          List.of("kafka.tools.StorageTool", "format", "-t", "outriderTestCluster00A", "-c", file);
+      jvm =
+          new ForkedJvm(
+              folder.resolve("format.log"),
+              List.of("-XX:TieredStopAtLevel=1"),
+              classPath(),
+              format);
+      jvm.awaitSuccess();
+    }
+    jvm =
+        new ForkedJvm(
+            folder.resolve("broker.log"), jvmOptions, classPath(), List.of("kafka.Kafka", file));
+    jvm.awaitLog(STARTED);
+  }
+
+  /** Shuts the broker down cleanly, if it runs. */
+  public void stop() throws Exception {
+    if (jvm != null) {
+      jvm.stop();
+    }
+  }
+
+  /** Kills the broker. */
+  @Override
+  public void close() {
+    if (jvm != null) {
+      jvm.close();
+    }
+  }
+
+  private static String classPath() throws IOException {
+    try (InputStream in = ForkedBroker.class.getResourceAsStream("/kafka-4.4.classpath")) {
+      return new String(requireNonNull(in).readAllBytes(), UTF_8).strip();
+    }
+  }
+
+  /**
+   * Kafka must know its ports before it binds them. They come from below the ephemeral range, so
+   * that no outgoing connection can take one meanwhile or during a restart.
+   */
+  private static int freePort() throws IOException {
+    for (int attempt = 0; attempt < 1000; attempt++) {
+      int port = 12_000 + NEXT_PORT.getAndIncrement() % 20_000;
+      try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+        return probe.getLocalPort();
+      } catch (IOException taken) {
+        // Try the next one.
+      }
+    }
+    throw new IOException("found no free port on loopback");
+  }
+}

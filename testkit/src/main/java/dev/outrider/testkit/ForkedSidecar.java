@@ -1,0 +1,50 @@
+package dev.outrider.testkit;
+
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The packaged sidecar in a process of its own, with the launcher's JVM options. */
+public final class ForkedSidecar implements AutoCloseable {
+  private static final Pattern READY = Pattern.compile("data on (\\S+), admin on (\\S+)\\n");
+
+  private final ForkedJvm jvm;
+  private final URI dataUrl;
+  private final URI adminUrl;
+
+  /** Starts the sidecar, with its log in {@code folder}, and waits until it listens. */
+  public ForkedSidecar(Path folder, Map<String, String> settings) throws Exception {
+    List<String> arguments = new ArrayList<>(List.of("dev.outrider.cli.Main", "serve"));
+    settings.forEach((key, value) -> arguments.add("--set=" + key + "=" + value));
+    jvm =
+        new ForkedJvm(
+            Files.createDirectories(folder).resolve("sidecar.log"),
+            List.of("@" + Checkout.resolve("config/jvm.options")),
+            Checkout.classPath("prefetch-service"),
+            arguments);
+    Matcher ready = jvm.awaitLog(READY);
+    dataUrl = URI.create(ready.group(1));
+    adminUrl = URI.create(ready.group(2));
+  }
+
+  public URI dataUrl() {
+    return dataUrl;
+  }
+
+  /** Returns the current value of a metric. */
+  public double metric(String series) throws IOException {
+    return Prometheus.scrape(adminUrl, series);
+  }
+
+  /** Kills the sidecar. */
+  @Override
+  public void close() {
+    jvm.close();
+  }
+}
