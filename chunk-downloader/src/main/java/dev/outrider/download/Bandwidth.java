@@ -1,0 +1,31 @@
+package dev.outrider.download;
+
+import java.time.Duration;
+
+/** Spaces GETs out so that their bytes average no more than a rate. */
+final class Bandwidth {
+  private final EventLoop loop;
+  private final long bytesPerSecond;
+  private long paidUntilNanos;
+
+  /** A rate of 0 is no limit. */
+  Bandwidth(EventLoop loop, long bytesPerSecond) {
+    this.loop = loop;
+    this.bytesPerSecond = bytesPerSecond;
+    this.paidUntilNanos = loop.nanoTime();
+  }
+
+  /** Returns how long the next GET would have to wait. */
+  Duration debt() {
+    return Duration.ofNanos(Math.max(0, paidUntilNanos - loop.nanoTime()));
+  }
+
+  /** Charges a GET, and returns how long it has to wait. */
+  Duration charge(long bytes) {
+    Duration wait = debt();
+    if (bytesPerSecond > 0) {
+      paidUntilNanos = loop.nanoTime() + wait.toNanos() + (long) (bytes * 1e9 / bytesPerSecond);
+    }
+    return wait;
+  }
+}

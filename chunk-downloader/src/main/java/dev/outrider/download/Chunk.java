@@ -1,0 +1,140 @@
+package dev.outrider.download;
+
+import dev.outrider.memory.Priority;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One ranged GET. A retry resumes where the body was cut. A hedge writes the same bytes to the same
+ * memory as the GET that it races, so it needs no budget of its own.
+ */
+final class Chunk {
+  private final ChunkDownloader downloader;
+  private final String key;
+  private final long downloadPosition;
+  private final List<ByteBuffer> views;
+  private final int from;
+  private final int to;
+  private final Slots.Ticket ticket;
+  private final List<Racer> racers = new ArrayList<>(2);
+  private Runnable onLanded = () -> {};
+  private Consumer<Throwable> onFailed = failure -> {};
+  private Cancellable hedgeTimer = Cancellable.NOTHING;
+  private boolean blocksReader;
+  private long startedNanos;
+
+  /** Covers the bytes {@code from} to {@code to} of a download's memory. */
+  Chunk(
+      ChunkDownloader downloader,
+      String key,
+      long downloadPosition,
+      List<ByteBuffer> views,
+      int from,
+      int to) {
+    this.downloader = downloader;
+    this.key = key;
+    this.downloadPosition = downloadPosition;
+    this.views = views;
+    this.from = from;
+    this.to = to;
+    this.ticket = downloader.slots.ticket(1);
+  }
+
+  void enter(Priority priority, Runnable onLanded, Consumer<Throwable> onFailed) {
+    this.onLanded = onLanded;
+    this.onFailed = onFailed;
+    this.blocksReader = priority == Priority.DEMAND;
+    ticket.enter(priority, this::start);
+  }
+
+  void promote() {
+    blocksReader = true;
+    if (racers.isEmpty()) {
+      ticket.promote();
+    } else {
+      hedgeTimer = downloader.scheduleHedge(startedNanos, this::hedge);
+    }
+  }
+
+  void stop() {
+    hedgeTimer.cancel();
+    racers.forEach(Racer::stop);
+    racers.clear();
+    ticket.close();
+    downloader.slotFreed();
+  }
+
+  private void start() {
+    startedNanos = downloader.loop.nanoTime();
+    race(RetryingStore.ATTEMPTS, onFailed);
+    if (blocksReader) {
+      hedgeTimer = downloader.scheduleHedge(startedNanos, this::hedge);
+    }
+  }
+
+  private void hedge() {
+    if (racers.get(0).isSilent() && downloader.takeHedge()) {
+      // The first GET has its own retries, and it alone decides that the chunk has failed.
+      race(1, failure -> {});
+    }
+  }
+
+  private void race(int attempts, Consumer<Throwable> onLost) {
+    Racer racer = new Racer();
+    racers.add(racer);
+    RetryingStore.Call<RangeSink> call = downloader.store.call(key, attempts, racer);
+    racer.call = call;
+    Futures.then(
+        call.result,
+        sink -> {
+          downloader.landed(downloader.loop.nanoTime() - startedNanos);
+          stop();
+          onLanded.run();
+        },
+        onLost);
+  }
+
+  private final class Racer implements RetryingStore.Request<RangeSink> {
+    private Cancellable call = Cancellable.NOTHING;
+    private @Nullable RangeSink sink;
+    private int next = from;
+
+    @Override
+    public Duration admit() {
+      seal();
+      // An attempt can fail after its last byte, and an empty range cannot be asked for.
+      next = Math.min(next, to - 1);
+      return downloader.bandwidth.charge(to - next);
+    }
+
+    @Override
+    public CompletableFuture<RangeSink> send(ObjectStore store) {
+      downloader.store.stats().gets++;
+      sink = new RangeSink(views, next, to);
+      return store.read(key, downloadPosition + next, sink);
+    }
+
+    boolean isSilent() {
+      return sink != null && sink.written() == 0;
+    }
+
+    void stop() {
+      call.cancel();
+      seal();
+    }
+
+    private void seal() {
+      if (sink != null) {
+        int written = sink.seal();
+        downloader.store.stats().downloadedBytes += written;
+        next += written;
+        sink = null;
+      }
+    }
+  }
+}

@@ -1,0 +1,114 @@
+package dev.outrider.download;
+
+import dev.outrider.memory.Lease;
+import dev.outrider.memory.Priority;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Fills reserved memory from an object with concurrent ranged GETs. */
+public final class ChunkDownloader {
+  /**
+   * Limits on downloading.
+   *
+   * @param maxBytesPerSecond 0 for no limit
+   */
+  public record Options(int maxGets, int maxChunkBytes, long maxBytesPerSecond, boolean hedge) {}
+
+  /** One hedge is allowed per this many GETs: 5%. */
+  private static final int GETS_PER_HEDGE = 20;
+
+  /** A GET just past the 95th percentile is about to answer, so a hedge waits this much longer. */
+  private static final Duration HEDGE_MARGIN = Duration.ofMillis(25);
+
+  final RetryingStore store;
+  final EventLoop loop;
+  final Slots slots;
+  final Bandwidth bandwidth;
+  private final Options options;
+  private final Latencies latencies = new Latencies();
+  private Runnable onRoom = () -> {};
+  private Cancellable debtTimer = Cancellable.NOTHING;
+  private double prefetchLimit;
+  private long throttlesSeen;
+  private int hedgeCredit;
+
+  public ChunkDownloader(RetryingStore store, EventLoop loop, Options options) {
+    this.store = store;
+    this.loop = loop;
+    this.options = options;
+    this.slots = new Slots(options.maxGets());
+    this.bandwidth = new Bandwidth(loop, options.maxBytesPerSecond());
+    this.prefetchLimit = (double) slots.prefetchCapacity();
+  }
+
+  /** Sets what runs when {@link #hasRoomForPrefetch} may have become true. */
+  public void onRoom(Runnable onRoom) {
+    this.onRoom = onRoom;
+  }
+
+  /** Starts to fill {@code into}, which the caller must keep open until the download ends. */
+  public Download download(String key, long position, Lease into, Priority priority) {
+    List<ByteBuffer> views = into.views();
+    List<Chunk> chunks = new ArrayList<>();
+    for (int from = 0; from < into.length(); ) {
+      int to = from + Math.min(options.maxChunkBytes(), into.length() - from);
+      chunks.add(new Chunk(this, key, position, views, from, to));
+      from = to;
+    }
+    return new Download(chunks, priority);
+  }
+
+  /** Returns whether a prefetch would start at once, and keep no demand waiting. */
+  public boolean hasRoomForPrefetch() {
+    Duration debt = bandwidth.debt();
+    if (!debt.isZero()) {
+      debtTimer.cancel();
+      debtTimer = loop.schedule(debt, onRoom);
+      return false;
+    }
+    if (store.stats().throttles > throttlesSeen) {
+      throttlesSeen = store.stats().throttles;
+      prefetchLimit = Math.max(1, prefetchLimit / 2);
+    }
+    return slots.taken() < (long) prefetchLimit;
+  }
+
+  public long getsInFlight() {
+    return slots.taken();
+  }
+
+  /** Returns the 95th percentile of how long recent chunks took, from request to last byte. */
+  public Duration refillLatency() {
+    return latencies.p95();
+  }
+
+  Cancellable scheduleHedge(long startedNanos, Runnable hedge) {
+    if (!options.hedge()) {
+      return Cancellable.NOTHING;
+    }
+    Duration due = refillLatency().plus(HEDGE_MARGIN).minusNanos(loop.nanoTime() - startedNanos);
+    return loop.schedule(due.isNegative() ? Duration.ZERO : due, hedge);
+  }
+
+  boolean takeHedge() {
+    if (hedgeCredit < GETS_PER_HEDGE || !bandwidth.debt().isZero()) {
+      return false;
+    }
+    hedgeCredit -= GETS_PER_HEDGE;
+    store.stats().hedges++;
+    return true;
+  }
+
+  void landed(long elapsedNanos) {
+    latencies.record(elapsedNanos);
+    // Credit is capped, or a long calm would pay for a storm of hedges when the store slows down.
+    hedgeCredit = Math.min(hedgeCredit + 1, 4 * GETS_PER_HEDGE);
+    prefetchLimit = Math.min((double) slots.prefetchCapacity(), prefetchLimit + 1 / prefetchLimit);
+  }
+
+  void slotFreed() {
+    onRoom.run();
+  }
+}

@@ -1,0 +1,156 @@
+package dev.outrider.download;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each request to a store a deadline and retries, and completes it on the loop. */
+public final class RetryingStore {
+  /** With the back-off below, about a second and a half of trying. */
+  static final int ATTEMPTS = 5;
+
+  private static final Duration FIRST_BACKOFF = Duration.ofMillis(100);
+
+  /** A request that can be sent more than once. */
+  interface Request<T> {
+    /** Prepares an attempt, and returns how long it must wait before it is sent. */
+    default Duration admit() {
+      return Duration.ZERO;
+    }
+
+    CompletableFuture<T> send(ObjectStore store);
+  }
+
+  private final ObjectStore store;
+  private final EventLoop loop;
+  private final RandomGenerator random;
+  private final Duration attemptTimeout;
+  private final StoreStats stats = new StoreStats();
+
+  public RetryingStore(
+      ObjectStore store, EventLoop loop, RandomGenerator random, Duration attemptTimeout) {
+    this.store = store;
+    this.loop = loop;
+    this.random = random;
+    this.attemptTimeout = attemptTimeout;
+  }
+
+  public StoreStats stats() {
+    return stats;
+  }
+
+  public CompletableFuture<byte[]> readAll(String key, int maxBytes) {
+    Request<byte[]> request =
+        store -> {
+          stats.gets++;
+          return store.readAll(key, maxBytes);
+        };
+    return call(key, ATTEMPTS, request)
+        .result
+        .thenApply(
+            bytes -> {
+              stats.downloadedBytes += bytes.length;
+              return bytes;
+            });
+  }
+
+  public CompletableFuture<ObjectStore.Page> list(
+      String prefix, String startAfter, @Nullable String token) {
+    Request<ObjectStore.Page> request =
+        store -> {
+          stats.lists++;
+          return store.list(prefix, startAfter, token);
+        };
+    return call(prefix, ATTEMPTS, request).result;
+  }
+
+  <T> Call<T> call(String key, int attempts, Request<T> request) {
+    Call<T> call = new Call<>(key, attempts, request);
+    call.begin();
+    return call;
+  }
+
+  /** The attempts at one request. Once cancelled, its result never completes. */
+  final class Call<T> implements Cancellable {
+    final CompletableFuture<T> result = new CompletableFuture<>();
+    private final String key;
+    private final int attempts;
+    private final Request<T> request;
+    private int attempt;
+    private @Nullable CompletableFuture<T> sent;
+    private Cancellable timer = NOTHING;
+
+    private Call(String key, int attempts, Request<T> request) {
+      this.key = key;
+      this.attempts = attempts;
+      this.request = request;
+    }
+
+    private void begin() {
+      Duration wait = request.admit();
+      if (wait.isZero()) {
+        send();
+      } else {
+        timer = loop.schedule(wait, this::send);
+      }
+    }
+
+    private void send() {
+      int current = ++attempt;
+      sent = request.send(store);
+      timer = loop.schedule(attemptTimeout, () -> failed(timeout()));
+      Futures.then(
+          sent,
+          value -> ifCurrent(current, () -> succeeded(value)),
+          failure -> ifCurrent(current, () -> failed(failure)));
+    }
+
+    private void ifCurrent(int answered, Runnable action) {
+      loop.execute(
+          () -> {
+            if (answered == attempt && sent != null) {
+              action.run();
+            }
+          });
+    }
+
+    private void succeeded(T value) {
+      cancel();
+      result.complete(value);
+    }
+
+    private void failed(Throwable failure) {
+      cancel();
+      StoreException.Kind kind = failure instanceof StoreException e ? e.kind() : null;
+      if (kind == StoreException.Kind.THROTTLED) {
+        stats.throttles++;
+      }
+      if (attempt == attempts
+          || (kind != StoreException.Kind.THROTTLED && kind != StoreException.Kind.UNAVAILABLE)) {
+        result.completeExceptionally(failure);
+        return;
+      }
+      stats.retries++;
+      long ceilingNanos = FIRST_BACKOFF.toNanos() << (attempt - 1);
+      timer =
+          loop.schedule(
+              Duration.ofNanos(random.nextLong(ceilingNanos / 2, ceilingNanos)), this::begin);
+    }
+
+    private StoreException timeout() {
+      return new StoreException(
+          StoreException.Kind.UNAVAILABLE,
+          key + ": no complete answer within " + attemptTimeout.toMillis() + " ms");
+    }
+
+    @Override
+    public void cancel() {
+      timer.cancel();
+      if (sent != null) {
+        sent.cancel(false);
+        sent = null;
+      }
+    }
+  }
+}

@@ -1,0 +1,40 @@
+package dev.outrider.download;
+
+import org.jspecify.annotations.Nullable;
+
+/** A request to the object store failed. */
+public final class StoreException extends RuntimeException {
+  /** Failures, grouped by what the caller should do. */
+  public enum Kind {
+    /** The object does not exist. */
+    NOT_FOUND,
+    /** The object does not have the size that it must have. */
+    WRONG_SIZE,
+    /** Credentials, rights, region or bucket are wrong: trying again will not help. */
+    REFUSED,
+    /** Try again, with less load. */
+    THROTTLED,
+    /** Try again. */
+    UNAVAILABLE
+  }
+
+  private final Kind kind;
+
+  public StoreException(Kind kind, String message) {
+    this(kind, message, null);
+  }
+
+  public StoreException(Kind kind, String message, @Nullable Throwable cause) {
+    super(message, cause);
+    this.kind = kind;
+  }
+
+  public Kind kind() {
+    return kind;
+  }
+
+  /** Returns whether a failure says that an object does not exist. */
+  public static boolean isNotFound(Throwable failure) {
+    return Futures.cause(failure) instanceof StoreException e && e.kind == Kind.NOT_FOUND;
+  }
+}

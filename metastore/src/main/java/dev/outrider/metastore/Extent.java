@@ -1,0 +1,66 @@
+package dev.outrider.metastore;
+
+import dev.outrider.format.LeaderEpochs;
+import dev.outrider.format.SegmentKey;
+
+/**
+ * A tiered segment, as the listing and its manifest show it.
+ *
+ * @param endOffset inclusive; just the start offset if the manifest could not be read
+ * @param storedBytes the size of all its objects
+ * @param segmentBytes the size of the original segment
+ */
+public record Extent(
+    SegmentKey key,
+    long endOffset,
+    LeaderEpochs leaderEpochs,
+    long storedBytes,
+    int segmentBytes,
+    Condition condition) {
+  /** Whether an extent can be read. */
+  public enum Condition {
+    COMPLETE,
+    /** It has no manifest, so it is no segment: an upload or a deletion has not finished. */
+    UNFINISHED,
+    /** It has a manifest, but lacks another object. */
+    HALF_DELETED,
+    /** Its manifest is damaged. */
+    DAMAGED,
+    /** Its manifest asks for something that cannot be read here. */
+    UNSUPPORTED
+  }
+
+  static Extent undescribed(Listed listed, Condition condition) {
+    return new Extent(
+        listed.key(), listed.startOffset(), LeaderEpochs.EMPTY, listed.storedBytes(), 0, condition);
+  }
+
+  static Extent described(Listed listed, long endOffset, LeaderEpochs epochs, int segmentBytes) {
+    boolean complete = listed.hasIndexes() && (listed.hasLog() || segmentBytes == 0);
+    return new Extent(
+        listed.key(),
+        endOffset,
+        epochs,
+        listed.storedBytes(),
+        segmentBytes,
+        complete ? Condition.COMPLETE : Condition.HALF_DELETED);
+  }
+
+  public long startOffset() {
+    return key.startOffset();
+  }
+
+  /** Returns whether its manifest was read, so that its offsets and epochs are known. */
+  public boolean isDescribed() {
+    return condition == Condition.COMPLETE || condition == Condition.HALF_DELETED;
+  }
+
+  /** Returns whether it has a manifest that could not be read. */
+  public boolean isUnreadable() {
+    return condition == Condition.DAMAGED || condition == Condition.UNSUPPORTED;
+  }
+
+  int lastEpoch() {
+    return leaderEpochs.epochAt(endOffset);
+  }
+}

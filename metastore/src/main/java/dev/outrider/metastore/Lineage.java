@@ -1,0 +1,109 @@
+package dev.outrider.metastore;
+
+import dev.outrider.format.LeaderEpochs;
+import dev.outrider.format.LeaderEpochs.Entry;
+import dev.outrider.format.Sorted;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The leader epochs of the newest history, which tell its records from those it replaced. */
+final class Lineage {
+  static final Lineage NONE = new Lineage(LeaderEpochs.EMPTY);
+
+  /** Orders extents so that the greatest ends the newest history. */
+  static final Comparator<Extent> NEWEST_LAST =
+      Comparator.comparingInt(Extent::lastEpoch)
+          .thenComparingLong(Extent::endOffset)
+          .thenComparing(extent -> extent.condition() == Extent.Condition.COMPLETE);
+
+  private final LeaderEpochs epochs;
+
+  private Lineage(LeaderEpochs epochs) {
+    this.epochs = epochs;
+  }
+
+  /** Returns the lineage that ends in {@code tip}, whose leader-epoch index is {@code file}. */
+  static Lineage endingIn(Extent tip, LeaderEpochs file) {
+    List<Entry> own =
+        tip.leaderEpochs().entries().stream()
+            .filter(entry -> entry.startOffset() <= tip.endOffset())
+            .toList();
+    return new Lineage(new LeaderEpochs(own)).precededBy(file);
+  }
+
+  LeaderEpochs epochs() {
+    return epochs;
+  }
+
+  /**
+   * Returns this lineage carried back through the extents that agree with it, newest first. The
+   * leader-epoch index reaches only to the broker's start offset, and the bucket may hold more.
+   */
+  Lineage carriedBackThrough(List<Extent> extents) {
+    Lineage lineage = this;
+    for (Extent extent :
+        extents.stream().filter(this::beginsBefore).sorted(NEWEST_LAST.reversed()).toList()) {
+      if (lineage.beginsBefore(extent)
+          && lineage.firstDifference(extent, lineage.firstOffset()) > extent.endOffset()) {
+        lineage = lineage.precededBy(extent.leaderEpochs());
+      }
+    }
+    return lineage;
+  }
+
+  /**
+   * Returns the last offset up to which an extent belongs to this lineage, or one less than its
+   * start. Histories that have parted never meet again, so what it shares is always its front.
+   */
+  long lastSharedOffset(Extent extent) {
+    return Math.min(extent.endOffset(), firstDifference(extent, extent.startOffset()) - 1);
+  }
+
+  /** Answers as Kafka's fetch does for a caller that last read {@code epoch}. */
+  @Nullable Divergence divergence(int epoch, long offset) {
+    List<Entry> entries = epochs.entries();
+    int known = Sorted.countWhile(entries.size(), i -> entries.get(i).epoch() <= epoch);
+    if (known == entries.size()) {
+      return null;
+    }
+    int shared = known == 0 ? epoch : entries.get(known - 1).epoch();
+    long endOffset = entries.get(known).startOffset();
+    return shared < epoch || endOffset < offset ? new Divergence(shared, endOffset) : null;
+  }
+
+  private boolean beginsBefore(Extent extent) {
+    return extent.isDescribed() && extent.startOffset() < firstOffset();
+  }
+
+  private long firstOffset() {
+    return epochs.entries().isEmpty() ? 0 : epochs.entries().get(0).startOffset();
+  }
+
+  private long firstDifference(Extent extent, long from) {
+    for (long at = from; at <= extent.endOffset(); ) {
+      if (epochs.epochAt(at) != extent.leaderEpochs().epochAt(at)) {
+        return at;
+      }
+      at = Math.min(epochs.nextChange(at), extent.leaderEpochs().nextChange(at));
+    }
+    return Long.MAX_VALUE;
+  }
+
+  private Lineage precededBy(LeaderEpochs earlier) {
+    if (epochs.entries().isEmpty()) {
+      return this;
+    }
+    Entry first = epochs.entries().get(0);
+    Map<Integer, Long> starts = new HashMap<>();
+    epochs.entries().forEach(entry -> starts.put(entry.epoch(), entry.startOffset()));
+    for (Entry entry : earlier.entries()) {
+      if (entry.epoch() <= first.epoch() && entry.startOffset() < first.startOffset()) {
+        starts.put(entry.epoch(), entry.startOffset());
+      }
+    }
+    return new Lineage(LeaderEpochs.of(starts));
+  }
+}

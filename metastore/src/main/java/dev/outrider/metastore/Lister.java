@@ -1,0 +1,93 @@
+package dev.outrider.metastore;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.outrider.download.ObjectStore;
+import dev.outrider.download.RetryingStore;
+import dev.outrider.download.StoreException;
+import dev.outrider.format.BucketLayout;
+import dev.outrider.format.LogId;
+import dev.outrider.format.SegmentKey;
+import dev.outrider.format.Sorted;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Lists the segments of a log, page by page. */
+final class Lister {
+  /** What a segment costs in a listing and a history together, by the sizes of its objects. */
+  static final int HEAP_BYTES_PER_SEGMENT = 280;
+
+  private final RetryingStore store;
+  private final BucketLayout layout;
+  private final long maxHeapBytes;
+
+  Lister(RetryingStore store, BucketLayout layout, long maxHeapBytes) {
+    this.store = store;
+    this.layout = layout;
+    this.maxHeapBytes = maxHeapBytes;
+  }
+
+  /** Returns {@code known} with the segments that start within {@code starts} listed anew. */
+  CompletableFuture<List<Listed>> relist(LogId log, List<Listed> known, OffsetRange starts) {
+    int before = Sorted.countWhile(known.size(), i -> known.get(i).startOffset() < starts.first());
+    int through = Sorted.countWhile(known.size(), i -> known.get(i).startOffset() <= starts.last());
+    return page(log, starts, null, new ArrayList<>(known.subList(0, before)))
+        .thenApply(
+            listed -> {
+              listed.addAll(known.subList(through, known.size()));
+              checkSize(log, listed);
+              return List.copyOf(listed);
+            });
+  }
+
+  private CompletableFuture<List<Listed>> page(
+      LogId log, OffsetRange starts, @Nullable String token, List<Listed> listed) {
+    String folder = layout.folder(log);
+    String startAfter = starts.first() == 0 ? "" : folder + SegmentKey.padded(starts.first());
+    return store
+        .list(folder, startAfter, token)
+        .thenCompose(
+            page -> {
+              for (ObjectStore.ListedObject object : page.objects()) {
+                BucketLayout.SegmentObject parsed = layout.parse(object.key());
+                if (parsed == null || parsed.segment().startOffset() < starts.first()) {
+                  continue;
+                }
+                if (parsed.segment().startOffset() > starts.last()) {
+                  return completedFuture(listed);
+                }
+                add(listed, log, parsed, object.sizeBytes());
+              }
+              checkSize(log, listed);
+              return page.nextToken() == null
+                  ? completedFuture(listed)
+                  : page(log, starts, page.nextToken(), listed);
+            });
+  }
+
+  private static void add(
+      List<Listed> listed, LogId log, BucketLayout.SegmentObject object, long sizeBytes) {
+    // Rebuilt around the caller's LogId, so that a long log holds one copy of its name.
+    SegmentKey key =
+        new SegmentKey(log, object.segment().startOffset(), object.segment().segmentId());
+    Listed next = Listed.of(new BucketLayout.SegmentObject(key, object.kind()), sizeBytes);
+    int last = listed.size() - 1;
+    if (last >= 0 && listed.get(last).key().equals(key)) {
+      listed.set(last, listed.get(last).with(next));
+    } else if (last < 0 || listed.get(last).startOffset() <= key.startOffset()) {
+      listed.add(next);
+    } else {
+      throw new StoreException(
+          StoreException.Kind.REFUSED, "the store does not list the keys of " + log + " in order");
+    }
+  }
+
+  private void checkSize(LogId log, List<Listed> listed) {
+    long bytes = (long) listed.size() * HEAP_BYTES_PER_SEGMENT;
+    if (bytes > maxHeapBytes) {
+      throw new TooLargeException("the listing of " + log, bytes, maxHeapBytes);
+    }
+  }
+}
