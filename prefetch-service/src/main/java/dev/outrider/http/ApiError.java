@@ -1,0 +1,78 @@
+package dev.outrider.http;
+
+import dev.outrider.download.StoreException;
+import dev.outrider.format.CorruptException;
+import dev.outrider.format.UnsupportedSegmentException;
+import dev.outrider.metastore.TooLargeException;
+import dev.outrider.prefetch.OverloadedException;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.core.json.JsonObject;
+import org.jspecify.annotations.Nullable;
+
+/** An error answer: a status and an {@code error} name that a caller can act on, and details. */
+final class ApiError extends RuntimeException {
+  private static final String RETRY_AFTER_SECONDS = "1";
+
+  private final int status;
+  private final transient JsonObject body;
+
+  ApiError(int status, String error, @Nullable String message) {
+    super(message, null, false, false);
+    this.status = status;
+    this.body = new JsonObject().put("error", error).put("message", message);
+  }
+
+  static ApiError badRequest(String message) {
+    return new ApiError(400, "bad_request", message);
+  }
+
+  static ApiError noSuchRoute(String routes) {
+    return new ApiError(404, "no_such_route", "expected " + routes);
+  }
+
+  /** Says what a failure of the read path means to the caller. */
+  static ApiError of(Throwable failure) {
+    String message = failure.getMessage();
+    if (failure instanceof ApiError error) {
+      return error;
+    } else if (failure instanceof CorruptException) {
+      return new ApiError(502, "corrupt", message);
+    } else if (failure instanceof UnsupportedSegmentException) {
+      return new ApiError(501, "unsupported", message);
+    } else if (failure instanceof TooLargeException) {
+      return new ApiError(507, "too_large", message + "; raise prefetch.memory.budget");
+    } else if (failure instanceof OverloadedException) {
+      return new ApiError(503, "overloaded", message);
+    } else if (failure instanceof StoreException store) {
+      return switch (store.kind()) {
+        case NOT_FOUND -> new ApiError(404, "no_such_segment", message);
+        case WRONG_SIZE -> new ApiError(502, "corrupt", message);
+        case REFUSED, THROTTLED, UNAVAILABLE -> new ApiError(503, "store_unavailable", message);
+      };
+    }
+    return new ApiError(500, "internal", "a bug in the sidecar; its log has the details");
+  }
+
+  ApiError with(String field, long value) {
+    body.put(field, value);
+    return this;
+  }
+
+  int status() {
+    return status;
+  }
+
+  String error() {
+    return body.getString("error");
+  }
+
+  /** Sets the status and headers, and returns the body. */
+  Buffer prepare(HttpServerResponse response) {
+    response.setStatusCode(status).putHeader("Content-Type", "application/json");
+    if (status == 503) {
+      response.putHeader("Retry-After", RETRY_AFTER_SECONDS);
+    }
+    return body.toBuffer().appendString("\n");
+  }
+}

@@ -1,0 +1,8 @@
+package dev.outrider.prefetch;
+
+/** The sidecar is too busy for a request that it could otherwise answer. */
+public final class OverloadedException extends RuntimeException {
+  public OverloadedException(String message) {
+    super(message);
+  }
+}

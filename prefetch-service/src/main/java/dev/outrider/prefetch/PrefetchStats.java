@@ -1,0 +1,34 @@
+package dev.outrider.prefetch;
+
+/** What readers got and what was wasted, counted on the loop. */
+public final class PrefetchStats {
+  long hits;
+  long misses;
+  long deliveredBytes;
+  long discardedBytes;
+  long wrongGuesses;
+  long streamsOpened;
+
+  /** Returns the reads that were answered from memory. */
+  public long hits() {
+    return hits;
+  }
+
+  /** Returns the reads that had to wait for a download. */
+  public long misses() {
+    return misses;
+  }
+
+  public long deliveredBytes() {
+    return deliveredBytes;
+  }
+
+  /** Returns how often a reader entered another extent than the one that lookahead had chosen. */
+  public long wrongGuesses() {
+    return wrongGuesses;
+  }
+
+  public long streamsOpened() {
+    return streamsOpened;
+  }
+}

@@ -1,0 +1,74 @@
+package dev.outrider.sidecar;
+
+import dev.outrider.download.Cancellable;
+import dev.outrider.download.EventLoop;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.file.FileSystemOptions;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/** The event loop, as a Vert.x context of a Vert.x instance of its own. */
+final class VertxLoop implements EventLoop, AutoCloseable {
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
+
+  private final Vertx vertx =
+      Vertx.vertx(
+          new VertxOptions()
+              .setEventLoopPoolSize(1)
+              .setWorkerPoolSize(Runtime.getRuntime().availableProcessors())
+              .setFileSystemOptions(
+                  new FileSystemOptions()
+                      .setClassPathResolvingEnabled(false)
+                      .setFileCachingEnabled(false)));
+  private final Context context = vertx.getOrCreateContext();
+
+  Vertx vertx() {
+    return vertx;
+  }
+
+  @Override
+  public void execute(Runnable task) {
+    context.runOnContext(turn -> task.run());
+  }
+
+  @Override
+  public long nanoTime() {
+    return System.nanoTime();
+  }
+
+  @Override
+  public Cancellable schedule(Duration delay, Runnable task) {
+    // Timers count whole milliseconds, and must not fire early.
+    long timer = vertx.setTimer(delay.toMillis() + 1, id -> task.run());
+    return () -> vertx.cancelTimer(timer);
+  }
+
+  @Override
+  public <T> CompletableFuture<T> offload(Supplier<T> work) {
+    return context.executeBlocking(work::get, false).toCompletionStage().toCompletableFuture();
+  }
+
+  /** Starts work on the loop from another thread, and waits for it. */
+  <T> T call(Supplier<CompletableFuture<T>> work) {
+    try {
+      return CompletableFuture.supplyAsync(work, this).thenCompose(future -> future).join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof RuntimeException cause ? cause : e;
+    }
+  }
+
+  @Override
+  public void close() {
+    vertx
+        .close()
+        .toCompletionStage()
+        .toCompletableFuture()
+        .orTimeout(CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+        .join();
+  }
+}
