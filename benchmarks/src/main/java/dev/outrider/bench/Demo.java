@@ -1,0 +1,114 @@
+package dev.outrider.bench;
+
+import dev.outrider.testkit.ForkedSidecar;
+import dev.outrider.testkit.S3Latency;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Replays one tiered topic with the sidecar and without, through the same broker and plugin. */
+@Command(
+    name = "demo",
+    description =
+        "Start S3, Kafka and the sidecar locally, tier a topic, and replay it with and without the sidecar.")
+final class Demo implements Callable<Integer> {
+  private static final int SEGMENT_BYTES = 8 << 20;
+
+  /** Less would time the JIT compiler rather than the read path. */
+  private static final int WARM_UP_PASSES = 3;
+
+  @Option(
+      names = "--mib",
+      paramLabel = "MIB",
+      description = "How much to replay (default: ${DEFAULT-VALUE}).")
+  int mib = 512;
+
+  @Override
+  public Integer call() throws Exception {
+    if (mib < 1) {
+      System.err.println("outrider: --mib must be at least 1");
+      return CommandLine.ExitCode.USAGE;
+    }
+    S3Latency latency = S3Latency.TYPICAL;
+    System.out.printf(
+        "S3 is a local model, not AWS: first byte after %d ms (median) to %d ms (p99), %d MiB/s per connection.%n%n",
+        latency.median().toMillis(), latency.p99().toMillis(), latency.bytesPerSecond() >> 20);
+    Workload replayed = new Workload("replay", 1, SEGMENT_BYTES, (long) mib << 20);
+    try (Rig rig = new Rig()) {
+      ForkedSidecar sidecar;
+      try (Progress step = new Progress("Starting S3, Kafka and the sidecar", 1)) {
+        sidecar = rig.startSidecar();
+        rig.startBroker(sidecar);
+      }
+      Workload warmUp = new Workload("warm-up", 1, SEGMENT_BYTES, replayed.bytes());
+      tier(rig, List.of(replayed, warmUp));
+      Result with = measure(rig, "with the sidecar", warmUp, replayed);
+      if (sidecar.metric("outrider_delivered_bytes_total") < replayed.bytes()) {
+        throw new IllegalStateException("the broker did not read through the sidecar");
+      }
+      try (Progress step = new Progress("Restarting Kafka without the sidecar", 1)) {
+        sidecar.close();
+        rig.startBroker(null);
+      }
+      report(replayed, measure(rig, "without the sidecar", warmUp, replayed), with);
+    }
+    return CommandLine.ExitCode.OK;
+  }
+
+  private record Result(String label, Replay replay, long downloadedBytes) {}
+
+  private static void tier(Rig rig, List<Workload> workloads) throws Exception {
+    for (Workload workload : workloads) {
+      try (Progress step =
+          new Progress(
+              "Producing " + (workload.bytes() >> 20) + " MiB to the topic " + workload.topic(),
+              workload.bytes())) {
+        workload.produce(rig.kafka, step::at);
+      }
+    }
+    try (Progress step = new Progress("Waiting until only S3 has the records", 1)) {
+      for (Workload workload : workloads) {
+        rig.kafka.awaitOnlyRemote(workload.topicPartitions());
+      }
+    }
+  }
+
+  /** Warms the JVMs on another topic, so that the one that is timed is cold in every cache. */
+  private static Result measure(Rig rig, String label, Workload warmUp, Workload replayed)
+      throws Exception {
+    rig.model.latency(S3Latency.NONE);
+    try (Progress step = new Progress("Warming up " + label, WARM_UP_PASSES * warmUp.bytes())) {
+      for (int pass = 0; pass < WARM_UP_PASSES; pass++) {
+        long before = pass * warmUp.bytes();
+        Replay.of(warmUp, rig.kafka, bytes -> step.at(before + bytes));
+      }
+    }
+    rig.model.latency(S3Latency.TYPICAL);
+    rig.model.resetCounts();
+    try (Progress step = new Progress("Replaying " + label, replayed.bytes())) {
+      return new Result(label, Replay.of(replayed, rig.kafka, step::at), rig.model.bytesSent());
+    }
+  }
+
+  private static void report(Workload workload, Result without, Result with) {
+    System.out.printf("%n%-20s %8s %9s %20s%n", "", "MiB/s", "seconds", "downloaded per byte");
+    for (Result result : List.of(without, with)) {
+      Replay replay = result.replay();
+      System.out.printf(
+          Locale.ROOT,
+          "%-20s %8.1f %9.1f %20.2f%n",
+          result.label(),
+          replay.mibPerSecond(),
+          replay.elapsed().toMillis() / 1e3,
+          (double) result.downloadedBytes() / replay.bytes());
+    }
+    System.out.printf(
+        Locale.ROOT,
+        "%nWith the sidecar the replay was %.1f times as fast. All %,d records were checked, both times.%n",
+        with.replay().mibPerSecond() / without.replay().mibPerSecond(),
+        workload.recordsPerPartition());
+  }
+}

@@ -1,0 +1,143 @@
+package dev.outrider.kafka;
+
+import dev.outrider.format.BatchBytes;
+import dev.outrider.format.BatchVerifier;
+import dev.outrider.format.Boundary;
+import dev.outrider.format.BucketLayout;
+import dev.outrider.format.ByteRange;
+import dev.outrider.format.CorruptException;
+import dev.outrider.format.Footer;
+import dev.outrider.format.IndexKind;
+import dev.outrider.format.Manifest;
+import dev.outrider.format.ObjectKind;
+import dev.outrider.format.PieceDecoder;
+import dev.outrider.format.SegmentKey;
+import dev.outrider.format.UnsupportedSegmentException;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.core.exception.SdkException;
+
+/** Reads straight from S3, with the same checks as the sidecar but without reading ahead. */
+final class DirectSource implements SegmentSource {
+  /** The broker keeps indexes on its disk, so footers are only needed while a segment is read. */
+  private static final long FOOTER_CACHE_BYTES = 32 << 20;
+
+  /** Bounds the heap when the offset index has no entry near a position. */
+  private static final int MAX_STEP_BYTES = 8 << 20;
+
+  private final S3Bucket bucket;
+  private final BucketLayout layout;
+  private final Map<SegmentKey, Footer> footers = new LinkedHashMap<>(16, 0.75f, true);
+  private long footerBytes;
+
+  DirectSource(S3Bucket bucket, BucketLayout layout) {
+    this.bucket = bucket;
+    this.layout = layout;
+  }
+
+  @Override
+  public Range read(SegmentKey segment, long position, int wantedBytes) throws IOException {
+    Footer footer = footer(segment);
+    if (position >= footer.manifest().segmentBytes()) {
+      throw new EOFException(segment + " has only " + footer.manifest().segmentBytes() + " bytes");
+    }
+    String key = layout.key(segment, ObjectKind.LOG);
+    return attempt(key, () -> readVerified(key, footer, position, wantedBytes));
+  }
+
+  private Range readVerified(String key, Footer footer, long position, int wantedBytes) {
+    Manifest manifest = footer.manifest();
+    Boundary start = footer.offsetIndex().beforePosition(position);
+    long neededEnd = start.position() + BatchBytes.PREFIX_BYTES;
+    while (true) {
+      long end =
+          Math.max(neededEnd, Math.min(position + wantedBytes, start.position() + MAX_STEP_BYTES));
+      ByteRange range = new ByteRange(start.position(), Math.min(end, manifest.segmentBytes()));
+      byte[] stored = bucket.read(key, manifest.pieces().stored(range));
+      ByteBuffer bytes = ByteBuffer.wrap(PieceDecoder.decode(manifest.pieces(), range, stored));
+      BatchVerifier.Verified verified =
+          BatchVerifier.verify(manifest, start, new BatchBytes(List.of(bytes)), range.to());
+      int sound = (int) (verified.end().position() - range.from());
+      if (verified.end().position() > position) {
+        bytes.limit(sound).position((int) (position - range.from()));
+        return new Range(new BuffersStream(List.of(bytes)), manifest.segmentBytes());
+      }
+      if (verified.damage() != null) {
+        throw verified.damage();
+      }
+      start = verified.end();
+      BatchBytes front = new BatchBytes(List.of(bytes.position(sound).slice()));
+      neededEnd = start.position() + BatchVerifier.bytesNeeded(manifest, start, front);
+    }
+  }
+
+  @Override
+  public @Nullable InputStream index(SegmentKey segment, IndexKind kind) throws IOException {
+    ByteBuffer index = footer(segment).index(kind);
+    return index == null ? null : new BuffersStream(List.of(index));
+  }
+
+  @Override
+  public synchronized void notice(SegmentKey segment, boolean exists) {
+    forget(segment);
+  }
+
+  private Footer footer(SegmentKey segment) throws IOException {
+    Footer cached = cached(segment);
+    if (cached != null) {
+      return cached;
+    }
+    String manifestKey = layout.key(segment, ObjectKind.MANIFEST);
+    Manifest manifest =
+        attempt(
+            manifestKey,
+            () -> Manifest.parse(segment, bucket.readAll(manifestKey, Manifest.MAX_BYTES)));
+    String key = layout.key(segment, ObjectKind.INDEXES);
+    long size = manifest.indexesBytes();
+    Footer footer =
+        attempt(
+            key, () -> new Footer(manifest, size == 0 ? new byte[0] : bucket.readAll(key, size)));
+    remember(footer);
+    return footer;
+  }
+
+  /** Downloads damaged bytes a second time, and names the object in any failure. */
+  private static <T> T attempt(String key, Supplier<T> read) throws IOException {
+    try {
+      try {
+        return read.get();
+      } catch (CorruptException first) {
+        return read.get();
+      }
+    } catch (CorruptException e) {
+      throw new IOException("corrupt: " + e.in(key).getMessage(), e);
+    } catch (SdkException | UnsupportedSegmentException e) {
+      throw new IOException(key + ": " + e.getMessage(), e);
+    }
+  }
+
+  private synchronized @Nullable Footer cached(SegmentKey segment) {
+    return footers.get(segment);
+  }
+
+  private synchronized void remember(Footer footer) {
+    forget(footer.manifest().key());
+    footers.put(footer.manifest().key(), footer);
+    footerBytes += footer.heapBytes();
+    while (footerBytes > FOOTER_CACHE_BYTES) {
+      forget(footers.keySet().iterator().next());
+    }
+  }
+
+  private void forget(SegmentKey segment) {
+    Footer gone = footers.remove(segment);
+    footerBytes -= gone == null ? 0 : gone.heapBytes();
+  }
+}

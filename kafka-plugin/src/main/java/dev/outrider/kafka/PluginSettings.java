@@ -1,0 +1,213 @@
+package dev.outrider.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Importance;
+import org.apache.kafka.common.config.ConfigDef.Type;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.types.Password;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import software.amazon.awssdk.services.s3.model.StorageClass;
+
+/**
+ * The broker's {@code rsm.config.*} settings, checked. {@code docs/configuration.md} explains them.
+ */
+final class PluginSettings {
+  static final String SIDECAR_URL = "sidecar.url";
+  static final String SIDECAR_TIMEOUT = "sidecar.timeout.ms";
+  static final String KEY_PREFIX = "key.prefix";
+  static final String CHUNK_SIZE = "chunk.size";
+  static final String COMPRESSION = "compression.enabled";
+  static final String BUCKET = "storage.s3.bucket.name";
+  static final String REGION = "storage.s3.region";
+  static final String ENDPOINT = "storage.s3.endpoint.url";
+  static final String PATH_STYLE = "storage.s3.path.style.access.enabled";
+  static final String PART_SIZE = "storage.s3.multipart.upload.part.size";
+  static final String STORAGE_CLASS = "storage.s3.storage.class";
+  static final String CALL_TIMEOUT = "storage.s3.api.call.timeout";
+  static final String ATTEMPT_TIMEOUT = "storage.s3.api.call.attempt.timeout";
+  static final String LEGACY_MD5 = "storage.s3.legacy.md5.plugin.enabled";
+  static final String ACCESS_KEY = "storage.aws.access.key.id";
+  static final String SECRET_KEY = "storage.aws.secret.access.key";
+  static final String SESSION_TOKEN = "storage.aws.session.token";
+  static final String CREDENTIALS_PROVIDER = "storage.aws.credentials.provider.class";
+  static final String CHECKSUMS = "storage.aws.checksum.check.enabled";
+
+  private static final Logger LOG = LoggerFactory.getLogger(PluginSettings.class);
+  private static final String PREFIX = "rsm.config.";
+
+  /** S3 refuses smaller parts. */
+  private static final int MIN_PART_BYTES = 5 << 20;
+
+  static final ConfigDef DEFINITION =
+      define(
+          key(SIDECAR_URL, Type.STRING, null),
+          atLeast(SIDECAR_TIMEOUT, 5000, 1),
+          key(KEY_PREFIX, Type.STRING, ""),
+          atLeast(CHUNK_SIZE, 4 << 20, 1),
+          key(COMPRESSION, Type.BOOLEAN, false),
+          key(BUCKET, Type.STRING, null),
+          key(REGION, Type.STRING, null),
+          key(ENDPOINT, Type.STRING, null),
+          key(PATH_STYLE, Type.BOOLEAN, false),
+          atLeast(PART_SIZE, 8 << 20, MIN_PART_BYTES),
+          key(STORAGE_CLASS, Type.STRING, null),
+          atLeast(CALL_TIMEOUT, null, 1),
+          atLeast(ATTEMPT_TIMEOUT, null, 1),
+          key(LEGACY_MD5, Type.BOOLEAN, false),
+          key(ACCESS_KEY, Type.PASSWORD, null),
+          key(SECRET_KEY, Type.PASSWORD, null),
+          key(SESSION_TOKEN, Type.PASSWORD, null),
+          key(CREDENTIALS_PROVIDER, Type.CLASS, null),
+          key(CHECKSUMS, Type.BOOLEAN, false));
+
+  /** Settings of Aiven's plugin, with the only values at which they ask for nothing more. */
+  private static final Map<String, String> HARMLESS_ONLY_AS =
+      Map.of(
+          "storage.backend.class", "io.aiven.kafka.tieredstorage.storage.s3.S3Storage",
+          "segment.format", "kafka",
+          "encryption.enabled", "false",
+          "compression.heuristic.enabled", "false",
+          "custom.metadata.fields.include", "",
+          "upload.rate.limit.bytes.per.second", "",
+          "storage.aws.credentials.file", "",
+          "storage.aws.certificate.check.enabled", "true");
+
+  /** The broker adds settings of its own, so only these namespaces are known to be ours. */
+  private static final Pattern OURS =
+      Pattern.compile(
+          "(sidecar|key|chunk|compression|storage|upload|custom|segment|iceberg|structure)\\b.*");
+
+  private static final Pattern FROM_BROKER = Pattern.compile("(broker|node|cluster)\\.id");
+
+  private final Map<String, Object> values;
+
+  /** Throws {@link ConfigException}, with one line that names the setting and the fix. */
+  PluginSettings(Map<String, ?> given) {
+    refuseUnknown(given);
+    values = DEFINITION.parse(given);
+    String bucket = text(BUCKET);
+    if (bucket == null) {
+      throw invalid(BUCKET, "is not set; set it to the name of the bucket");
+    }
+    if (bucket.contains("/")) {
+      throw invalid(
+          BUCKET, "must be only the bucket's name; put any path in " + PREFIX + KEY_PREFIX);
+    }
+    String storageClass = text(STORAGE_CLASS);
+    if (storageClass != null
+        && StorageClass.fromValue(storageClass) == StorageClass.UNKNOWN_TO_SDK_VERSION) {
+      throw invalid(STORAGE_CLASS, "must be one of " + StorageClass.knownValues());
+    }
+    if ((text(ACCESS_KEY) == null) != (text(SECRET_KEY) == null)) {
+      throw invalid(ACCESS_KEY, "and " + PREFIX + SECRET_KEY + " must be set together");
+    }
+    if (text(ACCESS_KEY) != null && type(CREDENTIALS_PROVIDER) != null) {
+      throw invalid(CREDENTIALS_PROVIDER, "cannot be set beside an access key; remove one of them");
+    }
+  }
+
+  private static void refuseUnknown(Map<String, ?> given) {
+    List<String> ignored = new ArrayList<>();
+    for (String name : new TreeSet<>(given.keySet())) {
+      String harmless = HARMLESS_ONLY_AS.get(name);
+      if (harmless != null) {
+        if (!harmless.equalsIgnoreCase(String.valueOf(given.get(name)).strip())) {
+          throw invalid(name, "asks for something that Outrider does not support; remove it");
+        }
+      } else if (!DEFINITION.names().contains(name) && !FROM_BROKER.matcher(name).matches()) {
+        if (OURS.matcher(name).matches() && !name.equals("key.prefix.mask")) {
+          throw invalid(name, "is not a setting of Outrider; correct or remove it");
+        }
+        ignored.add(PREFIX + name);
+      }
+    }
+    if (!ignored.isEmpty()) {
+      LOG.warn("These settings have no meaning for Outrider and are ignored: {}", ignored);
+    }
+  }
+
+  static ConfigException invalid(String name, String problem) {
+    return new ConfigException(PREFIX + name + " " + problem);
+  }
+
+  /** Returns a string or a password; null if it is unset or empty. */
+  @Nullable String text(String name) {
+    Object value = values.get(name);
+    String text = value instanceof Password password ? password.value() : (String) value;
+    return text == null || text.isEmpty() ? null : text;
+  }
+
+  boolean flag(String name) {
+    return Boolean.TRUE.equals(values.get(name));
+  }
+
+  int number(String name) {
+    return (Integer) requireNonNull(values.get(name), name);
+  }
+
+  Duration millis(String name, Duration ifUnset) {
+    return values.get(name) == null ? ifUnset : Duration.ofMillis(number(name));
+  }
+
+  @Nullable Class<?> type(String name) {
+    return (Class<?>) values.get(name);
+  }
+
+  /** Returns a URL that matches {@code pattern}; null if it is unset. */
+  @Nullable URI url(String name, String pattern, String example) {
+    String text = text(name);
+    if (text == null) {
+      return null;
+    }
+    try {
+      URI url = new URI(text.replaceFirst("/+$", ""));
+      if (url.getHost() != null && url.getPort() <= 65535 && url.toString().matches(pattern)) {
+        return url;
+      }
+    } catch (URISyntaxException e) {
+      // Refused below, like any other text that is not such a URL.
+    }
+    throw invalid(name, "must be a URL such as " + example);
+  }
+
+  private static ConfigDef define(Key... keys) {
+    ConfigDef definition = new ConfigDef();
+    for (Key key : keys) {
+      definition.define(
+          key.name(), key.type(), key.defaultValue(), key.validator(), Importance.MEDIUM, "");
+    }
+    return definition;
+  }
+
+  private record Key(
+      String name,
+      Type type,
+      @Nullable Object defaultValue,
+      ConfigDef.@Nullable Validator validator) {}
+
+  private static Key key(String name, Type type, @Nullable Object defaultValue) {
+    return new Key(name, type, defaultValue, null);
+  }
+
+  private static Key atLeast(String name, @Nullable Integer defaultValue, int min) {
+    ConfigDef.Validator validator =
+        (key, value) -> {
+          if (value instanceof Integer number && number < min) {
+            throw invalid(name, "is " + number + "; it must be at least " + min);
+          }
+        };
+    return new Key(name, Type.INT, defaultValue, validator);
+  }
+}

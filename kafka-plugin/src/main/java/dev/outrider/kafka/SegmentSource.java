@@ -1,0 +1,22 @@
+package dev.outrider.kafka;
+
+import dev.outrider.format.IndexKind;
+import dev.outrider.format.SegmentKey;
+import java.io.IOException;
+import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
+
+/** Somewhere to read tiered segments from. */
+interface SegmentSource {
+  /** Verified bytes of a segment whose whole size is {@code segmentBytes}. */
+  record Range(BuffersStream bytes, int segmentBytes) {}
+
+  /** Returns bytes from {@code position} on: at least one, and about {@code wantedBytes}. */
+  Range read(SegmentKey segment, long position, int wantedBytes) throws IOException;
+
+  /** Returns an index; null only if the segment's manifest says that it has none. */
+  @Nullable InputStream index(SegmentKey segment, IndexKind kind) throws IOException;
+
+  /** Hears that a segment has been uploaded or, if not {@code exists}, deleted. */
+  void notice(SegmentKey segment, boolean exists);
+}

@@ -1,0 +1,145 @@
+package dev.outrider.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.outrider.format.IndexKind;
+import dev.outrider.format.SegmentKey;
+import io.vertx.core.http.HttpMethod;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Reads through the sidecar, and from another source whenever the sidecar gives anything but the
+ * bytes. Once it has failed to answer, reads do not wait for it again until it answers a ping.
+ */
+final class SidecarSource implements SegmentSource {
+  private static final Logger LOG = LoggerFactory.getLogger(SidecarSource.class);
+  private static final Pattern CONTENT_RANGE =
+      Pattern.compile("bytes (\\d{1,10})-(\\d{1,10})/(\\d{1,10})");
+  private static final Pattern NO_SUCH_INDEX = Pattern.compile("\"error\" *: *\"no_such_index\"");
+  private static final long PING_INTERVAL_NANOS = Duration.ofSeconds(1).toNanos();
+  private static final long LOG_INTERVAL_NANOS = Duration.ofSeconds(30).toNanos();
+
+  private final SidecarClient client;
+  private final SegmentSource fallback;
+  private final AtomicBoolean away = new AtomicBoolean();
+  private final AtomicLong nextPingNanos = new AtomicLong(System.nanoTime());
+  private final AtomicLong nextLogNanos = new AtomicLong(System.nanoTime());
+
+  SidecarSource(SidecarClient client, SegmentSource fallback) {
+    this.client = client;
+    this.fallback = fallback;
+  }
+
+  @Override
+  public Range read(SegmentKey segment, long position, int wantedBytes) throws IOException {
+    SidecarClient.Response response =
+        ask(
+            HttpMethod.GET,
+            path(segment) + "/log",
+            "bytes=" + position + "-" + (position + wantedBytes - 1));
+    if (response != null) {
+      BuffersStream body = new BuffersStream(response.body());
+      Matcher range =
+          CONTENT_RANGE.matcher(String.valueOf(response.headers().get("Content-Range")));
+      if (response.status() == 206
+          && range.matches()
+          && Long.parseLong(range.group(1)) == position
+          && Long.parseLong(range.group(2)) == position + body.available() - 1
+          && body.available() > 0) {
+        return new Range(body, Integer.parseInt(range.group(3)));
+      }
+      refused(segment, response.status(), text(body));
+    }
+    return fallback.read(segment, position, wantedBytes);
+  }
+
+  @Override
+  public @Nullable InputStream index(SegmentKey segment, IndexKind kind) throws IOException {
+    SidecarClient.Response response =
+        ask(HttpMethod.GET, path(segment) + "/indexes/" + kind.routeName(), null);
+    if (response != null) {
+      BuffersStream body = new BuffersStream(response.body());
+      if (response.status() == 200
+          && String.valueOf(body.available()).equals(response.headers().get("Content-Length"))) {
+        return body;
+      }
+      String error = text(body);
+      if (response.status() == 404 && NO_SUCH_INDEX.matcher(error).find()) {
+        return null;
+      }
+      refused(segment, response.status(), error);
+    }
+    return fallback.index(segment, kind);
+  }
+
+  @Override
+  public void notice(SegmentKey segment, boolean exists) {
+    fallback.notice(segment, exists);
+    try {
+      ask(exists ? HttpMethod.PUT : HttpMethod.DELETE, path(segment), null);
+    } catch (InterruptedIOException e) {
+      LOG.debug("Did not wait for the sidecar to take the notice of {}", segment, e);
+    }
+  }
+
+  /** Returns null if the sidecar is away. */
+  private SidecarClient.@Nullable Response ask(
+      HttpMethod method, String path, @Nullable String range) throws InterruptedIOException {
+    if (away.get()) {
+      if (isDue(nextPingNanos, PING_INTERVAL_NANOS)) {
+        var unused = client.ping().thenAccept(this::pinged);
+      }
+      return null;
+    }
+    try {
+      return client.send(method, path, range);
+    } catch (InterruptedIOException e) {
+      throw e;
+    } catch (IOException e) {
+      if (away.compareAndSet(false, true)) {
+        LOG.warn("Reading straight from S3 until the sidecar is back: {}", e.getMessage());
+      }
+      return null;
+    }
+  }
+
+  private void pinged(boolean answered) {
+    if (answered && away.compareAndSet(true, false)) {
+      LOG.info("The sidecar is back");
+    }
+  }
+
+  private void refused(SegmentKey segment, int status, String body) {
+    if (isDue(nextLogNanos, LOG_INTERVAL_NANOS)) {
+      LOG.warn(
+          "Reading {} straight from S3, because the sidecar answered {} {}",
+          segment,
+          status,
+          status >= 400 ? body : "with other bytes than were asked for");
+    }
+  }
+
+  private static boolean isDue(AtomicLong nextNanos, long intervalNanos) {
+    long now = System.nanoTime();
+    long next = nextNanos.get();
+    return now - next >= 0 && nextNanos.compareAndSet(next, now + intervalNanos);
+  }
+
+  private static String text(BuffersStream body) throws IOException {
+    return new String(body.readNBytes(1024), UTF_8).strip();
+  }
+
+  private static String path(SegmentKey segment) {
+    return "/v1/logs/" + segment.log() + "/segments/" + segment.name();
+  }
+}

@@ -1,0 +1,13 @@
+/**
+ * Kafka's tiered-storage plugin. It writes straight to S3, and reads through the sidecar whenever
+ * that answers.
+ *
+ * <p>The broker takes an early end of stream for the end of the segment, and a missing transaction
+ * index for "nothing aborted", so every doubt here becomes an exception instead. The broker's
+ * threads call in concurrently and are not interrupted when it gives up, so each wait has a
+ * deadline.
+ */
+@NullMarked
+package dev.outrider.kafka;
+
+import org.jspecify.annotations.NullMarked;
