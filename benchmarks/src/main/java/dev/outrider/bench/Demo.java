@@ -37,13 +37,13 @@ final class Demo implements Callable<Integer> {
         "S3 is a local model, not AWS: first byte after %d ms (median) to %d ms (p99), %d MiB/s per connection.%n%n",
         latency.median().toMillis(), latency.p99().toMillis(), latency.bytesPerSecond() >> 20);
     Workload replayed = new Workload("replay", 1, SEGMENT_BYTES, (long) mib << 20);
-    try (Rig rig = new Rig()) {
+    Workload warmUp = new Workload("warm-up", 1, SEGMENT_BYTES, replayed.bytes() / 2);
+    try (Rig rig = new Rig(replayed.bytes() + warmUp.bytes())) {
       ForkedSidecar sidecar;
       try (Progress step = new Progress("Starting S3, Kafka and the sidecar", 1)) {
         sidecar = rig.startSidecar();
         rig.startBroker(sidecar);
       }
-      Workload warmUp = new Workload("warm-up", 1, SEGMENT_BYTES, replayed.bytes());
       tier(rig, List.of(replayed, warmUp));
       Result with = measure(rig, "with the sidecar", warmUp, replayed);
       if (sidecar.metric("outrider_delivered_bytes_total") < replayed.bytes()) {

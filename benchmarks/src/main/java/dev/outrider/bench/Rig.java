@@ -31,15 +31,28 @@ final class Rig implements AutoCloseable {
   final KafkaClients kafka;
   private boolean closed;
 
-  Rig() throws IOException {
+  /** Starts S3 alone. {@code dataBytes} is how much will be produced. */
+  Rig(long dataBytes) throws IOException {
     Runtime.getRuntime().addShutdownHook(new Thread(this::interrupt, "clean-up"));
-    folder = Files.createTempDirectory("outrider-");
+    folder = createFolder(dataBytes);
     own(() -> Folders.delete(folder));
     EmbeddedS3 s3 = own(new EmbeddedS3(Files.createDirectory(folder.resolve("s3"))));
     model = own(new S3Model(s3));
     bucket = s3.newBucket().behind(model);
     broker = own(new ForkedBroker(folder.resolve("kafka"), BROKER_JVM));
     kafka = own(new KafkaClients(broker.bootstrapServers()));
+  }
+
+  /** In memory where there is room, so that no disk is timed along with the read path. */
+  private static Path createFolder(long dataBytes) throws IOException {
+    Path memory = Path.of("/dev/shm");
+    // The data is in the broker's log, then in a multipart upload, then in the bucket.
+    boolean fits =
+        Files.isWritable(memory)
+            && Files.getFileStore(memory).getUsableSpace() > 3 * dataBytes + (1L << 30);
+    return fits
+        ? Files.createTempDirectory(memory, "outrider-")
+        : Files.createTempDirectory("outrider-");
   }
 
   /** Returns whether the process is ending, which makes whatever was running fail. */

@@ -5,14 +5,15 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** Reads buffers one after another. */
+/** Reads buffers one after another, without moving their positions. */
 final class BuffersStream extends InputStream {
-  private final ArrayDeque<ByteBuffer> buffers;
+  private final ArrayDeque<ByteBuffer> buffers = new ArrayDeque<>();
   private int available;
 
   BuffersStream(List<ByteBuffer> buffers) {
-    this.buffers = new ArrayDeque<>(buffers);
+    buffers.forEach(buffer -> this.buffers.add(buffer.duplicate()));
     this.available = buffers.stream().mapToInt(ByteBuffer::remaining).sum();
   }
 
@@ -29,17 +30,30 @@ final class BuffersStream extends InputStream {
       return -1;
     }
     int total = Math.min(length, available);
-    for (int copied = 0; copied < total; ) {
+    consume(total, into, offset);
+    return total;
+  }
+
+  @Override
+  public long skip(long count) {
+    int total = (int) Math.max(0, Math.min(count, available));
+    consume(total, null, 0);
+    return total;
+  }
+
+  private void consume(int total, byte @Nullable [] into, int offset) {
+    for (int done = 0; done < total; ) {
       ByteBuffer buffer = buffers.getFirst();
-      int count = Math.min(total - copied, buffer.remaining());
-      buffer.get(into, offset + copied, count);
-      copied += count;
-      if (!buffer.hasRemaining()) {
+      int count = Math.min(total - done, buffer.remaining());
+      if (into != null) {
+        buffer.get(buffer.position(), into, offset + done, count);
+      }
+      if (!buffer.position(buffer.position() + count).hasRemaining()) {
         buffers.removeFirst();
       }
+      done += count;
     }
     available -= total;
-    return total;
   }
 
   @Override

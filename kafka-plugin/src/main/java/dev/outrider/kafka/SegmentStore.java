@@ -66,7 +66,7 @@ final class SegmentStore {
       case OFFSET -> Files.newInputStream(data.offsetIndex());
       case TIMESTAMP -> Files.newInputStream(data.timeIndex());
       case PRODUCER_SNAPSHOT -> Files.newInputStream(data.producerSnapshotIndex());
-      case LEADER_EPOCH -> new BuffersStream(List.of(data.leaderEpochIndex().duplicate()));
+      case LEADER_EPOCH -> new BuffersStream(List.of(data.leaderEpochIndex()));
       case TRANSACTION ->
           data.transactionIndex().isEmpty()
               ? null

@@ -12,12 +12,9 @@ import java.util.Objects;
  */
 final class SegmentStream extends InputStream {
   /** A default fetch of 1 MiB, and the batches before it that the broker reads and skips. */
-  private static final int RANGE_BYTES = (1 << 20) + (128 << 10);
+  static final int RANGE_BYTES = (1 << 20) + (128 << 10);
 
   private static final int MAX_RANGE_BYTES = 8 << 20;
-
-  /** A smaller read is a reader that goes batch by batch, and will want more. */
-  private static final int LAST_READ_BYTES = 64 << 10;
 
   private final SegmentSource source;
   private final SegmentKey segment;
@@ -58,8 +55,7 @@ final class SegmentStream extends InputStream {
     }
     if (range.available() == 0) {
       try {
-        // The broker's one large read ends its fetch, so more than that would go unused.
-        nextRange(length >= LAST_READ_BYTES ? Math.min(length, MAX_RANGE_BYTES) : RANGE_BYTES);
+        nextRange(Math.max(RANGE_BYTES, Math.min(length, MAX_RANGE_BYTES)));
       } catch (IOException | RuntimeException e) {
         throw RetryPause.before(
             new IOException(

@@ -72,25 +72,28 @@ final class SidecarClient implements AutoCloseable {
     this.client = vertx.createHttpClient(options);
   }
 
-  /**
-   * Sends a request and returns the whole response.
-   *
-   * @throws InterruptedIOException if this thread was interrupted. The request is left to finish,
-   *     because too many resets would close the connection for every thread.
-   */
-  Response send(HttpMethod method, String path, @Nullable String range) throws IOException {
+  /** Sends a request. The future has the whole response. */
+  CompletableFuture<Response> send(HttpMethod method, String path, @Nullable String range) {
     RequestOptions options =
         new RequestOptions().setMethod(method).setURI(path).setTimeout(timeout.toMillis());
     if (range != null) {
       options.putHeader("Range", range);
     }
-    CompletableFuture<Response> answer =
-        onLoop(
-            () ->
-                client
-                    .request(options)
-                    .compose(HttpClientRequest::send)
-                    .compose(SidecarClient::collect));
+    return onLoop(
+        () ->
+            client
+                .request(options)
+                .compose(HttpClientRequest::send)
+                .compose(SidecarClient::collect));
+  }
+
+  /**
+   * Waits for a response.
+   *
+   * @throws InterruptedIOException if this thread was interrupted. The request is left to finish,
+   *     because too many resets would close the connection for every thread.
+   */
+  Response await(CompletableFuture<Response> answer) throws IOException {
     try {
       return answer.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
@@ -136,6 +139,11 @@ final class SidecarClient implements AutoCloseable {
   private <T> CompletableFuture<T> onLoop(Supplier<Future<T>> work) {
     return CompletableFuture.supplyAsync(work, task -> context.runOnContext(turn -> task.run()))
         .thenCompose(Future::toCompletionStage);
+  }
+
+  /** Runs a short task at an interval until this client is closed. */
+  void every(Duration interval, Runnable task) {
+    vertx.setPeriodic(interval.toMillis(), timer -> task.run());
   }
 
   private int port() {

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Matcher;
@@ -31,6 +32,7 @@ final class SidecarSource implements SegmentSource {
 
   private final SidecarClient client;
   private final SegmentSource fallback;
+  private final RecentRanges recent;
   private final AtomicBoolean away = new AtomicBoolean();
   private final AtomicLong nextPingNanos = new AtomicLong(System.nanoTime());
   private final AtomicLong nextLogNanos = new AtomicLong(System.nanoTime());
@@ -38,35 +40,56 @@ final class SidecarSource implements SegmentSource {
   SidecarSource(SidecarClient client, SegmentSource fallback) {
     this.client = client;
     this.fallback = fallback;
+    this.recent =
+        new RecentRanges(
+            (segment, from, bytes) ->
+                client.send(
+                    HttpMethod.GET,
+                    path(segment) + "/log",
+                    "bytes=" + from + "-" + (from + bytes - 1)));
+    client.every(RecentRanges.LIFETIME.dividedBy(4), recent::expire);
   }
 
   @Override
   public Range read(SegmentKey segment, long position, int wantedBytes) throws IOException {
-    SidecarClient.Response response =
-        ask(
-            HttpMethod.GET,
-            path(segment) + "/log",
-            "bytes=" + position + "-" + (position + wantedBytes - 1));
-    if (response != null) {
-      BuffersStream body = new BuffersStream(response.body());
-      Matcher range =
-          CONTENT_RANGE.matcher(String.valueOf(response.headers().get("Content-Range")));
-      if (response.status() == 206
-          && range.matches()
-          && Long.parseLong(range.group(1)) == position
-          && Long.parseLong(range.group(2)) == position + body.available() - 1
-          && body.available() > 0) {
-        return new Range(body, Integer.parseInt(range.group(3)));
+    while (isThere()) {
+      RecentRanges.Entry entry = recent.covering(segment, position, wantedBytes);
+      SidecarClient.Response response = await(entry.response);
+      Range range = response == null ? null : rangeOf(entry, response);
+      if (range == null) {
+        recent.remove(entry);
+        break;
       }
-      refused(segment, response.status(), text(body));
+      long to = entry.from + range.bytes().available();
+      recent.answered(entry, to, range.segmentBytes());
+      // An earlier request may have been answered with fewer bytes than reach this position.
+      if (position < to) {
+        range.bytes().skipNBytes(position - entry.from);
+        return range;
+      }
     }
     return fallback.read(segment, position, wantedBytes);
+  }
+
+  private @Nullable Range rangeOf(RecentRanges.Entry request, SidecarClient.Response response)
+      throws IOException {
+    BuffersStream body = new BuffersStream(response.body());
+    Matcher range = CONTENT_RANGE.matcher(String.valueOf(response.headers().get("Content-Range")));
+    if (response.status() == 206
+        && range.matches()
+        && Long.parseLong(range.group(1)) == request.from
+        && Long.parseLong(range.group(2)) == request.from + body.available() - 1
+        && body.available() > 0) {
+      return new Range(body, Integer.parseInt(range.group(3)));
+    }
+    refused(request.segment, response.status(), text(body));
+    return null;
   }
 
   @Override
   public @Nullable InputStream index(SegmentKey segment, IndexKind kind) throws IOException {
     SidecarClient.Response response =
-        ask(HttpMethod.GET, path(segment) + "/indexes/" + kind.routeName(), null);
+        ask(HttpMethod.GET, path(segment) + "/indexes/" + kind.routeName());
     if (response != null) {
       BuffersStream body = new BuffersStream(response.body());
       if (response.status() == 200
@@ -84,25 +107,36 @@ final class SidecarSource implements SegmentSource {
 
   @Override
   public void notice(SegmentKey segment, boolean exists) {
+    recent.forget(segment);
     fallback.notice(segment, exists);
     try {
-      ask(exists ? HttpMethod.PUT : HttpMethod.DELETE, path(segment), null);
+      ask(exists ? HttpMethod.PUT : HttpMethod.DELETE, path(segment));
     } catch (InterruptedIOException e) {
       LOG.debug("Did not wait for the sidecar to take the notice of {}", segment, e);
     }
   }
 
   /** Returns null if the sidecar is away. */
-  private SidecarClient.@Nullable Response ask(
-      HttpMethod method, String path, @Nullable String range) throws InterruptedIOException {
-    if (away.get()) {
-      if (isDue(nextPingNanos, PING_INTERVAL_NANOS)) {
-        var unused = client.ping().thenAccept(this::pinged);
-      }
-      return null;
+  private SidecarClient.@Nullable Response ask(HttpMethod method, String path)
+      throws InterruptedIOException {
+    return isThere() ? await(client.send(method, path, null)) : null;
+  }
+
+  private boolean isThere() {
+    if (!away.get()) {
+      return true;
     }
+    if (isDue(nextPingNanos, PING_INTERVAL_NANOS)) {
+      var unused = client.ping().thenAccept(this::pinged);
+    }
+    return false;
+  }
+
+  /** Returns null, and takes the sidecar to be away, if no whole response comes in time. */
+  private SidecarClient.@Nullable Response await(CompletableFuture<SidecarClient.Response> response)
+      throws InterruptedIOException {
     try {
-      return client.send(method, path, range);
+      return client.await(response);
     } catch (InterruptedIOException e) {
       throw e;
     } catch (IOException e) {

@@ -23,8 +23,9 @@ final class ForkedJvm implements AutoCloseable {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(options);
-    // Native libraries get unpacked here, where they are deleted with the rest.
-    command.add("-Djava.io.tmpdir=" + log.getParent());
+    // Native libraries get unpacked here. Not beside the log, which may be on a noexec mount.
+    command.add(
+        "-Djava.io.tmpdir=" + Files.createDirectories(Checkout.resolve("target/forked-tmp")));
     command.addAll(List.of("-XX:-UsePerfData", "-cp", classPath + File.pathSeparator + leash()));
     command.add(Leash.class.getName());
     command.addAll(mainAndArguments);
