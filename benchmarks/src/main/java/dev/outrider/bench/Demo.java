@@ -18,7 +18,7 @@ final class Demo implements Callable<Integer> {
   private static final int SEGMENT_BYTES = 8 << 20;
 
   /** Less would time the JIT compiler rather than the read path. */
-  private static final int WARM_UP_PASSES = 3;
+  private static final int WARM_UP_PASSES = 5;
 
   @Option(
       names = "--mib",
@@ -34,11 +34,12 @@ final class Demo implements Callable<Integer> {
     }
     S3Latency latency = S3Latency.TYPICAL;
     System.out.printf(
-        "S3 is a local model, not AWS: first byte after %d ms (median) to %d ms (p99), %d MiB/s per connection.%n%n",
+        "S3 is a local model, not AWS: first byte after %d ms (median) to %d ms (p99), %d MiB/s per connection.%n",
         latency.median().toMillis(), latency.p99().toMillis(), latency.bytesPerSecond() >> 20);
     Workload replayed = new Workload("replay", 1, SEGMENT_BYTES, (long) mib << 20);
     Workload warmUp = new Workload("warm-up", 1, SEGMENT_BYTES, replayed.bytes() / 2);
     try (Rig rig = new Rig(replayed.bytes() + warmUp.bytes())) {
+      System.out.println("Its files are in " + rig.folder + " until the demo ends.\n");
       ForkedSidecar sidecar;
       try (Progress step = new Progress("Starting S3, Kafka and the sidecar", 1)) {
         sidecar = rig.startSidecar();

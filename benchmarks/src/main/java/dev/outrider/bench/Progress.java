@@ -7,7 +7,7 @@ import java.util.Locale;
 final class Progress implements AutoCloseable {
   private static final int BAR_WIDTH = 24;
 
-  private final boolean terminal = System.console() != null;
+  private final boolean terminal = Boolean.getBoolean("outrider.stdout.terminal");
   private final String label;
   private final long total;
   private final long startedNanos = System.nanoTime();

@@ -24,7 +24,7 @@ final class Rig implements AutoCloseable {
   private static volatile boolean interrupted;
 
   private final ArrayDeque<AutoCloseable> started = new ArrayDeque<>();
-  private final Path folder;
+  final Path folder;
   final S3Model model;
   final Bucket bucket;
   private final ForkedBroker broker;

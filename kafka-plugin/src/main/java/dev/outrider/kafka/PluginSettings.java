@@ -12,7 +12,6 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
-import org.apache.kafka.common.config.ConfigDef.Type;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.types.Password;
 import org.jspecify.annotations.Nullable;
@@ -52,25 +51,25 @@ final class PluginSettings {
 
   static final ConfigDef DEFINITION =
       define(
-          key(SIDECAR_URL, Type.STRING, null),
+          key(SIDECAR_URL, ConfigDef.Type.STRING, null),
           atLeast(SIDECAR_TIMEOUT, 5000, 1),
-          key(KEY_PREFIX, Type.STRING, ""),
+          key(KEY_PREFIX, ConfigDef.Type.STRING, ""),
           atLeast(CHUNK_SIZE, 4 << 20, 1),
-          key(COMPRESSION, Type.BOOLEAN, false),
-          key(BUCKET, Type.STRING, null),
-          key(REGION, Type.STRING, null),
-          key(ENDPOINT, Type.STRING, null),
-          key(PATH_STYLE, Type.BOOLEAN, false),
+          key(COMPRESSION, ConfigDef.Type.BOOLEAN, false),
+          key(BUCKET, ConfigDef.Type.STRING, null),
+          key(REGION, ConfigDef.Type.STRING, null),
+          key(ENDPOINT, ConfigDef.Type.STRING, null),
+          key(PATH_STYLE, ConfigDef.Type.BOOLEAN, false),
           atLeast(PART_SIZE, 8 << 20, MIN_PART_BYTES),
-          key(STORAGE_CLASS, Type.STRING, null),
+          key(STORAGE_CLASS, ConfigDef.Type.STRING, null),
           atLeast(CALL_TIMEOUT, null, 1),
           atLeast(ATTEMPT_TIMEOUT, null, 1),
-          key(LEGACY_MD5, Type.BOOLEAN, false),
-          key(ACCESS_KEY, Type.PASSWORD, null),
-          key(SECRET_KEY, Type.PASSWORD, null),
-          key(SESSION_TOKEN, Type.PASSWORD, null),
-          key(CREDENTIALS_PROVIDER, Type.CLASS, null),
-          key(CHECKSUMS, Type.BOOLEAN, false));
+          key(LEGACY_MD5, ConfigDef.Type.BOOLEAN, false),
+          key(ACCESS_KEY, ConfigDef.Type.PASSWORD, null),
+          key(SECRET_KEY, ConfigDef.Type.PASSWORD, null),
+          key(SESSION_TOKEN, ConfigDef.Type.PASSWORD, null),
+          key(CREDENTIALS_PROVIDER, ConfigDef.Type.CLASS, null),
+          key(CHECKSUMS, ConfigDef.Type.BOOLEAN, false));
 
   /** Settings of Aiven's plugin, with the only values at which they ask for nothing more. */
   private static final Map<String, String> HARMLESS_ONLY_AS =
@@ -193,11 +192,11 @@ final class PluginSettings {
 
   private record Key(
       String name,
-      Type type,
+      ConfigDef.Type type,
       @Nullable Object defaultValue,
       ConfigDef.@Nullable Validator validator) {}
 
-  private static Key key(String name, Type type, @Nullable Object defaultValue) {
+  private static Key key(String name, ConfigDef.Type type, @Nullable Object defaultValue) {
     return new Key(name, type, defaultValue, null);
   }
 
@@ -208,6 +207,6 @@ final class PluginSettings {
             throw invalid(name, "is " + number + "; it must be at least " + min);
           }
         };
-    return new Key(name, Type.INT, defaultValue, validator);
+    return new Key(name, ConfigDef.Type.INT, defaultValue, validator);
   }
 }

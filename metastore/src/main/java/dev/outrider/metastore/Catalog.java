@@ -106,7 +106,7 @@ final class Catalog {
       return current();
     }
     // A long log is listed less often, so that keeping any log fresh costs the same.
-    long pages = 1 + listing.size() / PAGE_SEGMENTS;
+    long pages = 1L + listing.size() / PAGE_SEGMENTS;
     if (isOlder(wholeListedNanos, 2 * pages)) {
       outdate(OffsetRange.ALL);
       return current();

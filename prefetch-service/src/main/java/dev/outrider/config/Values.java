@@ -65,7 +65,7 @@ final class Values {
             ? 0
             : 1 + "kmgt".indexOf(matcher.group(2).toLowerCase(Locale.ROOT));
     BigDecimal bytes =
-        new BigDecimal(matcher.group(1)).multiply(BigDecimal.valueOf(1L << 10 * power));
+        new BigDecimal(matcher.group(1)).multiply(BigDecimal.valueOf(1L << (10 * power)));
     return bytes.min(BigDecimal.valueOf(Long.MAX_VALUE)).longValue();
   }
 

@@ -1,5 +1,7 @@
 package dev.outrider.sidecar;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.outrider.download.Cancellable;
 import dev.outrider.download.EventLoop;
 import io.vertx.core.Context;
@@ -56,7 +58,7 @@ final class VertxLoop implements EventLoop, AutoCloseable {
   /** Starts work on the loop from another thread, and waits for it. */
   <T> T call(Supplier<CompletableFuture<T>> work) {
     try {
-      return CompletableFuture.supplyAsync(work, this).thenCompose(future -> future).join();
+      return completedFuture(work).thenComposeAsync(Supplier::get, this).join();
     } catch (CompletionException e) {
       throw e.getCause() instanceof RuntimeException cause ? cause : e;
     }

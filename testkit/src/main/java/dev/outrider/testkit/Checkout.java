@@ -18,7 +18,7 @@ public final class Checkout {
   }
 
   /** Returns the class path of a packaged module, with its libraries. */
-  static String classPath(String module) throws IOException {
+  public static String classPath(String module) throws IOException {
     return resolve(module + "/target/classes")
         + File.pathSeparator
         + Files.readString(resolve(module + "/target/runtime.classpath")).strip();

@@ -14,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -51,6 +52,12 @@ public final class S3ObjectStore implements ObjectStore, AutoCloseable {
   private final String bucket;
   private final S3AsyncClient client;
 
+  /** Ours rather than the SDK's, whose own takes two idle seconds to close. */
+  private final SdkEventLoopGroup sockets =
+      SdkEventLoopGroup.builder()
+          .numberOfThreads(Math.max(1, Math.min(4, Runtime.getRuntime().availableProcessors() / 2)))
+          .build();
+
   /** The SDK signs, and may block to renew credentials, on the thread that calls it. */
   private final ExecutorService caller =
       Executors.newSingleThreadExecutor(
@@ -66,13 +73,13 @@ public final class S3ObjectStore implements ObjectStore, AutoCloseable {
    * @throws StoreException if no region is given and the default chain knows none
    */
   public S3ObjectStore(Options options) {
-    int threads = Math.max(1, Math.min(4, Runtime.getRuntime().availableProcessors() / 2));
+
     S3AsyncClientBuilder builder =
         S3AsyncClient.builder()
             .httpClientBuilder(
                 NettyNioAsyncHttpClient.builder()
                     .maxConcurrency(options.maxConnections())
-                    .eventLoopGroupBuilder(SdkEventLoopGroup.builder().numberOfThreads(threads)))
+                    .eventLoopGroup(sockets))
             .asyncConfiguration(
                 async ->
                     async.advancedOption(
@@ -91,6 +98,7 @@ public final class S3ObjectStore implements ObjectStore, AutoCloseable {
     try {
       this.client = builder.build();
     } catch (SdkException e) {
+      stopThreads();
       throw new StoreException(Kind.REFUSED, "found no AWS region", e);
     }
   }
@@ -227,7 +235,12 @@ public final class S3ObjectStore implements ObjectStore, AutoCloseable {
 
   @Override
   public void close() {
-    caller.shutdownNow();
     client.close();
+    stopThreads();
+  }
+
+  private void stopThreads() {
+    caller.shutdownNow();
+    sockets.eventLoopGroup().shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
   }
 }

@@ -1,0 +1,203 @@
+package dev.outrider.download;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.outrider.download.SimulatedStore.Answer;
+import dev.outrider.download.SimulatedStore.Fault;
+import dev.outrider.download.SimulatedStore.Request;
+import dev.outrider.memory.Lease;
+import dev.outrider.memory.MemoryBroker;
+import dev.outrider.memory.Priority;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
+
+class ChunkDownloaderTest {
+  private static final int CHUNK = 10_000;
+  private final SimulatedLoop loop = new SimulatedLoop();
+  private final SimulatedStore store = new SimulatedStore(loop);
+  private final RetryingStore retrying =
+      new RetryingStore(store, loop, new Random(1), Duration.ofSeconds(10));
+  private final MemoryBroker memory = new MemoryBroker(16 << 20, loop);
+  private final byte[] object = new byte[20 * CHUNK];
+  private ChunkDownloader downloader = downloader(8, 0, false);
+
+  ChunkDownloaderTest() {
+    new Random(1).nextBytes(object);
+    store.objects.put("k", object);
+  }
+
+  private ChunkDownloader downloader(int gets, long bytesPerSecond, boolean hedge) {
+    return new ChunkDownloader(
+        retrying, loop, new ChunkDownloader.Options(gets, CHUNK, bytesPerSecond, hedge));
+  }
+
+  private Lease lease(int bytes) {
+    return memory.tryReserveForPrefetch(bytes).allocate(bytes);
+  }
+
+  private static byte[] bytes(Lease lease) {
+    ByteBuffer copy = ByteBuffer.allocate(lease.length());
+    lease.views().forEach(copy::put);
+    return copy.array();
+  }
+
+  private Download start(int position, Priority priority) {
+    return downloader.download("k", position, lease(CHUNK), priority);
+  }
+
+  private void downloadsRight(int position, int length) {
+    Lease lease = lease(length);
+    loop.await(downloader.download("k", position, lease, Priority.DEMAND).done());
+    assertThat(bytes(lease)).isEqualTo(Arrays.copyOfRange(object, position, position + length));
+  }
+
+  private void failFirst(int times, Answer answer) {
+    int until = store.requests.size() + times;
+    store.answers = request -> store.requests.size() <= until ? answer : Answer.after(30);
+  }
+
+  @Test
+  void splitsALargeRangeIntoConcurrentGetsThatMayLandInAnyOrder() {
+    store.answers = request -> Answer.after(100 - request.position() / 1000);
+    downloadsRight(7, 5 * CHUNK + 1);
+    assertThat(store.requests).hasSize(6).allMatch(request -> request.nanos() == 0);
+  }
+
+  @Test
+  void resumesACutBodyWhereItStopped() {
+    failFirst(2, new Answer(Duration.ZERO, Fault.CUT));
+    downloadsRight(100, CHUNK);
+    assertThat(store.requests).map(Request::position).containsExactly(100L, 5100L, 7600L);
+    assertThat(retrying.stats().downloadedBytes()).isEqualTo(CHUNK);
+  }
+
+  @Test
+  void retriesAnAttemptThatMissesItsDeadline() {
+    failFirst(1, Answer.after(3_600_000));
+    downloadsRight(0, CHUNK);
+    assertThat(retrying.stats().retries()).isEqualTo(1);
+  }
+
+  @Test
+  void givesUpLoudlyAndFreesItsSlots() {
+    failFirst(1000, new Answer(Duration.ZERO, Fault.THROTTLE));
+    assertThatThrownBy(() -> downloadsRight(0, 12 * CHUNK)).isInstanceOf(StoreException.class);
+    assertThat(downloader.getsInFlight()).isZero();
+  }
+
+  @Test
+  void doesNotRetryAMissingObject() {
+    store.objects.clear();
+    assertThatThrownBy(() -> downloadsRight(0, CHUNK)).matches(StoreException::isNotFound);
+    assertThat(store.requests).hasSize(1);
+  }
+
+  @Test
+  void aLateAnswerCannotWriteToCancelledMemory() {
+    Lease lease = lease(CHUNK);
+    downloader.download("k", 0, lease, Priority.PREFETCH).cancel();
+    loop.runFor(Duration.ofSeconds(1));
+    assertThat(store.requests).hasSize(1);
+    assertThat(bytes(lease)).containsOnly(0);
+  }
+
+  @Test
+  void keepsAQuarterOfTheSlotsForDemandAndPromotesWhatAReaderWaitsFor() {
+    List<Download> prefetches =
+        IntStream.range(0, 8).mapToObj(i -> start(i, Priority.PREFETCH)).toList();
+    assertThat(downloader.hasRoomForPrefetch()).isFalse();
+    start(100, Priority.DEMAND);
+    prefetches.get(7).promote();
+    assertThat(store.requests)
+        .map(Request::position)
+        .containsExactly(0L, 1L, 2L, 3L, 4L, 5L, 100L, 7L);
+  }
+
+  @Test
+  void throttlingCutsPrefetchUntilGetsSucceedAgain() {
+    failFirst(1, new Answer(Duration.ZERO, Fault.THROTTLE));
+    downloadsRight(0, CHUNK);
+    assertThat(admittedPrefetches()).isEqualTo(3);
+    for (int i = 0; i < 3; i++) {
+      downloadsRight(0, 20 * CHUNK);
+    }
+    assertThat(admittedPrefetches()).isEqualTo(6);
+  }
+
+  private int admittedPrefetches() {
+    int admitted = 0;
+    for (; downloader.hasRoomForPrefetch(); admitted++) {
+      start(0, Priority.PREFETCH);
+    }
+    loop.runFor(Duration.ofSeconds(1));
+    return admitted;
+  }
+
+  @Test
+  void hedgesOnlySlowGetsThatBlockAReaderAndAtMostOneInTwenty() {
+    downloader = downloader(64, 0, true);
+    downloadsRight(0, 20 * CHUNK);
+    downloadsRight(0, 20 * CHUNK);
+    failFirst(1, Answer.after(5000));
+    loop.await(start(0, Priority.PREFETCH).done());
+    assertThat(retrying.stats().hedges()).isZero();
+
+    failFirst(1, Answer.after(5000));
+    long before = loop.nanoTime();
+    downloadsRight(0, CHUNK);
+    assertThat(Duration.ofNanos(loop.nanoTime() - before)).isLessThan(Duration.ofMillis(100));
+
+    failFirst(1000, Answer.after(5000));
+    downloadsRight(0, 20 * CHUNK);
+    assertThat(retrying.stats().hedges()).isBetween(1L, retrying.stats().gets() / 20);
+  }
+
+  @Test
+  void theBandwidthLimitChargesRetriesToo() {
+    downloader = downloader(8, CHUNK, false);
+    failFirst(1, new Answer(Duration.ZERO, Fault.THROTTLE));
+    downloadsRight(0, 3 * CHUNK);
+    assertThat(store.requests)
+        .map(request -> request.nanos() / 1_000_000_000)
+        .containsExactly(0L, 1L, 2L, 3L);
+    assertThat(downloader.hasRoomForPrefetch()).isFalse();
+  }
+
+  @Property(seed = "1", tries = 100)
+  void reassemblyAgreesWithAPlainArray(@ForAll long seed) {
+    Random random = new Random(seed);
+    Reassembly reassembly = new Reassembly();
+    boolean[] landed = new boolean[CHUNK + 1];
+    try (Lease whole = lease(CHUNK)) {
+      loop.await(downloader.download("k", 0, whole, Priority.DEMAND).done());
+      for (int step = 0; step < 30; step++) {
+        int from = random.nextInt(CHUNK);
+        int to = Math.min(CHUNK, from + 1 + random.nextInt(3000));
+        boolean lands = random.nextInt(3) > 0;
+        if (lands) {
+          reassembly.land(from, whole.slice(from, to));
+        } else {
+          reassembly.discard(from, to);
+        }
+        Arrays.fill(landed, from, to, lands);
+        int start = random.nextInt(CHUNK);
+        int end =
+            IntStream.rangeClosed(start, CHUNK).filter(i -> !landed[i]).findFirst().orElseThrow();
+        assertThat(reassembly.contiguousEnd(start)).isEqualTo(end);
+        try (Lease slice = reassembly.slice(start, end)) {
+          assertThat(bytes(slice)).isEqualTo(Arrays.copyOfRange(object, start, end));
+        }
+      }
+    }
+    reassembly.discardIf((from, to) -> true);
+    assertThat(memory.usedBytes()).isZero();
+  }
+}

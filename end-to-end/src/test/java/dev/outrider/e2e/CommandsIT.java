@@ -1,0 +1,97 @@
+package dev.outrider.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.outrider.testkit.Await;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CommandsIT {
+  private static final String SIDECAR = "dev.outrider.cli.Main";
+  private static final String BENCH = "dev.outrider.bench.Main";
+  @TempDir Path folder;
+
+  @ParameterizedTest
+  @CsvSource({
+    "serve, s3.bucket is not set",
+    "serve --set s3.bucket=b --set http.prot=1, did you mean http.port",
+    "serve --set s3.bucket=b --set http.port=x, a whole number",
+    "serve --config absent.properties, absent.properties does not exist",
+    "serve --set s3.bucket, KEY=VALUE",
+    "surf, --help",
+  })
+  void wrongUsageStopsWithOneLine(String arguments, String message) throws Exception {
+    Launcher run = Launcher.run(folder, SIDECAR, arguments.split(" "));
+    assertThat(run.err()).contains(message).hasLineCount(1);
+    assertThat(run.status()).isEqualTo(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"http.port", "admin.port"})
+  void aTakenPortStopsWithOneLine(String setting) throws Exception {
+    Path file =
+        Files.writeString(
+            folder.resolve("settings"),
+            "s3.bucket=b\ns3.region=us-east-1\ns3.endpoint=http://127.0.0.1:1\nhttp.port=0\nadmin.port=0\n");
+    try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      Launcher run =
+          Launcher.run(
+              folder,
+              SIDECAR,
+              "serve",
+              "--config",
+              file.toString(),
+              "--set",
+              setting + "=" + taken.getLocalPort());
+      assertThat(run.err())
+          .contains(":" + taken.getLocalPort(), "change " + setting)
+          .hasLineCount(1);
+      assertThat(run.status()).isEqualTo(1);
+    }
+  }
+
+  @Test
+  void theDemoChecksEveryRecordAndPrintsBothRates() throws Exception {
+    Launcher run = Launcher.run(folder, BENCH, "demo", "--mib", "16");
+    assertThat(run.err()).isEmpty();
+    assertThat(run.out())
+        .contains("model", "16,384 records were checked")
+        .containsPattern("without the sidecar +\\d")
+        .containsPattern("with the sidecar +\\d");
+    assertThat(run.status()).isZero();
+  }
+
+  @Test
+  void anInterruptedDemoLeavesNoProcessAndNoFiles() throws Exception {
+    Process demo = Launcher.start(folder, BENCH, "demo");
+    try {
+      Await.until(
+          "the demo is producing",
+          () -> Files.readString(folder.resolve("out")).contains("Producing"));
+      List<ProcessHandle> children = demo.children().toList();
+      Matcher named =
+          Pattern.compile("Its files are in (\\S+) ")
+              .matcher(Files.readString(folder.resolve("out")));
+      assertThat(named.find()).isTrue();
+      Path files = Path.of(named.group(1));
+      assertThat(files).isNotEmptyDirectory();
+
+      demo.toHandle().destroy();
+      demo.waitFor();
+      assertThat(children).hasSize(2).noneMatch(ProcessHandle::isAlive);
+      assertThat(files).doesNotExist();
+    } finally {
+      demo.destroy();
+    }
+  }
+}

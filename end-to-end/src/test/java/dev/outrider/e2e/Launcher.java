@@ -1,0 +1,42 @@
+package dev.outrider.e2e;
+
+import dev.outrider.testkit.Checkout;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Runs a command of {@code bin/outrider}'s main classes in a JVM of its own, to its end. */
+record Launcher(int status, String out, String err) {
+  static Process start(Path folder, String mainClass, String... arguments) throws IOException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "@" + Checkout.resolve("config/jvm.options"),
+                "-XX:TieredStopAtLevel=1",
+                "-Doutrider.home=" + Checkout.resolve(""),
+                "-cp",
+                Checkout.classPath(
+                    mainClass.contains(".bench.") ? "benchmarks" : "prefetch-service"),
+                mainClass));
+    command.addAll(List.of(arguments));
+    return new ProcessBuilder(command)
+        .redirectOutput(folder.resolve("out").toFile())
+        .redirectError(folder.resolve("err").toFile())
+        .start();
+  }
+
+  static Launcher run(Path folder, String mainClass, String... arguments) throws Exception {
+    Process process = start(folder, mainClass, arguments);
+    try {
+      return new Launcher(
+          process.waitFor(),
+          Files.readString(folder.resolve("out")),
+          Files.readString(folder.resolve("err")));
+    } finally {
+      process.destroy();
+    }
+  }
+}

@@ -1,0 +1,238 @@
+package dev.outrider.metastore;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.outrider.download.RetryingStore;
+import dev.outrider.download.SimulatedLoop;
+import dev.outrider.download.SimulatedStore;
+import dev.outrider.download.SimulatedStore.Answer;
+import dev.outrider.download.SimulatedStore.Fault;
+import dev.outrider.download.SimulatedStore.Request;
+import dev.outrider.format.BucketLayout;
+import dev.outrider.format.LogId;
+import dev.outrider.format.Manifest;
+import dev.outrider.format.SegmentKey;
+import dev.outrider.metastore.Metastore.Freshness;
+import dev.outrider.testkit.SyntheticSegment;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+
+class BucketMetastoreTest {
+  private static final LogId LOG = new LogId("t", "A".repeat(22), 0);
+  private static final long SHARE = 4 << 20;
+  private final SimulatedLoop loop = new SimulatedLoop();
+  private final SimulatedStore store = new SimulatedStore(loop);
+  private Metastore metastore = restart(SHARE);
+  private int serial;
+
+  private Metastore restart(long shareBytes) {
+    RetryingStore retrying = new RetryingStore(store, loop, new Random(1), Duration.ofSeconds(10));
+    return new BucketMetastore(
+        retrying, new BucketLayout(""), loop, shareBytes, Duration.ofSeconds(10));
+  }
+
+  /** Tiers the offsets first to last; {@code epochs} alternates an epoch and where it began. */
+  private SyntheticSegment tier(long first, long last, int... epochs) {
+    SyntheticSegment segment = new SyntheticSegment(LOG.toString(), first, serial++);
+    for (int i = 0; i < epochs.length; i += 2) {
+      segment.epoch(epochs[i], epochs[i + 1]);
+    }
+    store.objects.putAll(segment.append(1, 1, 1).skip(last - first).objects());
+    return segment;
+  }
+
+  private List<SyntheticSegment> tierTens(int count) {
+    return LongStream.range(0, count).mapToObj(i -> tier(i * 10, i * 10 + 9)).toList();
+  }
+
+  private void delete(SyntheticSegment segment) {
+    store.objects.keySet().removeAll(segment.objects().keySet());
+  }
+
+  private static SegmentKey key(SyntheticSegment segment) {
+    return SegmentKey.parse(LOG, segment.name());
+  }
+
+  private History history(Freshness freshness) {
+    return loop.await(metastore.history(LOG, freshness));
+  }
+
+  private List<String> timeline() {
+    return history(Freshness.WHOLE).timeline().stream()
+        .map(
+            held ->
+                held.firstOffset() + "-" + held.lastOffset() + "@" + held.extent().startOffset())
+        .toList();
+  }
+
+  private List<SegmentKey> lookahead(SyntheticSegment after, int extents, long bytes) {
+    Manifest manifest = loop.await(metastore.manifest(key(after)));
+    return loop.await(metastore.lookahead(manifest, extents, bytes)).stream()
+        .map(Manifest::key)
+        .toList();
+  }
+
+  @Test
+  void readsAPagedListingOnceAndIgnoresWhatIsNoSegment() {
+    store.pageKeys = 4;
+    tierTens(5);
+    store.objects.remove(tier(50, 59).key(".rsm-manifest"));
+    store.objects.put(LOG + "/notes.txt", new byte[1]);
+    History history = history(Freshness.RECENT);
+    assertThat(history.startOffset()).hasValue(0);
+    assertThat(history.reconciledOffset()).hasValue(49);
+    assertThat(history.holes()).isEmpty();
+
+    store.requests.clear();
+    assertThat(history(Freshness.RECENT)).isSameAs(history);
+    assertThat(store.requests).isEmpty();
+  }
+
+  @Test
+  void lookaheadLoadsTheNextFootersAndNoOthers() {
+    List<SyntheticSegment> segments = tierTens(40);
+    assertThat(lookahead(segments.get(10), 4, 0))
+        .isEqualTo(segments.subList(11, 15).stream().map(BucketMetastoreTest::key).toList());
+    loop.runFor(Duration.ofSeconds(1));
+    assertThat(store.count(request -> request.key().endsWith("manifest"))).isEqualTo(5);
+    assertThat(metastore.footer(key(segments.get(14)))).isCompleted();
+    assertThat(lookahead(segments.get(10), 4, 8000))
+        .as("more when they are small")
+        .hasSizeGreaterThan(8);
+  }
+
+  @Test
+  void lookaheadFollowsAnOverlappingSuccessorOfTheNewestLeader() {
+    SyntheticSegment current = tier(0, 19);
+    tier(10, 29);
+    SyntheticSegment newer = tier(15, 34, 1, 18);
+    SyntheticSegment next = tier(35, 44, 1, 18);
+
+    assertThat(lookahead(current, 4, 0)).containsExactly(key(newer), key(next));
+  }
+
+  @Test
+  void missesAtTheEndListAtALimitedRateButANoticeAlwaysCounts() {
+    tier(0, 9);
+    for (int i = 0; i < 50; i++) {
+      history(Freshness.END);
+    }
+    assertThat(store.count(Request::isList)).isLessThan(6);
+    metastore.notice(key(tier(10, 19)));
+    assertThat(history(Freshness.RECENT).reconciledOffset()).hasValue(19);
+
+    tier(20, 29);
+    loop.runFor(Duration.ofSeconds(1));
+    assertThat(history(Freshness.END).reconciledOffset()).hasValue(29);
+  }
+
+  @Test
+  void aRefreshOfALongLogListsOnlyWhatMayBeNew() {
+    tierTens(3000);
+    history(Freshness.RECENT);
+    tier(30_000, 30_009);
+    store.requests.clear();
+    assertThat(history(Freshness.END).reconciledOffset()).hasValue(30_009);
+    assertThat(store.requests).as("one page and one manifest").hasSize(2);
+    assertThat(metastore.heapBytes()).isLessThanOrEqualTo(SHARE);
+  }
+
+  @Test
+  void refusesAListingThatCannotFitItsShare() {
+    tierTens(500);
+    metastore = restart(64 << 10);
+    assertThatThrownBy(() -> history(Freshness.RECENT)).isInstanceOf(TooLargeException.class);
+  }
+
+  @Test
+  void theStartOffsetOnlyRisesAndARestartFindsItAgain() {
+    List<SyntheticSegment> segments = tierTens(4);
+    store.snapshot();
+    delete(segments.get(0));
+    store.objects.remove(segments.get(1).key(".log"));
+    assertThat(history(Freshness.WHOLE).startOffset()).hasValue(20);
+
+    store.answers = request -> new Answer(Duration.ZERO, Fault.STALE_LISTING);
+    assertThat(history(Freshness.WHOLE).locate(15)).isEqualTo(new Location.Purged(20));
+    store.answers = request -> Answer.after(1);
+    metastore = restart(SHARE);
+    assertThat(history(Freshness.WHOLE).startOffset()).hasValue(20);
+  }
+
+  @Test
+  void aLogThatLosesEverySegmentIsPurgedToItsEnd() {
+    List<SyntheticSegment> segments = tierTens(2);
+    history(Freshness.WHOLE);
+    segments.forEach(this::delete);
+    History history = history(Freshness.WHOLE);
+    assertThat(history.reconciledOffset()).isEmpty();
+    assertThat(history.locate(19)).isEqualTo(new Location.Purged(20));
+    assertThat(history.locate(20)).isEqualTo(new Location.Beyond());
+  }
+
+  @Test
+  void repairBacksOffAndEndsWhenTheRangeIsFound() {
+    List<SyntheticSegment> segments = tierTens(3);
+    delete(segments.get(1));
+    assertThat(history(Freshness.RECENT).holes()).containsExactly(new OffsetRange(10, 19));
+    for (int i = 0; i < 80; i++) {
+      history(Freshness.REPAIR);
+      loop.runFor(Duration.ofMillis(100));
+    }
+    assertThat(store.count(Request::isList)).isBetween(4L, 10L);
+    tier(5, 24);
+    loop.runFor(Duration.ofSeconds(5));
+    assertThat(history(Freshness.REPAIR).holes()).isEmpty();
+  }
+
+  @Test
+  void overlappingExtentsGiveEachOffsetOnce() {
+    tier(0, 19);
+    tier(0, 9);
+    tier(5, 14);
+    tier(15, 34);
+    tier(30, 39);
+    assertThat(timeline()).containsExactly("0-19@0", "20-34@15", "35-39@30");
+  }
+
+  @Test
+  void aShorterNewerHistoryReplacesALongerOneForGood() {
+    tierTens(5);
+    store.snapshot();
+    assertThat(history(Freshness.WHOLE).reconciledOffset()).hasValue(49);
+    tier(18, 22, 1, 15);
+    assertThat(timeline()).containsExactly("0-9@0", "10-14@10", "18-22@18");
+
+    store.answers = request -> new Answer(Duration.ZERO, Fault.STALE_LISTING);
+    assertThat(timeline()).containsExactly("0-9@0", "10-14@10");
+  }
+
+  @Test
+  void theLeaderEpochIndexTellsWhichOfTwoOlderHistoriesSurvived() {
+    tier(0, 9);
+    SyntheticSegment survivor = tier(10, 19, 1, 10);
+    tier(10, 19, 2, 10);
+    tier(20, 29, 1, 10, 3, 20);
+    History history = history(Freshness.WHOLE);
+    assertThat(((Location.Held) history.locate(15)).extent().key()).isEqualTo(key(survivor));
+    assertThat(history.divergence(2, 15)).isEqualTo(new Divergence(1, 20));
+    assertThat(history.divergence(0, 11)).isEqualTo(new Divergence(0, 10));
+    assertThat(history.divergence(0, 10)).isNull();
+    assertThat(history.divergence(3, 99)).isNull();
+  }
+
+  @Test
+  void aDamagedManifestBlocksOnlyItsOwnOffsets() {
+    List<SyntheticSegment> segments = tierTens(4);
+    store.objects.put(segments.get(1).key(".rsm-manifest"), new byte[] {'{'});
+    store.objects.put(segments.get(3).key(".rsm-manifest"), new byte[0]);
+    History history = history(Freshness.WHOLE);
+    assertThat(List.of(5L, 15L, 25L, 35L))
+        .map(offset -> history.locate(offset).getClass().getSimpleName())
+        .containsExactly("Held", "Unreadable", "Held", "Unreadable");
+  }
+}

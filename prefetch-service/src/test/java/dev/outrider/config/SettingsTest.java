@@ -1,0 +1,134 @@
+package dev.outrider.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.outrider.testkit.Checkout;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SettingsTest {
+  @TempDir Path folder;
+
+  private static Settings with(String name, String value) {
+    Map<String, String> overrides = new HashMap<>(Map.of("s3.bucket", "b"));
+    overrides.put(name, value);
+    return Settings.load(null, Map.of(), overrides);
+  }
+
+  @Test
+  void theEnvironmentOverridesTheFileAndSetOverridesBoth() throws IOException {
+    Path file =
+        Files.writeString(folder.resolve("f"), "s3.bucket=file\ns3.prefix=file\ns3.region=file\n");
+    Settings settings =
+        Settings.load(
+            file,
+            Map.of("OUTRIDER_S3_PREFIX", "env", "OUTRIDER_S3_REGION", "env"),
+            Map.of("s3.region", "set"));
+    assertThat(List.of(Setting.S3_BUCKET, Setting.S3_PREFIX, Setting.S3_REGION))
+        .map(settings::get)
+        .containsExactly("file", "env", "set");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
+  void readsAFileAsAnEditorSavedIt(String charset) throws IOException {
+    String text =
+        "\uFEFFs3.bucket = \"b\"  \r\ns3.path.style=TRUE \r\ns3.endpoint='http://127.0.0.1:9000/'\r\ns3.prefix=z\u00fcrich/\r\ns3.region=\r\n";
+    Settings settings =
+        Settings.load(Files.write(folder.resolve("f"), text.getBytes(charset)), Map.of(), Map.of());
+    assertThat(settings.get(Setting.S3_BUCKET)).isEqualTo("b");
+    assertThat(settings.get(Setting.S3_PATH_STYLE)).isTrue();
+    assertThat(settings.get(Setting.S3_ENDPOINT)).hasToString("http://127.0.0.1:9000");
+    assertThat(settings.get(Setting.S3_PREFIX)).isEqualTo("z\u00fcrich/");
+    assertThat(settings.find(Setting.S3_REGION)).isNull();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "256MiB,256",
+    "256mb,256",
+    "256 M,256",
+    "256Mi,256",
+    "1G,1024",
+    "0.5GiB,512",
+    "2097152,2"
+  })
+  void readsSizes(String text, long mib) {
+    assertThat(with("prefetch.memory.budget", text).get(Setting.MEMORY_BUDGET))
+        .isEqualTo(mib << 20);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "prefetch.memory.budget|256|with a unit",
+        "prefetch.memory.budget|lots|from 1MiB",
+        "prefetch.stream.idle.timeout|30|with a unit",
+        "prefetch.enabled|yes|true or false",
+        "http.port|70000|0 to 65535",
+        "http.host|0.0.0.0|loopback",
+        "s3.bucket|s3://b/prefix|s3.prefix",
+        "s3.bucket|''|is not set",
+        "s3.endpoint|localhost:9000|a URL such as",
+        "s3.endpoint|http://me:secret@localhost|***@",
+        "prefetch.memory.buget|1GiB|did you mean prefetch.memory.budget?",
+        "colour|red|docs/configuration.md",
+      })
+  void refusesInOneLineThatNamesTheSettingAndTheFix(String name, String value, String fix) {
+    assertThatThrownBy(() -> with(name, value))
+        .isInstanceOf(SettingsException.class)
+        .message()
+        .contains(name, fix)
+        .doesNotContain("secret")
+        .hasLineCount(1);
+  }
+
+  @Test
+  void refusesAMisspeltVariableButNotThoseOfKubernetes() {
+    Map<String, String> bucket = Map.of("s3.bucket", "b");
+    assertThatThrownBy(() -> Settings.load(null, Map.of("OUTRIDER_HTTP_PROT", "1"), bucket))
+        .hasMessageContaining("did you mean OUTRIDER_HTTP_PORT?");
+    Map<String, String> kubernetes =
+        Map.of("OUTRIDER_PORT", "tcp://x", "OUTRIDER_SERVICE_HOST", "x");
+    assertThat(Settings.load(null, kubernetes, bucket).get(Setting.HTTP_PORT)).isEqualTo(9480);
+  }
+
+  @Test
+  void aDefaultBoundGivesWayButTwoGivenOnesMustAgree() {
+    assertThat(with("prefetch.chunk.max", "4KiB").get(Setting.CHUNK_MIN)).isEqualTo(4096);
+    Map<String, String> crossed =
+        Map.of("s3.bucket", "b", "prefetch.window.min", "2MiB", "prefetch.window.max", "1MiB");
+    assertThatThrownBy(() -> Settings.load(null, Map.of(), crossed))
+        .hasMessageContaining("is above prefetch.window.max");
+  }
+
+  @Test
+  void theManualAndTheSampleFileShowEverySettingWithItsDefault() throws IOException {
+    String manual = Files.readString(Checkout.resolve("docs/configuration.md"));
+    Path sample = Checkout.resolve("config/outrider.properties");
+    for (Setting<?> setting : Setting.byName().values()) {
+      boolean hasDefault = setting.defaultValue() != null && !setting.defaultValue().isEmpty();
+      assertThat(manual)
+          .contains(
+              "| `"
+                  + setting.name()
+                  + "` |"
+                  + (hasDefault ? " `" + setting.defaultValue() + "` |" : ""));
+      assertThat(sample)
+          .content()
+          .contains(setting.name() + "=" + (hasDefault ? setting.defaultValue() + "\n" : ""));
+    }
+    assertThat(Settings.load(sample, Map.of(), Map.of()).get(Setting.S3_BUCKET)).isNotEmpty();
+  }
+}

@@ -1,0 +1,173 @@
+package dev.outrider.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.outrider.testkit.Await;
+import dev.outrider.testkit.S3Fault;
+import dev.outrider.testkit.S3Request;
+import dev.outrider.testkit.SyntheticSegment;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.json.JsonObject;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class FaultsTest extends SidecarFixture {
+  private static boolean isData(S3Request request) {
+    return request.gets(".log");
+  }
+
+  private void overwrite(SyntheticSegment segment, String suffix, UnaryOperator<byte[]> damage)
+      throws IOException {
+    Path file = bucket.folder().resolve(segment.key(suffix));
+    Files.write(file, damage.apply(Files.readAllBytes(file)));
+  }
+
+  static Stream<S3Fault> passingFaults() {
+    return Stream.of(
+        new S3Fault.CutBody(),
+        new S3Fault.WholeObject(),
+        new S3Fault.Refuse(503, "SlowDown"),
+        new S3Fault.Refuse(500, "InternalError"),
+        new S3Fault.FlipByte(500));
+  }
+
+  @ParameterizedTest
+  @MethodSource("passingFaults")
+  void aPassingFaultIsInvisible(S3Fault fault) throws Exception {
+    List<SyntheticSegment> segments = tier(2, 30);
+    start();
+    model.fail(1, FaultsTest::isData, fault);
+    assertThat(replay(LOG, 0, 50_000)).isEqualTo(bytesOf(segments));
+    assertThat(metric("s3_retries_total") + metric("wasted_bytes_total")).isPositive();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 7, 9, 11, 12, 16, 18, 30, 5000})
+  void aDamagedBatchIsCorruptForBothReadersAndThoseBeforeItAreServed(int at) throws Exception {
+    SyntheticSegment segment = tier(1, 6).get(0);
+    int position = segment.batches().get(3).position();
+    overwrite(
+        segment,
+        ".log",
+        bytes -> {
+          bytes[position + at] ^= 4;
+          return bytes;
+        });
+    start();
+    assertThat(fetch(0).body()).isEqualTo(Arrays.copyOf(segment.bytes(), position));
+    assertThat(fetch(30).assertError(502, "corrupt").getString("message"))
+        .contains(segment.key(".log"), "position " + position);
+    range(route(segment), "bytes=" + (position + 1) + "-").assertError(502, "corrupt");
+
+    tier(segment);
+    assertThat(replay(LOG, 0, 1 << 20)).as("once it is mended").isEqualTo(segment.bytes());
+  }
+
+  @Test
+  void aTruncatedObjectNeverLooksLikeTheEndOfTheData() throws Exception {
+    SyntheticSegment first = tier(2, 6).get(0);
+    overwrite(first, ".log", bytes -> Arrays.copyOf(bytes, first.batches().get(3).position()));
+    start();
+    assertThat(fetch(0).body()).isEqualTo(first.batches().get(0).bytes());
+    fetch(30).assertError(502, "corrupt");
+  }
+
+  @Test
+  void damagedFootersAreCorrupt() throws Exception {
+    List<SyntheticSegment> segments = tier(3, 6);
+    overwrite(segments.get(1), ".indexes", bytes -> Arrays.copyOf(bytes, 9));
+    overwrite(segments.get(2), ".rsm-manifest", bytes -> Arrays.copyOf(bytes, 99));
+    start();
+    assertThat(fetch(0).body()).isEqualTo(segments.get(0).bytes());
+    fetch(100).assertError(502, "corrupt");
+    assertThat(fetch(125).assertError(502, "corrupt").getString("message"))
+        .contains(segments.get(2).key(".rsm-manifest"));
+    get(route(segments.get(2)) + "/indexes/transaction").assertError(502, "corrupt");
+  }
+
+  @Test
+  void anEncryptedSegmentIsRefusedByName() throws Exception {
+    overwrite(
+        tier(1, 1).get(0),
+        ".rsm-manifest",
+        bytes ->
+            new JsonObject(Buffer.buffer(bytes))
+                .put("encryption", JsonObject.of("aad", ""))
+                .toBuffer()
+                .getBytes());
+    start();
+    assertThat(fetch(0).assertError(501, "unsupported").getString("message")).contains("encrypted");
+  }
+
+  @Test
+  void anOutageIsReportedAndDoesNotFailTheHealthCheck() throws Exception {
+    SyntheticSegment segment = tier(1, 3).get(0);
+    start();
+    model.faults(request -> new S3Fault.Refuse(403, "AccessDenied"));
+    fetch(0).assertError(503, "store_unavailable");
+    get(route(segment) + "/indexes/transaction").assertError(503, "store_unavailable");
+    assertThat(admin("/healthz").status()).isEqualTo(200);
+    model.faults(request -> S3Fault.NONE);
+    assertThat(fetch(0).body()).isEqualTo(segment.bytes());
+  }
+
+  @Test
+  void aBatchLargerThanAChunkIsWholeAndOneLargerThanTheBudgetIsRefused() throws Exception {
+    SyntheticSegment segment =
+        tier(segment(0).append(2, 1, 100).append(2, 1, 1_700_000).append(1, 1, 2_200_000));
+    start("prefetch.memory.budget=2MiB", "prefetch.chunk.max=128KiB");
+    for (SyntheticSegment.Batch batch : segment.batches().subList(0, 4)) {
+      assertThat(fetch(batch.baseOffset(), "&maxBytes=1").body()).isEqualTo(batch.bytes());
+    }
+    assertThat(fetch(4).assertError(507, "too_large").getString("message"))
+        .contains("prefetch.memory.budget");
+    assertThat(model.requests(FaultsTest::isData))
+        .allMatch(request -> request.to() - request.from() < 128 << 10);
+  }
+
+  @Test
+  void refusesRequestsBeyondTheLimit() throws Exception {
+    SyntheticSegment segment = tier(1, 3).get(0);
+    start("http.requests.max=1");
+    hold(FaultsTest::isData);
+    CompletableFuture<Answer> first = fetchLater(0, "");
+    Await.until("the first is waiting", () -> wasRequested(segment, ".log"));
+    fetch(0).assertError(503, "overloaded");
+    release.countDown();
+    assertThat(first.join().status()).isEqualTo(200);
+  }
+
+  @Test
+  void aClientThatStopsReadingLosesItsConnectionAndItsMemory() throws Exception {
+    SyntheticSegment large = tier(segment(0).append(1, 1, 12 << 20));
+    SyntheticSegment other = tier(segment(1).append(1, 1, 12 << 20));
+    start("prefetch.memory.budget=16MiB", "http.write.timeout=2s", "prefetch.enabled=false");
+    try (Socket stuck = new Socket()) {
+      stuck.setReceiveBufferSize(4096);
+      stuck.connect(
+          new InetSocketAddress(sidecar.dataUrl().getHost(), sidecar.dataUrl().getPort()));
+      stuck
+          .getOutputStream()
+          .write(
+              ("GET /v1/logs/" + LOG + "/fetch?offset=0 HTTP/1.1\r\nHost: x\r\n\r\n")
+                  .getBytes(UTF_8));
+      Await.until("the answer is being written", () -> metric("delivered_bytes_total") > 0);
+
+      assertThat(fetch(1).body()).isEqualTo(other.bytes());
+      assertThat(stuck.getInputStream().readAllBytes().length).isLessThan(large.bytes().length);
+    }
+  }
+}
