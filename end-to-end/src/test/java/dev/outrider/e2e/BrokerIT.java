@@ -1,6 +1,7 @@
 package dev.outrider.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.Bucket;
@@ -9,7 +10,11 @@ import dev.outrider.testkit.Folders;
 import dev.outrider.testkit.ForkedBroker;
 import dev.outrider.testkit.ForkedSidecar;
 import dev.outrider.testkit.KafkaClients;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.json.JsonObject;
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -21,10 +26,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -185,6 +192,55 @@ class BrokerIT {
       }
       rows.addAll(Consumers.readTo(consumer, sent.size()));
       assertThat(rows).isEqualTo(Sent.rows(sent, partition));
+    }
+  }
+
+  @Test
+  void retentionUnderARunningConsumerIsReportedAndNeverSkippedQuietly() throws Exception {
+    TopicPartition partition = tieredTopic("retained", 1).get(0);
+    List<Sent> sent;
+    try (KafkaProducer<byte[], byte[]> producer = kafka.producer(Map.of())) {
+      sent =
+          IntStream.range(0, 1500)
+              .mapToObj(i -> Sent.by(producer, partition, "k" + i, 1000, null))
+              .toList();
+    }
+    kafka.awaitOnlyRemote(List.of(partition));
+    List<String> all = Sent.rows(sent, partition);
+    Map<String, Object> small = Map.of("max.partition.fetch.bytes", 20_000);
+    try (KafkaConsumer<byte[], byte[]> behind = Consumers.at(kafka, partition, 0, small);
+        KafkaConsumer<byte[], byte[]> ahead = Consumers.at(kafka, partition, 1200, small)) {
+      List<String> read = new ArrayList<>(Consumers.readTo(behind, 50));
+      List<String> readAhead = new ArrayList<>(Consumers.readTo(ahead, 1250));
+      String oldest = objects("retained").get(0);
+      kafka.alter("retained", Map.of("retention.bytes", "600000"));
+      Await.until("retention has begun", () -> !Files.exists(bucket.folder().resolve(oldest)));
+
+      readAhead.addAll(Consumers.readTo(ahead, 1500));
+      assertThat(readAhead).isEqualTo(all.subList(1200, 1500));
+      assertThat(read).isEqualTo(all.subList(0, read.size()));
+      assertThatThrownBy(() -> Consumers.readTo(behind, 1500))
+          .isInstanceOf(OffsetOutOfRangeException.class);
+
+      Await.until(
+          "retention is done",
+          () -> kafka.offset(partition, OffsetSpec.earliest()) > 1500 - 600 - 130);
+      int start = (int) kafka.offset(partition, OffsetSpec.earliest());
+      behind.seek(partition, start);
+      assertThat(Consumers.readTo(behind, 1500)).isEqualTo(all.subList(start, 1500));
+      URI log =
+          sidecar
+              .dataUrl()
+              .resolve(
+                  "/v1/logs/" + oldest.substring("cluster/".length(), oldest.lastIndexOf('/')));
+      Await.until(
+          "the sidecar has the same start",
+          () -> {
+            try (InputStream json = log.toURL().openStream()) {
+              return new JsonObject(Buffer.buffer(json.readAllBytes())).getLong("startOffset")
+                  == start;
+            }
+          });
     }
   }
 

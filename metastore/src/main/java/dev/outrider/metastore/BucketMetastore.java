@@ -9,6 +9,7 @@ import dev.outrider.format.Manifest;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.memory.Priority;
 import java.time.Duration;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -44,6 +45,11 @@ public final class BucketMetastore implements Metastore {
     // A listing leaves some of the share, or reading a manifest would evict the log being read.
     Lister lister = new Lister(store, layout, heapShareBytes - heapShareBytes / 8);
     this.parts = new Catalog.Parts(loop, lister, footers, refreshInterval, this::refreshed);
+  }
+
+  @Override
+  public CompletableFuture<Logs> logs(String namePrefix) {
+    return parts.lister().logs(namePrefix, "", null, new LinkedHashSet<>(), null);
   }
 
   @Override

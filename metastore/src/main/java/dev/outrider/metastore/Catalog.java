@@ -257,7 +257,7 @@ final class Catalog {
 
   private Listed lessMissing(Listed listed) {
     return missingUntilNanos.containsKey(listed.key())
-        ? new Listed(listed.key(), false, false, listed.hasManifest(), listed.storedBytes())
+        ? new Listed(listed.key(), Listed.NO_LOG, false, listed.hasManifest(), listed.storedBytes())
         : listed;
   }
 

@@ -8,6 +8,7 @@ import dev.outrider.format.SegmentKey;
  *
  * @param endOffset inclusive; just the start offset if the manifest could not be read
  * @param storedBytes the size of all its objects
+ * @param logBytes the size of its log object, or -1 if it has none
  * @param segmentBytes the size of the original segment
  */
 public record Extent(
@@ -15,6 +16,7 @@ public record Extent(
     long endOffset,
     LeaderEpochs leaderEpochs,
     long storedBytes,
+    long logBytes,
     int segmentBytes,
     Condition condition) {
   /** Whether an extent can be read. */
@@ -32,16 +34,24 @@ public record Extent(
 
   static Extent undescribed(Listed listed, Condition condition) {
     return new Extent(
-        listed.key(), listed.startOffset(), LeaderEpochs.EMPTY, listed.storedBytes(), 0, condition);
+        listed.key(),
+        listed.startOffset(),
+        LeaderEpochs.EMPTY,
+        listed.storedBytes(),
+        listed.logBytes(),
+        0,
+        condition);
   }
 
   static Extent described(Listed listed, long endOffset, LeaderEpochs epochs, int segmentBytes) {
-    boolean complete = listed.hasIndexes() && (listed.hasLog() || segmentBytes == 0);
+    boolean complete =
+        listed.hasIndexes() && (listed.logBytes() != Listed.NO_LOG || segmentBytes == 0);
     return new Extent(
         listed.key(),
         endOffset,
         epochs,
         listed.storedBytes(),
+        listed.logBytes(),
         segmentBytes,
         complete ? Condition.COMPLETE : Condition.HALF_DELETED);
   }

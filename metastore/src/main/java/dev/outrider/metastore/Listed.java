@@ -6,12 +6,15 @@ import dev.outrider.format.SegmentKey;
 
 /** What a listing shows of one segment. */
 record Listed(
-    SegmentKey key, boolean hasLog, boolean hasIndexes, boolean hasManifest, long storedBytes) {
+    SegmentKey key, long logBytes, boolean hasIndexes, boolean hasManifest, long storedBytes) {
+  /** The {@code logBytes} of a segment without a log object. */
+  static final long NO_LOG = -1;
+
   static Listed of(BucketLayout.SegmentObject object, long sizeBytes) {
     ObjectKind kind = object.kind();
     return new Listed(
         object.segment(),
-        kind == ObjectKind.LOG,
+        kind == ObjectKind.LOG ? sizeBytes : NO_LOG,
         kind == ObjectKind.INDEXES,
         kind == ObjectKind.MANIFEST,
         sizeBytes);
@@ -20,7 +23,7 @@ record Listed(
   Listed with(Listed other) {
     return new Listed(
         key,
-        hasLog || other.hasLog,
+        Math.max(logBytes, other.logBytes),
         hasIndexes || other.hasIndexes,
         hasManifest || other.hasManifest,
         storedBytes + other.storedBytes);

@@ -11,13 +11,14 @@ import dev.outrider.format.SegmentKey;
 import dev.outrider.format.Sorted;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Lists the segments of a log, page by page. */
 final class Lister {
   /** What a segment costs in a listing and a history together, by the sizes of its objects. */
-  static final int HEAP_BYTES_PER_SEGMENT = 280;
+  static final int HEAP_BYTES_PER_SEGMENT = 288;
 
   private final RetryingStore store;
   private final BucketLayout layout;
@@ -64,6 +65,40 @@ final class Lister {
               return page.nextToken() == null
                   ? completedFuture(listed)
                   : page(log, starts, page.nextToken(), listed);
+            });
+  }
+
+  /**
+   * Finds the logs whose folders begin with {@code namePrefix}, skipping the rest of each long one.
+   */
+  CompletableFuture<Metastore.Logs> logs(
+      String namePrefix,
+      String startAfter,
+      @Nullable String token,
+      Set<LogId> found,
+      @Nullable String otherPrefix) {
+    return store
+        .list(layout.prefix() + namePrefix, startAfter, token)
+        .thenCompose(
+            page -> {
+              String other = otherPrefix;
+              LogId last = null;
+              for (ObjectStore.ListedObject object : page.objects()) {
+                BucketLayout.SegmentObject parsed = layout.parse(object.key());
+                last = parsed == null ? null : parsed.segment().log();
+                if (last != null) {
+                  found.add(last);
+                } else if (other == null) {
+                  other = BucketLayout.prefixOf(object.key());
+                }
+              }
+              if (page.nextToken() == null) {
+                return completedFuture(new Metastore.Logs(List.copyOf(found), other));
+              }
+              // Segments' names begin with a digit, and a colon sorts after every digit.
+              return last == null
+                  ? logs(namePrefix, startAfter, page.nextToken(), found, other)
+                  : logs(namePrefix, layout.folder(last) + ":", null, found, other);
             });
   }
 

@@ -7,6 +7,7 @@ import dev.outrider.format.SegmentKey;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Where a log's extents are. Futures fail with the store's and the format's exceptions. */
 public interface Metastore {
@@ -21,6 +22,16 @@ public interface Metastore {
     /** A reader has met a hole or damage: look at the whole log, less often each time. */
     REPAIR
   }
+
+  /**
+   * The logs that a search found.
+   *
+   * @param otherPrefix another key prefix under which it came across segments, if any
+   */
+  record Logs(List<LogId> logs, @Nullable String otherPrefix) {}
+
+  /** Finds the logs whose topic begins with {@code namePrefix}. The answer is not cached. */
+  CompletableFuture<Logs> logs(String namePrefix);
 
   CompletableFuture<Manifest> manifest(SegmentKey segment);
 

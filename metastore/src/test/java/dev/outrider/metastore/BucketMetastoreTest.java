@@ -142,6 +142,16 @@ class BucketMetastoreTest {
   }
 
   @Test
+  void findsEveryLogWithoutPagingThroughLongOnes() {
+    store.pageKeys = 10;
+    tierTens(100);
+    LogId next = new LogId("t", LOG.topicId(), 1);
+    store.objects.putAll(new SyntheticSegment(next.toString(), 0, 0).append(1, 1, 1).objects());
+    assertThat(loop.await(metastore.logs("t-")).logs()).containsExactly(LOG, next);
+    assertThat(store.requests).hasSize(2);
+  }
+
+  @Test
   void refusesAListingThatCannotFitItsShare() {
     tierTens(500);
     metastore = restart(64 << 10);

@@ -1,7 +1,16 @@
 package dev.outrider.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.outrider.config.SettingsException;
+import dev.outrider.download.StoreException;
+import dev.outrider.format.CorruptException;
+import dev.outrider.format.UnsupportedSegmentException;
+import dev.outrider.inspect.ReadException;
+import dev.outrider.metastore.TooLargeException;
 import dev.outrider.sidecar.StartException;
+import java.io.IOException;
+import java.io.PrintWriter;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -11,7 +20,7 @@ import picocli.CommandLine.Option;
     name = "outrider",
     description = "A read accelerator for Kafka tiered storage.",
     synopsisSubcommandLabel = "COMMAND",
-    subcommands = {Serve.class},
+    subcommands = {Serve.class, Ls.class, Cat.class, Verify.class},
     footer =
         "%nIn a checkout, 'outrider demo' replays a tiered topic with and without the sidecar.")
 public final class Main {
@@ -22,15 +31,21 @@ public final class Main {
       description = "Show this help.")
   boolean help;
 
-  private Main() {}
+  final Console console;
 
-  public static void main(String[] args) {
-    System.exit(commandLine().execute(args));
+  private Main(Console console) {
+    this.console = console;
   }
 
-  static CommandLine commandLine() {
-    return new CommandLine(new Main())
+  public static void main(String[] args) {
+    System.exit(commandLine(Console.system()).execute(args));
+  }
+
+  static CommandLine commandLine(Console console) {
+    return new CommandLine(new Main(console))
+        .setErr(new PrintWriter(console.err(), true, UTF_8))
         .setExpandAtFiles(false)
+        .setCaseInsensitiveEnumValuesAllowed(true)
         .setParameterExceptionHandler(
             (failure, args) -> {
               CommandLine command = failure.getCommandLine();
@@ -42,13 +57,27 @@ public final class Main {
             })
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {
-              if (!(failure instanceof SettingsException || failure instanceof StartException)) {
+              if (!isExpected(failure)) {
                 throw failure;
               }
-              command.getErr().println("outrider: " + failure.getMessage());
+              String advice =
+                  failure instanceof TooLargeException ? "; raise prefetch.memory.budget" : "";
+              command.getErr().println("outrider: " + Escapes.line(failure.getMessage() + advice));
               return failure instanceof SettingsException
                   ? CommandLine.ExitCode.USAGE
                   : CommandLine.ExitCode.SOFTWARE;
             });
+  }
+
+  /** Anything else is a bug, and keeps its stack trace. */
+  private static boolean isExpected(Exception failure) {
+    return failure instanceof SettingsException
+        || failure instanceof StartException
+        || failure instanceof ReadException
+        || failure instanceof StoreException
+        || failure instanceof CorruptException
+        || failure instanceof UnsupportedSegmentException
+        || failure instanceof TooLargeException
+        || failure instanceof IOException;
   }
 }

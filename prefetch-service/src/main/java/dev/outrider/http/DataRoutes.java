@@ -5,7 +5,6 @@ import dev.outrider.download.Futures;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.Footer;
 import dev.outrider.format.IndexKind;
-import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.metastore.Divergence;
@@ -18,8 +17,6 @@ import dev.outrider.prefetch.RangeOutcome;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.json.JsonArray;
-import io.vertx.core.json.JsonObject;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.HashMap;
@@ -110,7 +107,7 @@ public final class DataRoutes {
           service.fetch(Parameters.fetch(log, exchange.request)),
           outcome -> sendFetch(exchange, outcome));
     } else {
-      answer(exchange, service.describe(log), history -> exchange.send(describe(history)));
+      answer(exchange, service.describe(log), history -> exchange.send(LogJson.of(history)));
     }
   }
 
@@ -187,23 +184,6 @@ public final class DataRoutes {
       exchange.header("Outrider-Gap", lost);
     }
     return exchange.header("Outrider-Next-Offset", nextOffset);
-  }
-
-  private static JsonObject describe(History history) {
-    JsonObject json = new JsonObject().putNull("startOffset").putNull("reconciledOffset");
-    history.startOffset().ifPresent(offset -> json.put("startOffset", offset));
-    history.reconciledOffset().ifPresent(offset -> json.put("reconciledOffset", offset));
-    JsonArray holes = new JsonArray();
-    history
-        .holes()
-        .forEach(
-            hole ->
-                holes.add(JsonObject.of("firstOffset", hole.first(), "lastOffset", hole.last())));
-    JsonArray epochs = new JsonArray();
-    for (LeaderEpochs.Entry entry : history.leaderEpochs().entries()) {
-      epochs.add(JsonObject.of("epoch", entry.epoch(), "startOffset", entry.startOffset()));
-    }
-    return json.put("holes", holes).put("leaderEpochs", epochs);
   }
 
   private void fail(Exchange exchange, Throwable failure) {

@@ -15,6 +15,15 @@ public record BucketLayout(String prefix) {
     return prefix + segment + kind.suffix;
   }
 
+  /**
+   * Returns a prefix that ends in a slash, or is empty, under which the key is part of the layout.
+   */
+  public static @Nullable String prefixOf(String key) {
+    int folder = key.lastIndexOf('/', key.lastIndexOf('/', key.lastIndexOf('/') - 1) - 1);
+    String prefix = key.substring(0, folder + 1);
+    return new BucketLayout(prefix).parse(key) == null ? null : prefix;
+  }
+
   /** Returns null if the key is no part of the layout. */
   public @Nullable SegmentObject parse(String key) {
     int slash = key.lastIndexOf('/');

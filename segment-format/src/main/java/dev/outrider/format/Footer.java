@@ -31,6 +31,22 @@ public final class Footer {
     return offsetIndex;
   }
 
+  /**
+   * Returns an offset at or before the segment's first record with this timestamp or a later one.
+   */
+  public long offsetBefore(long timestampMs) {
+    // An entry is the largest timestamp so far, and the relative offset of its batch.
+    ByteBuffer index = requireNonNull(index(IndexKind.TIMESTAMP));
+    int entryBytes = Long.BYTES + Integer.BYTES;
+    long offset = manifest.info().startOffset();
+    for (int at = 0;
+        at + entryBytes <= index.limit() && index.getLong(at) < timestampMs;
+        at += entryBytes) {
+      offset = Math.max(offset, manifest.info().startOffset() + index.getInt(at + Long.BYTES));
+    }
+    return Math.min(offset, manifest.info().endOffset());
+  }
+
   /** Returns the log's leader epochs up to the end of this segment. */
   public LeaderEpochs leaderEpochs() {
     return LeaderEpochs.parse(requireNonNull(index(IndexKind.LEADER_EPOCH)));

@@ -71,6 +71,16 @@ public final class ForkedBroker implements AutoCloseable {
         Checkout.resolve("kafka-plugin/target/plugin") + "/*");
   }
 
+  /** Prepares another broker of this one's cluster, which has this one as its controller. */
+  public ForkedBroker peer(Path peerFolder, int nodeId) throws IOException {
+    ForkedBroker peer = new ForkedBroker(peerFolder, jvmOptions);
+    peer.set("node.id", Integer.toString(nodeId));
+    peer.set("process.roles", "broker");
+    peer.set("listeners", "PLAINTEXT://" + peer.bootstrapServers());
+    peer.set("controller.quorum.voters", settings.getProperty("controller.quorum.voters", ""));
+    return peer;
+  }
+
   /** Changes a broker setting for the next start. */
   public void set(String name, String value) {
     settings.setProperty(name, value);

@@ -1,0 +1,51 @@
+package dev.outrider.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.outrider.format.LogId;
+import dev.outrider.sidecar.BucketReader;
+import io.vertx.core.json.JsonObject;
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** What the commands that look into a bucket share. */
+abstract class BucketCommand implements Callable<Integer> {
+  @Mixin SettingsOptions settings = new SettingsOptions();
+
+  @Option(names = "--json", description = "Print JSON.")
+  boolean json;
+
+  @Spec @Nullable CommandSpec spec;
+
+  abstract int run(BucketReader bucket, Console console) throws IOException;
+
+  @Override
+  public final Integer call() throws IOException {
+    try (BucketReader bucket = new BucketReader(settings.load())) {
+      return run(bucket, ((Main) requireNonNull(spec).root().userObject()).console);
+    } catch (IOException e) {
+      // As in 'outrider cat | head': the reader has all that it wants.
+      if ("Broken pipe".equals(e.getMessage())) {
+        return CommandLine.ExitCode.OK;
+      }
+      throw e;
+    }
+  }
+
+  final CommandLine.ParameterException wrongUsage(String message) {
+    return new CommandLine.ParameterException(requireNonNull(spec).commandLine(), message);
+  }
+
+  static JsonObject jsonOf(LogId log) {
+    return new JsonObject()
+        .put("topic", log.topic())
+        .put("topicId", log.topicId())
+        .put("partition", log.partition());
+  }
+}

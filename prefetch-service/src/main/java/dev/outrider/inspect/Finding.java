@@ -1,0 +1,38 @@
+package dev.outrider.inspect;
+
+import dev.outrider.format.LogId;
+import dev.outrider.format.SegmentKey;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something about a log that an operator should know.
+ *
+ * @param segment null if it is about the log as a whole
+ */
+public record Finding(Kind kind, LogId log, @Nullable SegmentKey segment, String detail) {
+  public enum Kind {
+    UNFINISHED(false),
+    OVERLAPPING(false),
+    SUPERSEDED(false),
+    HALF_DELETED(true),
+    UNSUPPORTED(true),
+    CORRUPT(true),
+    HOLE(true);
+
+    private final boolean unreadable;
+
+    Kind(boolean unreadable) {
+      this.unreadable = unreadable;
+    }
+
+    /** Returns whether a read of the affected offsets or segment would fail. */
+    public boolean isUnreadable() {
+      return unreadable;
+    }
+
+    public String label() {
+      return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+  }
+}

@@ -1,0 +1,8 @@
+package dev.outrider.inspect;
+
+/** A log cannot be read as asked. The message says why, and what to do. */
+public final class ReadException extends RuntimeException {
+  public ReadException(String message) {
+    super(message);
+  }
+}

@@ -1,0 +1,90 @@
+package dev.outrider.inspect;
+
+import dev.outrider.format.LeaderEpochs;
+import dev.outrider.format.LogId;
+import dev.outrider.metastore.History;
+import dev.outrider.metastore.Location;
+import dev.outrider.sidecar.BucketReader;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.record.internal.Record;
+import org.apache.kafka.common.record.internal.RecordBatch;
+
+/**
+ * The records of a log that a consumer would see.
+ *
+ * @param fromTimestampMs they begin with the first whose timestamp is this or later
+ * @param lastOffset inclusive
+ */
+public record RecordScan(
+    LogId log, long firstOffset, long fromTimestampMs, long lastOffset, boolean readCommitted) {
+  /** Takes the records, and hears how far the scan is. */
+  public interface Sink {
+    void accept(Record record) throws IOException;
+
+    void reached(long offset);
+  }
+
+  /** Returns an offset at or before the first record with this timestamp or a later one. */
+  public static long offsetBefore(BucketReader bucket, History history, long timestampMs) {
+    long offset = history.startOffset().orElse(0);
+    for (Location.Held held : history.timeline()) {
+      if (held.firstOffset() > offset) {
+        // The record may be in this hole, which the scan will report.
+        return offset;
+      }
+      if (bucket.manifest(held.extent().key()).info().maxTimestampMs() >= timestampMs) {
+        long indexed = bucket.footer(held.extent().key()).offsetBefore(timestampMs);
+        return Math.max(offset, Math.min(indexed, held.lastOffset()));
+      }
+      offset = held.lastOffset() + 1;
+    }
+    return offset;
+  }
+
+  /** Returns the offset of a transaction without a tiered end, if the scan had to stop at one. */
+  public OptionalLong run(BucketReader bucket, Sink sink) throws IOException {
+    BatchCursor cursor = new BatchCursor(bucket, log, firstOffset, LeaderEpochs.NONE);
+    Transactions transactions = new Transactions(bucket, log);
+    boolean begun = false;
+    while (cursor.nextOffset() <= lastOffset) {
+      RecordBatch batch = cursor.next();
+      if (batch == null || batch.baseOffset() > lastOffset) {
+        break;
+      }
+      List<Record> records = batch.isControlBatch() ? List.of() : decode(batch);
+      Transactions.Outcome outcome =
+          readCommitted && batch.isTransactional() && !records.isEmpty()
+              ? transactions.of(batch)
+              : Transactions.Outcome.COMMITTED;
+      if (outcome == Transactions.Outcome.UNKNOWN) {
+        return OptionalLong.of(batch.baseOffset());
+      }
+      for (Record record : records) {
+        begun = begun || (record.offset() >= firstOffset && record.timestamp() >= fromTimestampMs);
+        if (begun && record.offset() <= lastOffset && outcome == Transactions.Outcome.COMMITTED) {
+          sink.accept(record);
+        }
+      }
+      sink.reached(batch.nextOffset());
+    }
+    return OptionalLong.empty();
+  }
+
+  private static List<Record> decode(RecordBatch batch) {
+    try {
+      List<Record> records = new ArrayList<>();
+      batch.forEach(records::add);
+      return records;
+    } catch (KafkaException e) {
+      throw new ReadException(
+          "the batch that ends at offset "
+              + batch.lastOffset()
+              + " cannot be decoded: "
+              + e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,52 @@
+package dev.outrider.inspect;
+
+import dev.outrider.format.LogId;
+import dev.outrider.metastore.Metastore;
+import dev.outrider.sidecar.BucketReader;
+import java.util.Comparator;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the logs that a user means. */
+public final class Topics {
+  private static final Pattern WITH_ID = Pattern.compile("(.+)-[A-Za-z0-9_-]{22}");
+
+  private Topics() {}
+
+  /**
+   * Returns logs in order of topic, id and partition.
+   *
+   * @param topic a name, or a name and id as in {@link #folder}; null for all
+   * @throws ReadException if there is no such topic, or the segments lie under another prefix
+   */
+  public static List<LogId> find(BucketReader bucket, @Nullable String topic) {
+    Matcher withId = WITH_ID.matcher(topic == null ? "" : topic);
+    Metastore.Logs found =
+        bucket.logs(topic == null ? "" : (withId.matches() ? withId.group(1) : topic) + "-");
+    List<LogId> logs =
+        found.logs().stream()
+            .filter(log -> topic == null || topic.equals(log.topic()) || topic.equals(folder(log)))
+            .sorted(
+                Comparator.comparing(LogId::topic)
+                    .thenComparing(LogId::topicId)
+                    .thenComparing(LogId::partition))
+            .toList();
+    String where = " under the prefix \"" + bucket.layout().prefix() + "\"";
+    if (logs.isEmpty() && topic != null) {
+      throw new ReadException(
+          "the bucket has no topic " + topic + where + "; 'outrider ls' shows what it has");
+    }
+    if (logs.isEmpty() && found.otherPrefix() != null) {
+      throw new ReadException(
+          "the bucket has no topics" + where + "; try --set s3.prefix=" + found.otherPrefix());
+    }
+    return logs;
+  }
+
+  /** Returns the name that tells a topic from an earlier one of the same name. */
+  public static String folder(LogId log) {
+    return log.topic() + "-" + log.topicId();
+  }
+}
