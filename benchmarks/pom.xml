@@ -9,12 +9,26 @@
   </parent>
 
   <artifactId>benchmarks</artifactId>
-  <description>The demo, and the rig that it measures with</description>
+  <description>The side-by-side benchmark, and the demo that shares its rig</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.outrider</groupId>
       <artifactId>testkit</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.outrider</groupId>
+      <artifactId>segment-format</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-storage-api</artifactId>
+      <version>${kafka.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.vertx</groupId>
+      <artifactId>vertx-core</artifactId>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

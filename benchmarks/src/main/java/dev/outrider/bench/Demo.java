@@ -2,6 +2,7 @@ package dev.outrider.bench;
 
 import dev.outrider.testkit.ForkedSidecar;
 import dev.outrider.testkit.S3Latency;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
@@ -16,6 +17,7 @@ import picocli.CommandLine.Option;
         "Start S3, Kafka and the sidecar locally, tier a topic, and replay it with and without the sidecar.")
 final class Demo implements Callable<Integer> {
   private static final int SEGMENT_BYTES = 8 << 20;
+  private static final Duration NO_LIMIT = Duration.ofDays(365);
 
   /** Less would time the JIT compiler rather than the read path. */
   private static final int WARM_UP_PASSES = 5;
@@ -32,20 +34,17 @@ final class Demo implements Callable<Integer> {
       System.err.println("outrider: --mib must be at least 1");
       return CommandLine.ExitCode.USAGE;
     }
-    S3Latency latency = S3Latency.TYPICAL;
-    System.out.printf(
-        "S3 is a local model, not AWS: first byte after %d ms (median) to %d ms (p99), %d MiB/s per connection.%n",
-        latency.median().toMillis(), latency.p99().toMillis(), latency.bytesPerSecond() >> 20);
+
     Workload replayed = new Workload("replay", 1, SEGMENT_BYTES, (long) mib << 20);
     Workload warmUp = new Workload("warm-up", 1, SEGMENT_BYTES, replayed.bytes() / 2);
     try (Rig rig = new Rig(replayed.bytes() + warmUp.bytes())) {
-      System.out.println("Its files are in " + rig.folder + " until the demo ends.\n");
+      rig.introduce();
       ForkedSidecar sidecar;
       try (Progress step = new Progress("Starting S3, Kafka and the sidecar", 1)) {
         sidecar = rig.startSidecar();
         rig.startBroker(sidecar);
       }
-      tier(rig, List.of(replayed, warmUp));
+      rig.tier(List.of(replayed, warmUp));
       Result with = measure(rig, "with the sidecar", warmUp, replayed);
       if (sidecar.metric("outrider_delivered_bytes_total") < replayed.bytes()) {
         throw new IllegalStateException("the broker did not read through the sidecar");
@@ -61,22 +60,6 @@ final class Demo implements Callable<Integer> {
 
   private record Result(String label, Replay replay, long downloadedBytes) {}
 
-  private static void tier(Rig rig, List<Workload> workloads) throws Exception {
-    for (Workload workload : workloads) {
-      try (Progress step =
-          new Progress(
-              "Producing " + (workload.bytes() >> 20) + " MiB to the topic " + workload.topic(),
-              workload.bytes())) {
-        workload.produce(rig.kafka, step::at);
-      }
-    }
-    try (Progress step = new Progress("Waiting until only S3 has the records", 1)) {
-      for (Workload workload : workloads) {
-        rig.kafka.awaitOnlyRemote(workload.topicPartitions());
-      }
-    }
-  }
-
   /** Warms the JVMs on another topic, so that the one that is timed is cold in every cache. */
   private static Result measure(Rig rig, String label, Workload warmUp, Workload replayed)
       throws Exception {
@@ -84,13 +67,14 @@ final class Demo implements Callable<Integer> {
     try (Progress step = new Progress("Warming up " + label, WARM_UP_PASSES * warmUp.bytes())) {
       for (int pass = 0; pass < WARM_UP_PASSES; pass++) {
         long before = pass * warmUp.bytes();
-        Replay.of(warmUp, rig.kafka, bytes -> step.at(before + bytes));
+        Replay.of(warmUp, rig.kafka, NO_LIMIT, bytes -> step.at(before + bytes));
       }
     }
     rig.model.latency(S3Latency.TYPICAL);
     rig.model.resetCounts();
     try (Progress step = new Progress("Replaying " + label, replayed.bytes())) {
-      return new Result(label, Replay.of(replayed, rig.kafka, step::at), rig.model.bytesSent());
+      return new Result(
+          label, Replay.of(replayed, rig.kafka, NO_LIMIT, step::at), rig.model.bytesSent());
     }
   }
 

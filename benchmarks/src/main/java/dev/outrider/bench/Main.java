@@ -7,7 +7,7 @@ import picocli.CommandLine.Option;
 /** The commands of {@code bin/outrider} that exist only in a checkout. */
 @Command(
     name = "outrider",
-    subcommands = {Demo.class})
+    subcommands = {Demo.class, Bench.class})
 public final class Main {
   @Option(
       names = {"-h", "--help"},

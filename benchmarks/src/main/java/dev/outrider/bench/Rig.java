@@ -1,11 +1,17 @@
 package dev.outrider.bench;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.outrider.format.BucketLayout;
+import dev.outrider.format.ObjectKind;
+import dev.outrider.format.SegmentKey;
 import dev.outrider.testkit.Bucket;
 import dev.outrider.testkit.EmbeddedS3;
 import dev.outrider.testkit.Folders;
 import dev.outrider.testkit.ForkedBroker;
 import dev.outrider.testkit.ForkedSidecar;
 import dev.outrider.testkit.KafkaClients;
+import dev.outrider.testkit.S3Latency;
 import dev.outrider.testkit.S3Model;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,12 +25,11 @@ import org.jspecify.annotations.Nullable;
  * S3, a broker and a sidecar in a temporary folder, all of which go when it closes or on Ctrl-C.
  */
 final class Rig implements AutoCloseable {
-  private static final List<String> BROKER_JVM =
-      List.of("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch", "-XX:+UseParallelGC");
+  private static final BucketLayout LAYOUT = new BucketLayout("");
   private static volatile boolean interrupted;
 
   private final ArrayDeque<AutoCloseable> started = new ArrayDeque<>();
-  final Path folder;
+  private final Path folder;
   final S3Model model;
   final Bucket bucket;
   private final ForkedBroker broker;
@@ -39,7 +44,7 @@ final class Rig implements AutoCloseable {
     EmbeddedS3 s3 = own(new EmbeddedS3(Files.createDirectory(folder.resolve("s3"))));
     model = own(new S3Model(s3));
     bucket = s3.newBucket().behind(model);
-    broker = own(new ForkedBroker(folder.resolve("kafka"), BROKER_JVM));
+    broker = own(new ForkedBroker(folder.resolve("kafka"), brokerJvm(1024)));
     kafka = own(new KafkaClients(broker.bootstrapServers()));
   }
 
@@ -60,6 +65,66 @@ final class Rig implements AutoCloseable {
     return interrupted;
   }
 
+  /** G1 is what Kafka's own scripts choose. */
+  private static List<String> brokerJvm(int heapMib) {
+    return List.of(
+        "-Xms" + heapMib + "m", "-Xmx" + heapMib + "m", "-XX:+AlwaysPreTouch", "-XX:+UseG1GC");
+  }
+
+  void introduce() {
+    S3Latency latency = S3Latency.TYPICAL;
+    System.out.printf(
+        "S3 is a local model, not AWS: first byte after %d ms (median) to %d ms (p99), %d MiB/s per connection.%n",
+        latency.median().toMillis(), latency.p99().toMillis(), latency.bytesPerSecond() >> 20);
+    System.out.printf("Its files are in %s until this command ends.%n%n", folder);
+  }
+
+  /** Produces workloads, and waits until the broker has handed them over to the bucket. */
+  void tier(List<Workload> workloads) throws Exception {
+    for (Workload workload : workloads) {
+      try (Progress step =
+          new Progress(
+              "Producing " + (workload.bytes() >> 20) + " MiB to the topic " + workload.topic(),
+              workload.bytes())) {
+        workload.produce(kafka, step::at);
+      }
+    }
+    try (Progress step = new Progress("Waiting until only S3 has the records", 1)) {
+      for (Workload workload : workloads) {
+        kafka.awaitOnlyRemote(workload.topicPartitions());
+      }
+    }
+  }
+
+  /** Returns a workload's tiered segments, each partition's in order. */
+  List<SegmentKey> segments(Workload workload) throws IOException {
+    return Folders.files(bucket.folder()).stream()
+        .map(LAYOUT::parse)
+        .filter(
+            object ->
+                object != null
+                    && object.kind() == ObjectKind.MANIFEST
+                    && object.segment().log().topic().equals(workload.topic()))
+        .map(object -> requireNonNull(object).segment())
+        .toList();
+  }
+
+  Path file(SegmentKey segment, ObjectKind kind) {
+    return bucket.folder().resolve(LAYOUT.key(segment, kind));
+  }
+
+  void stopBroker() throws Exception {
+    kafka.close();
+    broker.stop();
+  }
+
+  /** Prepares a broker that is a cluster of its own, with the stopped broker's topics. */
+  ForkedBroker copyBroker(String name, int heapMib) throws IOException {
+    ForkedBroker copy = own(new ForkedBroker(folder.resolve(name), brokerJvm(heapMib)));
+    Folders.copy(broker.logDir(), copy.logDir());
+    return copy;
+  }
+
   ForkedSidecar startSidecar() throws Exception {
     return own(new ForkedSidecar(folder.resolve("sidecar"), bucket.sidecarSettings()));
   }
@@ -78,7 +143,8 @@ final class Rig implements AutoCloseable {
     broker.start();
   }
 
-  private synchronized <T extends AutoCloseable> T own(T part) {
+  /** Has a part closed along with the rig. */
+  synchronized <T extends AutoCloseable> T own(T part) {
     started.push(part);
     if (closed) {
       close();

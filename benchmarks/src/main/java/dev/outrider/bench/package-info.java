@@ -1,6 +1,6 @@
 /**
- * The demo, and the rig that it measures with: a modelled S3 in this process, and a real broker and
- * sidecar in others. Everything runs on loopback, and is removed when this process ends.
+ * The benchmark, the demo, and the rig that they share: a modelled S3 in this process, and a real
+ * broker and sidecar in others. Everything runs on loopback, and is removed when this process ends.
  */
 @NullMarked
 package dev.outrider.bench;

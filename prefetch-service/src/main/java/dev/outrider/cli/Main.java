@@ -21,8 +21,7 @@ import picocli.CommandLine.Option;
     description = "A read accelerator for Kafka tiered storage.",
     synopsisSubcommandLabel = "COMMAND",
     subcommands = {Serve.class, Ls.class, Cat.class, Verify.class},
-    footer =
-        "%nIn a checkout, 'outrider demo' replays a tiered topic with and without the sidecar.")
+    footer = "%nIn a checkout, there are also 'outrider demo' and 'outrider bench'.")
 public final class Main {
   @Option(
       names = {"-h", "--help"},

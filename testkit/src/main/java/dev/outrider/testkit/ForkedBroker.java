@@ -62,13 +62,25 @@ public final class ForkedBroker implements AutoCloseable {
             rlmm.config.remote.log.metadata.topic.replication.factor=1
             rlmm.config.remote.log.metadata.topic.min.isr=1
             rlmm.config.remote.log.metadata.topic.num.partitions=1
-            remote.log.storage.manager.class.name=dev.outrider.kafka.OutriderRemoteStorageManager
             """
                 .formatted(port, controllerPort, controllerPort)));
     set("log.dirs", logDir().toString());
-    set(
-        "remote.log.storage.manager.class.path",
-        Checkout.resolve("kafka-plugin/target/plugin") + "/*");
+    usePlugin("dev.outrider.kafka.OutriderRemoteStorageManager", pluginClassPath());
+  }
+
+  /** Returns the class path of the packaged plugin. */
+  public static String pluginClassPath() {
+    return Checkout.resolve("kafka-plugin/target/plugin") + "/*";
+  }
+
+  /** Chooses the tiered-storage plugin for the next start. */
+  public void usePlugin(String className, String classPath) {
+    set("remote.log.storage.manager.class.name", className);
+    set("remote.log.storage.manager.class.path", classPath);
+  }
+
+  public ProcessHandle process() {
+    return requireNonNull(jvm, "the broker has not been started").process();
   }
 
   /** Prepares another broker of this one's cluster, which has this one as its controller. */

@@ -80,6 +80,10 @@ final class ForkedJvm implements AutoCloseable {
     return new IOException(log.getFileName() + " ends:\n" + String.join("\n", tail));
   }
 
+  ProcessHandle process() {
+    return process.toHandle();
+  }
+
   /** Sends SIGTERM, and waits for the process to end. */
   void stop() throws Exception {
     // Process.destroy would also close the child's input, which halts it at once.

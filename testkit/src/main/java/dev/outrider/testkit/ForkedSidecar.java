@@ -1,6 +1,7 @@
 package dev.outrider.testkit;
 
 import java.io.IOException;
+import java.net.HttpURLConnection;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,6 +36,21 @@ public final class ForkedSidecar implements AutoCloseable {
 
   public URI dataUrl() {
     return dataUrl;
+  }
+
+  public ProcessHandle process() {
+    return jvm.process();
+  }
+
+  /** Sends the plugin's notice of an upload, which drops all that is cached of the segment. */
+  public void notice(String log, String segment) throws IOException {
+    var request =
+        (HttpURLConnection)
+            dataUrl.resolve("/v1/logs/" + log + "/segments/" + segment).toURL().openConnection();
+    request.setRequestMethod("PUT");
+    if (request.getResponseCode() != 204) {
+      throw new IOException("the sidecar answered a notice with " + request.getResponseCode());
+    }
   }
 
   /** Returns the current value of a metric. */

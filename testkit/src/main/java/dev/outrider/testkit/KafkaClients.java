@@ -68,11 +68,19 @@ public final class KafkaClients implements AutoCloseable {
   }
 
   public void alter(String topic, Map<String, String> settings) throws Exception {
+    alter(new ConfigResource(ConfigResource.Type.TOPIC, topic), settings);
+  }
+
+  public void alterBroker(int id, Map<String, String> settings) throws Exception {
+    alter(new ConfigResource(ConfigResource.Type.BROKER, Integer.toString(id)), settings);
+  }
+
+  private void alter(ConfigResource resource, Map<String, String> settings) throws Exception {
     List<AlterConfigOp> changes = new ArrayList<>();
     settings.forEach(
         (name, value) ->
             changes.add(new AlterConfigOp(new ConfigEntry(name, value), AlterConfigOp.OpType.SET)));
-    ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+
     admin.incrementalAlterConfigs(Map.of(resource, changes)).all().get();
   }
 
