@@ -75,6 +75,10 @@ public final class ChunkDownloader {
     return slots.taken() < (long) prefetchLimit;
   }
 
+  public int maxGets() {
+    return options.maxGets();
+  }
+
   public long getsInFlight() {
     return slots.taken();
   }

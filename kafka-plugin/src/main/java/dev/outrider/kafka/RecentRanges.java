@@ -24,6 +24,8 @@ final class RecentRanges {
   /** A consumer that seeks sends one more fetch before it is told where to go next. */
   private static final int STREAK_TO_READ_AHEAD = 2;
 
+  static final int LARGE_RANGE_BYTES = 4 << 20;
+
   /** A request for a range, which may not have been answered yet. */
   static final class Entry {
     final SegmentKey segment;
@@ -39,6 +41,7 @@ final class RecentRanges {
     private long to;
 
     private boolean endsSegment;
+    private boolean followed;
     private @Nullable Entry previous;
 
     private Entry(
@@ -76,15 +79,34 @@ final class RecentRanges {
     if (known != null) {
       return known;
     }
-    Entry previous = null;
-    for (Entry entry : entries) {
-      boolean leadsHere =
-          position == 0
-              ? entry.endsSegment && entry.segment.log().equals(segment.log())
-              : entry.to == position && entry.segment.equals(segment);
-      previous = leadsHere ? entry : previous;
+    return send(segment, position, wantedBytes, leadingTo(segment, position));
+  }
+
+  /**
+   * Asks for a segment's first range if a sequential reader has just finished the one before it.
+   */
+  synchronized void approaching(SegmentKey segment) {
+    Entry previous = leadingTo(segment, 0);
+    if (previous != null
+        && previous.streak >= STREAK_TO_READ_AHEAD
+        && hasRoom(SegmentStream.RANGE_BYTES)
+        && find(segment, 0) == null) {
+      send(segment, 0, SegmentStream.RANGE_BYTES, previous);
     }
-    return send(segment, position, wantedBytes, previous);
+  }
+
+  private @Nullable Entry leadingTo(SegmentKey segment, long position) {
+    for (Entry entry : entries) {
+      if (position == 0
+          ? entry.endsSegment
+              && !entry.followed
+              && entry.segment.log().equals(segment.log())
+              && entry.segment.startOffset() < segment.startOffset()
+          : entry.to == position && entry.segment.equals(segment)) {
+        return entry;
+      }
+    }
+    return null;
   }
 
   /** Notes where an answer ended and, if its reader is sequential, asks for the next range. */
@@ -96,11 +118,13 @@ final class RecentRanges {
       remove(entry.previous.previous);
       entry.previous.previous = null;
     }
+    // Each request has a cost of its own, so they are large while few partitions share the pool.
+    int nextBytes = bytes < MAX_BYTES / 4 ? LARGE_RANGE_BYTES : SegmentStream.RANGE_BYTES;
     if (entry.streak >= STREAK_TO_READ_AHEAD
         && !entry.endsSegment
-        && hasRoom(SegmentStream.RANGE_BYTES)
+        && hasRoom(nextBytes)
         && find(entry.segment, to) == null) {
-      send(entry.segment, to, SegmentStream.RANGE_BYTES, entry);
+      send(entry.segment, to, nextBytes, entry);
     }
   }
 
@@ -139,6 +163,9 @@ final class RecentRanges {
   private Entry send(SegmentKey segment, long from, int askedBytes, @Nullable Entry previous) {
     Entry entry =
         new Entry(segment, from, askedBytes, previous, sender.send(segment, from, askedBytes));
+    if (previous != null) {
+      previous.followed = true;
+    }
     if (hasRoom(askedBytes)) {
       entries.add(entry);
       bytes += askedBytes;

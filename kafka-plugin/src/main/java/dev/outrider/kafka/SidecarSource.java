@@ -9,7 +9,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Matcher;
@@ -33,6 +36,8 @@ final class SidecarSource implements SegmentSource {
   private final SidecarClient client;
   private final SegmentSource fallback;
   private final RecentRanges recent;
+  private final Map<String, CompletableFuture<SidecarClient.Response>> earlyIndexes =
+      new ConcurrentHashMap<>();
   private final AtomicBoolean away = new AtomicBoolean();
   private final AtomicLong nextPingNanos = new AtomicLong(System.nanoTime());
   private final AtomicLong nextLogNanos = new AtomicLong(System.nanoTime());
@@ -48,6 +53,7 @@ final class SidecarSource implements SegmentSource {
                     path(segment) + "/log",
                     "bytes=" + from + "-" + (from + bytes - 1)));
     client.every(RecentRanges.LIFETIME.dividedBy(4), recent::expire);
+    client.every(RecentRanges.LIFETIME, earlyIndexes::clear);
   }
 
   @Override
@@ -88,8 +94,7 @@ final class SidecarSource implements SegmentSource {
 
   @Override
   public @Nullable InputStream index(SegmentKey segment, IndexKind kind) throws IOException {
-    SidecarClient.Response response =
-        ask(HttpMethod.GET, path(segment) + "/indexes/" + kind.routeName());
+    SidecarClient.Response response = isThere() ? await(requestIndex(segment, kind)) : null;
     if (response != null) {
       BuffersStream body = new BuffersStream(response.body());
       if (response.status() == 200
@@ -105,21 +110,40 @@ final class SidecarSource implements SegmentSource {
     return fallback.index(segment, kind);
   }
 
+  /**
+   * On entering a segment the broker reads three indexes and then the data, one after another.
+   * Asking for all with the first makes that one round trip.
+   */
+  private CompletableFuture<SidecarClient.Response> requestIndex(
+      SegmentKey segment, IndexKind kind) {
+    CompletableFuture<SidecarClient.Response> early = earlyIndexes.remove(indexPath(segment, kind));
+    if (early != null && !early.isCompletedExceptionally()) {
+      return early;
+    }
+    CompletableFuture<SidecarClient.Response> response =
+        client.send(HttpMethod.GET, indexPath(segment, kind), null);
+    if (kind == IndexKind.OFFSET) {
+      for (IndexKind next : List.of(IndexKind.TIMESTAMP, IndexKind.TRANSACTION)) {
+        earlyIndexes.put(
+            indexPath(segment, next), client.send(HttpMethod.GET, indexPath(segment, next), null));
+      }
+      recent.approaching(segment);
+    }
+    return response;
+  }
+
   @Override
   public void notice(SegmentKey segment, boolean exists) {
     recent.forget(segment);
+    earlyIndexes.keySet().removeIf(index -> index.startsWith(path(segment)));
     fallback.notice(segment, exists);
     try {
-      ask(exists ? HttpMethod.PUT : HttpMethod.DELETE, path(segment));
+      if (isThere()) {
+        await(client.send(exists ? HttpMethod.PUT : HttpMethod.DELETE, path(segment), null));
+      }
     } catch (InterruptedIOException e) {
       LOG.debug("Did not wait for the sidecar to take the notice of {}", segment, e);
     }
-  }
-
-  /** Returns null if the sidecar is away. */
-  private SidecarClient.@Nullable Response ask(HttpMethod method, String path)
-      throws InterruptedIOException {
-    return isThere() ? await(client.send(method, path, null)) : null;
   }
 
   private boolean isThere() {
@@ -171,6 +195,10 @@ final class SidecarSource implements SegmentSource {
 
   private static String text(BuffersStream body) throws IOException {
     return new String(body.readNBytes(1024), UTF_8).strip();
+  }
+
+  private static String indexPath(SegmentKey segment, IndexKind kind) {
+    return path(segment) + "/indexes/" + kind.routeName();
   }
 
   private static String path(SegmentKey segment) {

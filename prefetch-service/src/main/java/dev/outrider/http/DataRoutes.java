@@ -16,6 +16,8 @@ import dev.outrider.prefetch.PrefetchService;
 import dev.outrider.prefetch.RangeOutcome;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.netty.channel.WriteBufferWaterMark;
+import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpServerRequest;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -61,6 +63,15 @@ public final class DataRoutes {
     this.registry = registry;
     this.maxRequests = maxRequests;
     this.writeTimeout = writeTimeout;
+  }
+
+  /**
+   * Lets a response go to the socket whole, not 64 KiB at a time. It is in the budget either way.
+   */
+  public static void tune(HttpConnection connection) {
+    Exchange.channel(connection)
+        .config()
+        .setWriteBufferWaterMark(new WriteBufferWaterMark(2 << 20, 4 << 20));
   }
 
   public void handle(HttpServerRequest request) {

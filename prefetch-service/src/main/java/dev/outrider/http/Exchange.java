@@ -4,7 +4,9 @@ import dev.outrider.download.Cancellable;
 import dev.outrider.download.EventLoop;
 import dev.outrider.memory.Lease;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.impl.HttpServerConnection;
 import io.vertx.core.internal.buffer.BufferInternal;
@@ -79,12 +81,11 @@ final class Exchange {
    * reset only the stream would leave frames queued that point into memory about to be reused.
    */
   private void abort() {
-    ((HttpServerConnection) request.connection())
-        .channelHandlerContext()
-        .pipeline()
-        .firstContext()
-        .close()
-        .addListener(closed -> finish());
+    channel(request.connection()).pipeline().firstContext().close().addListener(closed -> finish());
+  }
+
+  static Channel channel(HttpConnection connection) {
+    return ((HttpServerConnection) connection).channelHandlerContext().channel();
   }
 
   private void finish() {

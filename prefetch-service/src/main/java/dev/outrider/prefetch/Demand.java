@@ -141,7 +141,9 @@ final class Demand implements Claim.Listener, Cancellable {
 
   /** Returns what the fetch wants, or as little of it as the budget makes necessary. */
   private ByteRange affordable() {
-    long limit = parts.memory().capacityBytes() / OPTIONAL_SHARE_DIVISOR;
+    // With a line for memory, small enough that it holds a download for every GET slot.
+    int rivals = Math.min(parts.memory().waiting(), parts.downloader().maxGets());
+    long limit = parts.memory().capacityBytes() / Math.max(OPTIONAL_SHARE_DIVISOR, rivals);
     long neededEnd = needed().to();
     long end = Math.min(manifest.segmentBytes(), Math.max(neededEnd, wantedEnd));
     ByteRange range = upTo(manifest.pieces().endOfPiece(end));

@@ -90,7 +90,7 @@ final class FetchStream implements Claim.Listener {
       aheadBytes = Math.max(0, aheadBytes - passedBytes - advancedBytes);
       pacer.drained(advancedBytes, now, parts.downloader().refillLatency());
     }
-    readIntervalNanos = Math.max(now - readNanos, readIntervalNanos - readIntervalNanos / 8);
+    noteArrival();
     readNanos = now;
     noteRead(read);
     if (wrongGuess != null) {
@@ -98,6 +98,11 @@ final class FetchStream implements Claim.Listener {
       loads.drop(wrongGuess.key(), run -> !run.wasRead());
     }
     progressed();
+  }
+
+  /** Learns how long the reader stays away between reads, which leaves out its waits for us. */
+  private void noteArrival() {
+    readIntervalNanos = Math.max(idleNanos(), readIntervalNanos - readIntervalNanos / 8);
   }
 
   private void noteRead(Read read) {
@@ -109,6 +114,7 @@ final class FetchStream implements Claim.Listener {
 
   /** Notes that a reader of this stream is blocked, until the result is cancelled. */
   Cancellable stall() {
+    noteArrival();
     blockedReaders++;
     if (sequential) {
       pacer.stalled(parts.loop().nanoTime(), parts.downloader().refillLatency());
@@ -121,10 +127,10 @@ final class FetchStream implements Claim.Listener {
    * Returns the next chunk, if the window has room for it. Also sees that landed ones get verified.
    */
   @Nullable Want plan(long shareBytes) {
-    if (closed || paused || !sequential) {
+    long window = window(shareBytes);
+    if (closed || paused || window == 0) {
       return null;
     }
-    long window = Math.min(pacer.windowBytes(), shareBytes);
     route.lookAhead(window);
     // Where position 0 of each extent in turn lies, counted from the reader.
     long origin = -position;
@@ -148,6 +154,10 @@ final class FetchStream implements Claim.Listener {
       origin += extent.segmentBytes();
     }
     return null;
+  }
+
+  private long window(long shareBytes) {
+    return sequential ? pacer.windowWithin(shareBytes) : 0;
   }
 
   void download(Want want, Reservation reservation) {
@@ -206,7 +216,8 @@ final class FetchStream implements Claim.Listener {
 
   private void renewClaims() {
     List<Claim> renewed = new ArrayList<>();
-    long from = Math.max(0, position - stepBackBytes);
+    // Nothing behind the position: what was just read is the last that the cache evicts anyway.
+    long from = position;
     // At least one byte, which keeps the start of the next batch if that has landed already.
     long to = position + Math.max(1, aheadBytes);
     for (Manifest extent : route.extents()) {
@@ -248,7 +259,7 @@ final class FetchStream implements Claim.Listener {
     return blockedReaders > 0 ? 0 : parts.loop().nanoTime() - readNanos;
   }
 
-  /** Returns about the longest recent time between two reads. */
+  /** Returns about the longest recent time for which its reader was away. */
   long readIntervalNanos() {
     return readIntervalNanos;
   }
@@ -262,7 +273,7 @@ final class FetchStream implements Claim.Listener {
     return new StreamStatus(
         segment(),
         position,
-        sequential ? Math.min(pacer.windowBytes(), shareBytes) : 0,
+        window(shareBytes),
         aheadBytes,
         pacer.drainBytesPerSecond(),
         Duration.ofNanos(idleNanos()));

@@ -18,6 +18,7 @@ final class Pacer {
   private double drainBytesPerSecond;
   private long sampleStartNanos;
   private long sampleBytes;
+  private long largestReadBytes;
   private long nextDoublingNanos;
 
   Pacer(PrefetchOptions options, long nowNanos) {
@@ -30,6 +31,7 @@ final class Pacer {
   /** Notes that the reader has moved on. */
   void drained(long bytes, long nowNanos, Duration refillLatency) {
     sampleBytes += bytes;
+    largestReadBytes = Math.max(largestReadBytes, bytes);
     long elapsedNanos = nowNanos - sampleStartNanos;
     if (elapsedNanos < SAMPLE_NANOS) {
       return;
@@ -62,15 +64,29 @@ final class Pacer {
     return (long) windowBytes;
   }
 
+  /**
+   * Returns the window that a fair share leaves, or 0 if that is too small to be worth having: many
+   * tiny GETs would cost more than they save, and a reader's own GET takes all that its fetch
+   * wants.
+   */
+  long windowWithin(long shareBytes) {
+    boolean worthwhile =
+        shareBytes >= Math.min(options.minWindowBytes(), 2L * options.minChunkBytes());
+    return worthwhile ? Math.min(windowBytes(), shareBytes) : 0;
+  }
+
   long drainBytesPerSecond() {
     return (long) drainBytesPerSecond;
   }
 
   /** Returns the chunk size for a window, which a fair share may have made smaller than ours. */
   long chunkBytes(long window) {
+    // No less than a read takes, or each read would be cut short at the end of a chunk.
     long chunk =
-        Math.max(
-            options.minChunkBytes(), Math.min(options.maxChunkBytes(), window / CHUNKS_PER_WINDOW));
+        Math.min(
+            options.maxChunkBytes(),
+            Math.max(
+                Math.max(options.minChunkBytes(), largestReadBytes), window / CHUNKS_PER_WINDOW));
     // A chunk as large as the window would find no room in it until the reader had run dry.
     return Math.min(chunk, window / 2);
   }

@@ -65,7 +65,12 @@ public final class Sidecar implements AutoCloseable {
             settings.get(Setting.HTTP_WRITE_TIMEOUT));
     HttpServerOptions options = new HttpServerOptions();
     options.getInitialSettings().setMaxConcurrentStreams(2L * maxRequests);
-    dataServer = path.loop.vertx().createHttpServer(options).requestHandler(data::handle);
+    dataServer =
+        path.loop
+            .vertx()
+            .createHttpServer(options)
+            .connectionHandler(DataRoutes::tune)
+            .requestHandler(data::handle);
     dataUrl = listen(path.loop, dataServer, settings, Setting.HTTP_HOST, Setting.HTTP_PORT);
     admin = new AdminRoutes(path.service, registry);
     HttpServer adminServer = path.loop.vertx().createHttpServer().requestHandler(admin::handle);
