@@ -30,8 +30,8 @@ import picocli.CommandLine.Option;
     description =
         "Compare Outrider with direct reads, a local-files ceiling and a peer, on a real broker and a modelled S3.")
 final class Bench implements Callable<Integer> {
-  /** With the default size, 4 GiB: the JIT compilers are busy for about that long. */
-  private static final int WARM_UP_PASSES = 4;
+  /** With the default size, 8 GiB: the JIT compilers are busy for about that long. */
+  private static final int WARM_UP_PASSES = 8;
 
   /** How far the second of two consumers starts behind the first. */
   private static final long TRAIL_BYTES = 16 << 20;

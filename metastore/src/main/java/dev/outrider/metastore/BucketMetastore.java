@@ -10,7 +10,6 @@ import dev.outrider.format.SegmentKey;
 import dev.outrider.memory.Priority;
 import java.time.Duration;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -63,8 +62,7 @@ public final class BucketMetastore implements Metastore {
   }
 
   @Override
-  public CompletableFuture<List<Manifest>> lookahead(
-      Manifest after, int minExtents, long minBytes) {
+  public CompletableFuture<Guesses> lookahead(Manifest after, int minExtents, long minBytes) {
     return catalog(after.key().log())
         .listedBeyond(after.info().endOffset(), minExtents)
         .thenCompose(catalog -> lookahead.after(after, catalog, minExtents, minBytes));

@@ -25,18 +25,37 @@ final class Lookahead {
     this.footers = footers;
   }
 
-  CompletableFuture<List<Manifest>> after(
+  /**
+   * Answers as soon as one more manifest is in, so that the slowest does not hold up the nearest.
+   */
+  CompletableFuture<Metastore.Guesses> after(
       Manifest after, Catalog catalog, int minExtents, long minBytes) {
+    List<SegmentKey> candidates = candidates(after, catalog, minExtents, minBytes);
     List<CompletableFuture<Optional<Manifest>>> loads =
-        candidates(after, catalog, minExtents, minBytes).stream().map(this::tryLoad).toList();
-    return CompletableFuture.allOf(loads.toArray(CompletableFuture<?>[]::new))
+        candidates.stream().map(this::tryLoad).toList();
+    // All that could hold the next offset are needed to choose between them.
+    long next = after.info().endOffset() + 1;
+    int rivals = Sorted.countWhile(loads.size(), i -> candidates.get(i).startOffset() <= next);
+    int awaited = Math.min(loads.size(), Math.max(rivals, loadedInARow(loads).size() + 1));
+    return CompletableFuture.allOf(loads.subList(0, awaited).toArray(CompletableFuture<?>[]::new))
         .thenApply(
             loaded -> {
+              List<Optional<Manifest>> known = loadedInARow(loads);
               List<Manifest> chain =
-                  chain(after, loads.stream().flatMap(load -> load.join().stream()).toList());
+                  chain(after, known.stream().flatMap(Optional::stream).toList());
               loadFooters(chain);
-              return chain;
+              // A load that failed ends the asking, or it would be tried again without a pause.
+              return new Metastore.Guesses(
+                  chain,
+                  known.size() == loads.size() || known.contains(Optional.<Manifest>empty()));
             });
+  }
+
+  private static <T> List<T> loadedInARow(List<CompletableFuture<T>> loads) {
+    return loads.stream()
+        .takeWhile(CompletableFuture::isDone)
+        .map(CompletableFuture::join)
+        .toList();
   }
 
   private CompletableFuture<Optional<Manifest>> tryLoad(SegmentKey segment) {

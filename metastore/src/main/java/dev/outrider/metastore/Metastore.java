@@ -38,10 +38,17 @@ public interface Metastore {
   CompletableFuture<Footer> footer(SegmentKey segment);
 
   /**
-   * Guesses the extents that follow one, and starts to load their footers. Unless the log ends
-   * first, they are at least {@code minExtents} and hold about {@code minBytes} or more.
+   * The extents that are expected to follow one.
+   *
+   * @param complete if not, more are being loaded, and asking again waits for the next of them
    */
-  CompletableFuture<List<Manifest>> lookahead(Manifest after, int minExtents, long minBytes);
+  record Guesses(List<Manifest> extents, boolean complete) {}
+
+  /**
+   * Guesses the extents that follow one, and starts to load their footers. Unless the log ends
+   * first, a complete answer has at least {@code minExtents} that hold about {@code minBytes}.
+   */
+  CompletableFuture<Guesses> lookahead(Manifest after, int minExtents, long minBytes);
 
   CompletableFuture<History> history(LogId log, Freshness freshness);
 

@@ -71,9 +71,24 @@ class BucketMetastoreTest {
 
   private List<SegmentKey> lookahead(SyntheticSegment after, int extents, long bytes) {
     Manifest manifest = loop.await(metastore.manifest(key(after)));
-    return loop.await(metastore.lookahead(manifest, extents, bytes)).stream()
-        .map(Manifest::key)
-        .toList();
+    Metastore.Guesses guesses;
+    do {
+      guesses = loop.await(metastore.lookahead(manifest, extents, bytes));
+    } while (!guesses.complete());
+    return guesses.extents().stream().map(Manifest::key).toList();
+  }
+
+  @Test
+  void aSlowManifestDoesNotHoldUpTheExtentsBeforeIt() {
+    List<SyntheticSegment> segments = tierTens(6);
+    store.answers =
+        request ->
+            Answer.after(request.key().equals(segments.get(2).key(".rsm-manifest")) ? 5000 : 30);
+    Metastore.Guesses first =
+        loop.await(metastore.lookahead(loop.await(metastore.manifest(key(segments.get(0)))), 4, 0));
+    assertThat(first.extents()).map(Manifest::key).containsExactly(key(segments.get(1)));
+    assertThat(first.complete()).isFalse();
+    assertThat(lookahead(segments.get(0), 4, 0)).hasSize(4);
   }
 
   @Test

@@ -26,6 +26,9 @@ final class FetchStream implements Claim.Listener {
   /** Kafka's default distance between offset-index entries, by which a fetch may also step back. */
   private static final int INDEX_INTERVAL_BYTES = 4096;
 
+  /** About how much a starved stream's window grows while one round of footers is loaded. */
+  private static final int LOOKAHEAD_WINDOWS = 8;
+
   private final Parts parts;
   private final ExtentLoads loads;
   private final Consumer<FetchStream> wake;
@@ -131,7 +134,10 @@ final class FetchStream implements Claim.Listener {
     if (closed || paused || window == 0) {
       return null;
     }
-    route.lookAhead(window);
+    // Footers are cheap and take round trips, so they are loaded for the window to come.
+    route.lookAhead(
+        Math.min(
+            LOOKAHEAD_WINDOWS * window, Math.min(shareBytes, parts.options().maxWindowBytes())));
     // Where position 0 of each extent in turn lies, counted from the reader.
     long origin = -position;
     for (Manifest extent : route.extents()) {

@@ -51,7 +51,8 @@ final class Pacer {
     if (nowNanos - nextDoublingNanos >= 0) {
       resize(2 * windowBytes);
       // Until the larger window has had a round trip to arrive, a stall says nothing about it.
-      nextDoublingNanos = nowNanos + refillLatency.toNanos();
+      // A typical round trip is about half of the 95th percentile.
+      nextDoublingNanos = nowNanos + refillLatency.toNanos() / 2;
     }
   }
 

@@ -61,27 +61,26 @@ final class Route {
     outdated = true;
   }
 
-  /** Asks the metastore for more extents, if the known ones may not cover a window. */
-  void lookAhead(long windowBytes) {
+  /** Asks the metastore for more extents, if the known ones may not cover {@code bytes}. */
+  void lookAhead(long bytes) {
     long now = parts.loop().nanoTime();
     boolean isShort = extents.size() <= parts.options().lookaheadExtents();
     if (looking
-        || !(outdated
-            || windowBytes > lookedBytes
-            || (isShort && now - lookedNanos > RETRY_NANOS))) {
+        || !(outdated || bytes > lookedBytes || (isShort && now - lookedNanos > RETRY_NANOS))) {
       return;
     }
     Manifest after = current();
     looking = true;
     outdated = false;
     lookedNanos = now;
-    // Twice the window, so that it can double before the next footers have to be here.
-    lookedBytes = 2 * windowBytes;
+    // With some to spare, so that a window that creeps up does not ask each time.
+    lookedBytes = bytes + bytes / 4;
     Futures.then(
         parts.metastore().lookahead(after, parts.options().lookaheadExtents(), lookedBytes),
         guesses -> {
           looking = false;
-          adopt(after, guesses);
+          outdated = outdated || !guesses.complete();
+          adopt(after, guesses.extents());
         },
         failure -> looking = false);
   }

@@ -36,10 +36,17 @@ class PacerTest {
   @Test
   void stallsDoubleItOncePerRoundTrip() {
     pacer.stalled(0, LATENCY);
-    pacer.stalled(LATENCY.toNanos() - 1, LATENCY);
+    pacer.stalled(LATENCY.toNanos() / 2 - 1, LATENCY);
     assertThat(pacer.windowBytes()).isEqualTo(2 * MIB);
-    pacer.stalled(LATENCY.toNanos(), LATENCY);
+    pacer.stalled(LATENCY.toNanos() / 2, LATENCY);
     assertThat(pacer.windowBytes()).isEqualTo(4 * MIB);
+  }
+
+  @Test
+  void aShareTooSmallForUsefulChunksGivesNoWindow() {
+    assertThat(List.of(MIB / 4, MIB / 2, 9 * MIB))
+        .map(pacer::windowWithin)
+        .containsExactly(0L, MIB / 2, MIB);
   }
 
   @Test
