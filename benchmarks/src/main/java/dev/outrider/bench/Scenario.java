@@ -2,7 +2,6 @@ package dev.outrider.bench;
 
 import dev.outrider.testkit.S3Latency;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Locale;
 import picocli.CommandLine;
 
@@ -51,12 +50,13 @@ enum Scenario {
   static final class Parser implements CommandLine.ITypeConverter<Scenario> {
     @Override
     public Scenario convert(String text) {
-      List<String> labels = Arrays.stream(values()).map(Scenario::label).toList();
-      if (!labels.contains(text)) {
-        throw new CommandLine.TypeConversionException(
-            "expected one of " + String.join(", ", labels));
-      }
-      return values()[labels.indexOf(text)];
+      return Arrays.stream(values())
+          .filter(scenario -> scenario.label().equals(text))
+          .findFirst()
+          .orElseThrow(
+              () ->
+                  new CommandLine.TypeConversionException(
+                      "expected one of " + Arrays.stream(values()).map(Scenario::label).toList()));
     }
   }
 }

@@ -3,6 +3,7 @@ package dev.outrider.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.testkit.Await;
+import io.vertx.core.json.JsonObject;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -69,6 +70,47 @@ class CommandsIT {
         .containsPattern("without the sidecar +\\d")
         .containsPattern("with the sidecar +\\d");
     assertThat(run.status()).isZero();
+  }
+
+  @Test
+  void aTinyBenchmarkReportsEveryScenarioAndContender() throws Exception {
+    Path json = folder.resolve("bench.json");
+    Path chart = folder.resolve("bench.svg");
+    Launcher run =
+        Launcher.run(
+            folder,
+            BENCH,
+            "bench",
+            "--mib=8",
+            "--rounds=1",
+            "--seconds=1",
+            "--json=" + json,
+            "--chart=" + chart);
+    assertThat(run.status()).as(run.err()).isZero();
+    JsonObject scenarios = new JsonObject(Files.readString(json)).getJsonObject("scenarios");
+    assertThat(scenarios.fieldNames())
+        .containsExactly(
+            "small-segments",
+            "large-segments",
+            "many-partitions",
+            "slow-store",
+            "seeks",
+            "two-consumers",
+            "crowd");
+    JsonObject small = scenarios.getJsonObject("small-segments");
+    assertThat(small.fieldNames()).containsExactly("outrider", "direct", "ceiling");
+    assertThat(small.getJsonObject("outrider").getDouble("amplification"))
+        .as("cold, after the warm-up")
+        .isGreaterThanOrEqualTo(1);
+    assertThat(small.getJsonObject("ceiling").getDouble("gets")).isZero();
+    assertThat(
+            scenarios
+                .getJsonObject("crowd")
+                .getJsonObject("outrider-1000")
+                .getDouble("deliveredMiB"))
+        .isGreaterThan(100);
+    assertThat(run.out()).contains("small-segments: rate / ceiling's").doesNotContain("peer");
+    assertThat(chart).content().startsWith("<svg").contains("outrider-1000");
   }
 
   @Test

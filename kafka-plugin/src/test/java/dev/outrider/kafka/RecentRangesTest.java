@@ -30,6 +30,17 @@ class RecentRangesTest {
   }
 
   @Test
+  void asksForTheNextSegmentOnlyWhenASequentialReaderHasFinishedOne() {
+    LogId log = new LogId("t", "A".repeat(22), 0);
+    ranges.approaching(new SegmentKey(log, 10, "C".repeat(22)));
+    assertThat(sent).isEmpty();
+    LongStream.range(97, 100).forEach(range -> read(0, range * RANGE));
+    ranges.approaching(new SegmentKey(log, 10, "C".repeat(22)));
+    ranges.approaching(new SegmentKey(log, 20, "C".repeat(22)));
+    assertThat(sent).containsExactly(97L, 98L, 99L, 0L);
+  }
+
+  @Test
   void readsAheadOnlyOnceAReaderIsSequential() {
     read(0, 0);
     read(0, RANGE);

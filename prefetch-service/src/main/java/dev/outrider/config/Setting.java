@@ -44,9 +44,9 @@ public record Setting<T>(String name, @Nullable String defaultValue, Function<St
   public static final Setting<Long> MEMORY_BUDGET =
       define("prefetch.memory.budget", "256MiB", Values.size("1MiB", "1TiB"));
   public static final Setting<Long> WINDOW_MIN =
-      define("prefetch.window.min", "2MiB", Values.size("1KiB", "1TiB"));
+      define("prefetch.window.min", "4MiB", Values.size("1KiB", "1TiB"));
   public static final Setting<Long> WINDOW_MAX =
-      define("prefetch.window.max", "128MiB", Values.size("1KiB", "1GiB"));
+      define("prefetch.window.max", "256MiB", Values.size("1KiB", "1GiB"));
   public static final Setting<Long> CHUNK_MIN =
       define("prefetch.chunk.min", "256KiB", Values.size("1KiB", "256MiB"));
   public static final Setting<Long> CHUNK_MAX =

@@ -121,8 +121,10 @@ final class FetchStream implements Claim.Listener {
     blockedReaders++;
     if (sequential) {
       pacer.stalled(parts.loop().nanoTime(), parts.downloader().refillLatency());
-      progressed();
     }
+    // A second read has come, so the window need not wait until it has been answered.
+    sequential = true;
+    progressed();
     return () -> blockedReaders--;
   }
 
@@ -137,7 +139,8 @@ final class FetchStream implements Claim.Listener {
     // Footers are cheap and take round trips, so they are loaded for the window to come.
     route.lookAhead(
         Math.min(
-            LOOKAHEAD_WINDOWS * window, Math.min(shareBytes, parts.options().maxWindowBytes())));
+            LOOKAHEAD_WINDOWS * window,
+            2 * Math.min(shareBytes, parts.options().maxWindowBytes())));
     // Where position 0 of each extent in turn lies, counted from the reader.
     long origin = -position;
     for (Manifest extent : route.extents()) {

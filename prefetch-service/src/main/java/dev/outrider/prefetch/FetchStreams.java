@@ -64,7 +64,11 @@ final class FetchStreams {
   /** Tells the stream at this position, if any, that its reader is blocked until further notice. */
   Cancellable stalled(Manifest manifest, long position) {
     FetchStream stream = closest(manifest, position);
-    return stream == null ? Cancellable.NOTHING : stream.stall();
+    if (stream == null) {
+      return Cancellable.NOTHING;
+    }
+    scheduler.share(stream);
+    return stream.stall();
   }
 
   private @Nullable FetchStream closest(Manifest manifest, long position) {
