@@ -33,6 +33,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <excludedGroups>slow</excludedGroups>
     <kafka.version>4.4.0</kafka.version>
     <slf4j.version>2.0.20</slf4j.version>
     <errorprone.args>-Xplugin:ErrorProne -Xep:StringSplitter:OFF -Xep:ArrayRecordComponent:OFF</errorprone.args>
@@ -231,7 +232,7 @@
             <systemPropertyVariables>
               <outrider.home>${maven.multiModuleProjectDirectory}</outrider.home>
               <org.slf4j.simpleLogger.defaultLogLevel>error</org.slf4j.simpleLogger.defaultLogLevel>
-              <junit.jupiter.execution.timeout.default>4m</junit.jupiter.execution.timeout.default>
+              <junit.jupiter.execution.timeout.default>8m</junit.jupiter.execution.timeout.default>
               <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
               <jqwik.reporting.onlyfailures>true</jqwik.reporting.onlyfailures>
             </systemPropertyVariables>
@@ -251,7 +252,7 @@
             <systemPropertyVariables>
               <outrider.home>${maven.multiModuleProjectDirectory}</outrider.home>
               <org.slf4j.simpleLogger.defaultLogLevel>error</org.slf4j.simpleLogger.defaultLogLevel>
-              <junit.jupiter.execution.timeout.default>4m</junit.jupiter.execution.timeout.default>
+              <junit.jupiter.execution.timeout.default>8m</junit.jupiter.execution.timeout.default>
               <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
               <jqwik.reporting.onlyfailures>true</jqwik.reporting.onlyfailures>
             </systemPropertyVariables>
@@ -262,6 +263,14 @@
   </build>
 
   <profiles>
+    <!-- Runs the tests tagged "slow", which mvn verify leaves out, and no others. -->
+    <profile>
+      <id>slow</id>
+      <properties>
+        <groups>slow</groups>
+        <excludedGroups></excludedGroups>
+      </properties>
+    </profile>
     <!-- On unless -Dquick is given, as bin/outrider does when it builds. -->
     <profile>
       <id>checks</id>

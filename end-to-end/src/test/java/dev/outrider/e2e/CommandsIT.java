@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -73,6 +74,7 @@ class CommandsIT {
   }
 
   @Test
+  @Tag("slow")
   void aTinyBenchmarkReportsEveryScenarioAndContender() throws Exception {
     Path json = folder.resolve("bench.json");
     Path chart = folder.resolve("bench.svg");

@@ -26,6 +26,7 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.ElectionType;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -33,6 +34,7 @@ import org.junit.jupiter.api.io.TempDir;
  * Two brokers, each with its own sidecar, hold a partition. A third node is the controller and has
  * Kafka's internal topics, so that either of the two can die.
  */
+@Tag("slow")
 class LeaderChangeIT {
   private static final TopicPartition PARTITION = new TopicPartition("replicated", 0);
   @TempDir Path root;

@@ -21,10 +21,10 @@ final class RecentRanges {
   /** A reader this slow gains nothing from the pool. */
   static final Duration LIFETIME = Duration.ofSeconds(5);
 
-  /** A consumer that seeks sends one more fetch before it is told where to go next. */
+  /** One fetch after a seek can take two ranges, so only a third shows a sequential reader. */
   private static final int STREAK_TO_READ_AHEAD = 2;
 
-  static final int LARGE_RANGE_BYTES = 4 << 20;
+  private static final int LARGE_RANGE_BYTES = 4 << 20;
 
   /** A request for a range, which may not have been answered yet. */
   static final class Entry {

@@ -56,7 +56,7 @@ final class FetchStream implements Claim.Listener {
     this.parts = parts;
     this.loads = loads;
     this.wake = wake;
-    this.route = new Route(parts, first.manifest(), this::progressed);
+    this.route = new Route(parts, first.manifest(), this::rerouted);
     this.readNanos = parts.loop().nanoTime();
     this.pacer = new Pacer(parts.options(), readNanos);
     this.position = first.range().to();
@@ -137,10 +137,8 @@ final class FetchStream implements Claim.Listener {
       return null;
     }
     // Footers are cheap and take round trips, so they are loaded for the window to come.
-    route.lookAhead(
-        Math.min(
-            LOOKAHEAD_WINDOWS * window,
-            2 * Math.min(shareBytes, parts.options().maxWindowBytes())));
+    long largestWindow = Math.min(shareBytes, parts.options().maxWindowBytes());
+    route.lookAhead(Math.min(LOOKAHEAD_WINDOWS * window, 2 * largestWindow));
     // Where position 0 of each extent in turn lies, counted from the reader.
     long origin = -position;
     for (Manifest extent : route.extents()) {
@@ -202,8 +200,13 @@ final class FetchStream implements Claim.Listener {
   /** Drops the guesses that {@code gone} picks. */
   void revise(Predicate<SegmentKey> gone) {
     route.revise(gone);
-    if (!claims.isEmpty()) {
+    rerouted();
+  }
+
+  private void rerouted() {
+    if (hasClaims()) {
       renewClaims();
+      progressed();
     }
   }
 

@@ -3,6 +3,7 @@ package dev.outrider.prefetch;
 import dev.outrider.download.Futures;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.metastore.Metastore;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Predicate;
@@ -21,6 +22,9 @@ final class Route {
   private boolean outdated = true;
   private long lookedNanos;
   private long lookedBytes;
+
+  /** How many extents the last answer had if it was partial, or else -1. */
+  private int guessed = -1;
 
   Route(Parts parts, Manifest current, Runnable onChanged) {
     this.parts = parts;
@@ -50,6 +54,7 @@ final class Route {
     Stream<Manifest> later =
         extents.stream().skip(2).filter(m -> m.info().endOffset() > next.info().endOffset());
     extents = Stream.concat(Stream.of(next), later).toList();
+    guessed = -1;
     outdated = true;
     return wrong;
   }
@@ -79,18 +84,24 @@ final class Route {
         parts.metastore().lookahead(after, parts.options().lookaheadExtents(), lookedBytes),
         guesses -> {
           looking = false;
-          outdated = outdated || !guesses.complete();
-          adopt(after, guesses.extents());
+          // Only while the answers grow: manifests that evict each other would be loaded for ever.
+          boolean growing = !guesses.complete() && guesses.extents().size() > guessed;
+          guessed = growing ? guesses.extents().size() : -1;
+          outdated = outdated || growing;
+          adopt(after, guesses);
         },
         failure -> looking = false);
   }
 
-  private void adopt(Manifest after, List<Manifest> guesses) {
-    List<SegmentKey> keys = guesses.stream().map(Manifest::key).toList();
+  private void adopt(Manifest after, Metastore.Guesses guesses) {
+    List<SegmentKey> keys = guesses.extents().stream().map(Manifest::key).toList();
     int passed = keys.indexOf(current().key()) + 1;
     if (passed > 0 || after.key().equals(current().key())) {
-      Stream<Manifest> later = guesses.stream().skip(passed).filter(m -> m.segmentBytes() > 0);
-      extents = Stream.concat(Stream.of(current()), later).toList();
+      Stream<Manifest> later =
+          guesses.extents().stream().skip(passed).filter(m -> m.segmentBytes() > 0);
+      List<Manifest> adopted = Stream.concat(Stream.of(current()), later).toList();
+      // A partial answer does not take back extents that are already being downloaded.
+      extents = guesses.complete() || adopted.size() > extents.size() ? adopted : extents;
     }
     onChanged.run();
   }

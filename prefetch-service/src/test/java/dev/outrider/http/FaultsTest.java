@@ -8,6 +8,11 @@ import dev.outrider.testkit.S3Fault;
 import dev.outrider.testkit.S3Request;
 import dev.outrider.testkit.SyntheticSegment;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientAgent;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.HttpClientRequest;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpVersion;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -21,6 +26,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -148,6 +154,33 @@ class FaultsTest extends SidecarFixture {
     fetch(0).assertError(503, "overloaded");
     release.countDown();
     assertThat(first.join().status()).isEqualTo(200);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"HTTP_1_1", "HTTP_2"})
+  void anAnswerToAClientThatHasGoneReturnsItsMemory(HttpVersion version) throws Exception {
+    SyntheticSegment abandoned = tier(segment(0).append(1, 1, 1_500_000));
+    SyntheticSegment other = tier(segment(1).append(1, 1, 1_500_000));
+    start("prefetch.memory.budget=2MiB", "http.write.timeout=1h", "prefetch.enabled=false");
+    hold(FaultsTest::isData);
+    HttpClientAgent leaving =
+        vertx.createHttpClient(
+            new HttpClientOptions().setProtocolVersion(version).setHttp2ClearTextUpgrade(false));
+    HttpClientRequest request =
+        leaving
+            .request(
+                HttpMethod.GET,
+                sidecar.dataUrl().getPort(),
+                sidecar.dataUrl().getHost(),
+                "/v1/logs/" + LOG + "/fetch?offset=0")
+            .await();
+    request.end().await();
+    Await.until("it is waiting", () -> wasRequested(abandoned, ".log"));
+    leaving.close().await();
+    release.countDown();
+    Await.until("it has been answered", () -> metric("delivered_bytes_total") > 0);
+
+    assertThat(fetch(1).body()).as("which needs the same memory").isEqualTo(other.bytes());
   }
 
   @Test

@@ -104,6 +104,17 @@ class PrefetchTest extends SidecarFixture {
   }
 
   @Test
+  void lookaheadComesToRestWhenItsFootersDoNotFitTheBudget() throws Exception {
+    tier(150, 1);
+    start("prefetch.memory.budget=1MiB", "prefetch.stream.idle.timeout=3s");
+    String first = "/v1/logs/" + LOG + "/segments/" + new SyntheticSegment(LOG, 0, 0).name();
+    range(first, "bytes=0-99");
+    range(first, "bytes=100-199");
+    Await.until("the stream has ended", () -> streams().isEmpty());
+    assertThat(model.requests(request -> request.gets(".rsm-manifest"))).hasSizeBetween(5, 300);
+  }
+
+  @Test
   void bothKindsOfReaderShareOneCache() throws Exception {
     SyntheticSegment segment = tier(1, 50).get(0);
     start();

@@ -49,7 +49,11 @@ public final class Footer {
 
   /** Returns the log's leader epochs up to the end of this segment. */
   public LeaderEpochs leaderEpochs() {
-    return LeaderEpochs.parse(requireNonNull(index(IndexKind.LEADER_EPOCH)));
+    try {
+      return LeaderEpochs.parse(requireNonNull(index(IndexKind.LEADER_EPOCH)));
+    } catch (CorruptException e) {
+      throw e.in(manifest.key() + ObjectKind.INDEXES.suffix);
+    }
   }
 
   /** Returns a read-only view of an index, or null if the manifest says that there is none. */
