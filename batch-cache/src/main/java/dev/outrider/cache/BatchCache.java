@@ -34,7 +34,7 @@ public final class BatchCache {
   private final Set<Run> expired = new LinkedHashSet<>();
 
   private long cachedBytes;
-  private long unreadBytes;
+
   private long evictedUnreadBytes;
 
   public BatchCache(Duration expireAfterAccess, LongSupplier nanoTime) {
@@ -59,7 +59,6 @@ public final class BatchCache {
     runs.add(countEndedBy(runs, end -> end.position() <= run.start().position()), run);
     byUse.put(run, run);
     cachedBytes += run.length();
-    unreadBytes += run.length();
   }
 
   /** Returns the run that holds a position, or else the next one after it. */
@@ -87,9 +86,6 @@ public final class BatchCache {
 
   /** Returns a lease on the positions {@code from} to {@code to} of a run, and notes the use. */
   public Lease read(Run run, long from, long to) {
-    if (!run.wasRead()) {
-      unreadBytes -= run.length();
-    }
     if (byUse.getIfPresent(run) == null) {
       renew(run);
     }
@@ -143,11 +139,6 @@ public final class BatchCache {
     return cachedBytes;
   }
 
-  /** Returns the bytes of the runs that no reader has touched yet. */
-  public long unreadBytes() {
-    return unreadBytes;
-  }
-
   /** Returns the bytes of all runs that were evicted before any reader touched them. */
   public long evictedUnreadBytes() {
     return evictedUnreadBytes;
@@ -168,7 +159,7 @@ public final class BatchCache {
     }
     cachedBytes -= run.length();
     if (!run.wasRead()) {
-      unreadBytes -= run.length();
+
       evictedUnreadBytes += run.length();
     }
     run.release();

@@ -1,0 +1,93 @@
+package dev.outrider.prefetch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.outrider.download.ChunkDownloader;
+import dev.outrider.download.RetryingStore;
+import dev.outrider.download.SimulatedLoop;
+import dev.outrider.download.SimulatedStore;
+import dev.outrider.format.BucketLayout;
+import dev.outrider.format.LogId;
+import dev.outrider.format.SegmentKey;
+import dev.outrider.memory.MemoryBroker;
+import dev.outrider.metastore.BucketMetastore;
+import dev.outrider.testkit.SyntheticSegment;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+
+class SchedulerTest {
+  private static final int MIB = 1 << 20;
+  private final SimulatedLoop loop = new SimulatedLoop();
+  private final SimulatedStore store = new SimulatedStore(loop);
+  private PrefetchService service;
+
+  private void start(long budgetBytes, int maxGets) {
+    RetryingStore retrying = new RetryingStore(store, loop, new Random(1), Duration.ofSeconds(10));
+    BucketLayout layout = new BucketLayout("");
+    service =
+        new PrefetchService(
+            new PrefetchOptions(
+                true,
+                64L * MIB,
+                64L * MIB,
+                MIB / 4,
+                MIB,
+                4,
+                10,
+                Duration.ofSeconds(30),
+                Duration.ofSeconds(30)),
+            loop,
+            new MemoryBroker(budgetBytes, loop),
+            new ChunkDownloader(
+                retrying, loop, new ChunkDownloader.Options(maxGets, MIB, 0, false)),
+            new BucketMetastore(retrying, layout, loop, MIB, Duration.ofSeconds(10)),
+            layout);
+    store.answers = request -> SimulatedStore.Answer.after(10);
+  }
+
+  /** Tiers 16 MiB in segments of one size, and reads twice so that prefetch begins. */
+  private void openStream(int partition, int segmentBytes) {
+    LogId log = new LogId("t", "A".repeat(22), partition);
+    int batches = segmentBytes / 16_384;
+    for (int i = 0; i < 16 * MIB / segmentBytes; i++) {
+      store.objects.putAll(
+          new SyntheticSegment(log.toString(), (long) i * batches, 0)
+              .append(batches, 1, 16_000)
+              .objects());
+    }
+    SegmentKey first = SegmentKey.parse(log, new SyntheticSegment(log.toString(), 0, 0).name());
+    for (int position : List.of(0, 1000)) {
+      ((RangeOutcome.Bytes) loop.await(service.read(first, position, 1000))).bytes().close();
+    }
+  }
+
+  private List<Long> aheadBytes() {
+    return service.streams().stream().map(StreamStatus::aheadBytes).toList();
+  }
+
+  @Test
+  void activeStreamsSplitThreeQuartersOfTheBudget() {
+    start(16L * MIB, 64);
+    openStream(0, 4 * MIB);
+    assertThat(service.streams()).map(StreamStatus::windowBytes).containsExactly(12L * MIB);
+    openStream(1, 4 * MIB);
+    assertThat(service.streams())
+        .map(StreamStatus::windowBytes)
+        .containsExactly(6L * MIB, 6L * MIB);
+  }
+
+  @Test
+  void streamsOfSmallAndLargeChunksGetTheSameBytesFromScarceSlots() {
+    start(256L * MIB, 1);
+    openStream(0, MIB / 4);
+    openStream(1, 16 * MIB);
+    List<Long> before = aheadBytes();
+    loop.runFor(Duration.ofMillis(400));
+    long small = aheadBytes().get(0) - before.get(0);
+    long large = aheadBytes().get(1) - before.get(1);
+    assertThat(small).isGreaterThan(5L * MIB);
+    assertThat(large).isBetween(small - 2 * MIB, small + 2 * MIB);
+  }
+}
