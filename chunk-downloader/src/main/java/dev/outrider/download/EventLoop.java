@@ -12,6 +12,6 @@ public interface EventLoop extends Executor {
   /** Runs a task on the loop after a delay. */
   Cancellable schedule(Duration delay, Runnable task);
 
-  /** Does heavy work on another thread, and completes the future on the loop. */
+  /** Does heavy work on another thread, and completes the future in a later turn of the loop. */
   <T> CompletableFuture<T> offload(Supplier<T> work);
 }

@@ -52,7 +52,14 @@ final class VertxLoop implements EventLoop, AutoCloseable {
 
   @Override
   public <T> CompletableFuture<T> offload(Supplier<T> work) {
-    return context.executeBlocking(work::get, false).toCompletionStage().toCompletableFuture();
+    CompletableFuture<T> result = new CompletableFuture<>();
+    // In a turn of its own: work that is quick enough would otherwise call back into its caller.
+    context
+        .executeBlocking(work::get, false)
+        .onComplete(
+            value -> execute(() -> result.complete(value)),
+            failure -> execute(() -> result.completeExceptionally(failure)));
+    return result;
   }
 
   /** Starts work on the loop from another thread, and waits for it. */
