@@ -18,6 +18,7 @@
   <modules>
     <module>testkit/broker-4.4</module>
     <module>testkit</module>
+    <module>setup</module>
     <module>memory-broker</module>
     <module>segment-format</module>
     <module>chunk-downloader</module>
@@ -34,6 +35,7 @@
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <excludedGroups>slow</excludedGroups>
+    <seeds>1-300</seeds>
     <kafka.version>4.4.0</kafka.version>
     <slf4j.version>2.0.20</slf4j.version>
     <errorprone.args>-Xplugin:ErrorProne -Xep:StringSplitter:OFF -Xep:ArrayRecordComponent:OFF</errorprone.args>
@@ -121,6 +123,11 @@
       <dependency>
         <groupId>dev.outrider</groupId>
         <artifactId>testkit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.outrider</groupId>
+        <artifactId>setup</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -235,6 +242,8 @@
               <junit.jupiter.execution.timeout.default>8m</junit.jupiter.execution.timeout.default>
               <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
               <jqwik.reporting.onlyfailures>true</jqwik.reporting.onlyfailures>
+              <simulator.seeds>${seeds}</simulator.seeds>
+              <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>
             </systemPropertyVariables>
           </configuration>
         </plugin>
@@ -255,6 +264,7 @@
               <junit.jupiter.execution.timeout.default>8m</junit.jupiter.execution.timeout.default>
               <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
               <jqwik.reporting.onlyfailures>true</jqwik.reporting.onlyfailures>
+              <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>
             </systemPropertyVariables>
           </configuration>
         </plugin>
@@ -269,6 +279,15 @@
       <properties>
         <groups>slow</groups>
         <excludedGroups></excludedGroups>
+      </properties>
+    </profile>
+    <!-- Runs the simulator alone, on 10,000 seeds or on -Dseeds=FIRST-LAST. -->
+    <profile>
+      <id>simulator</id>
+      <properties>
+        <test>SimulatorTest#everySeed*</test>
+        <seeds>1-10000</seeds>
+        <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
       </properties>
     </profile>
     <!-- On unless -Dquick is given, as bin/outrider does when it builds. -->

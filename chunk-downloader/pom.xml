@@ -72,6 +72,10 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.outrider</groupId>
+      <artifactId>setup</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

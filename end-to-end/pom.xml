@@ -21,6 +21,12 @@
       <groupId>dev.outrider</groupId>
       <artifactId>prefetch-service</artifactId>
       <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>ch.qos.logback</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>dev.outrider</groupId>

@@ -37,5 +37,28 @@
       <type>test-jar</type>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.openjdk.jol</groupId>
+      <artifactId>jol-core</artifactId>
+      <version>0.17</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- JOL sizes the metastore by walking its fields, and needs no agent for that. -->
+          <argLine>
+            -Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC
+            -Djol.magicFieldOffset=true -Djol.skipHotspotSAAttach=true -Djol.skipDynamicAttach=true
+            --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED
+            --add-opens=java.base/java.util.concurrent=ALL-UNNAMED
+          </argLine>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -35,6 +35,7 @@ public final class BatchCache {
 
   private long cachedBytes;
 
+  private long unreadBytes;
   private long evictedUnreadBytes;
 
   public BatchCache(Duration expireAfterAccess, LongSupplier nanoTime) {
@@ -59,6 +60,7 @@ public final class BatchCache {
     runs.add(countEndedBy(runs, end -> end.position() <= run.start().position()), run);
     byUse.put(run, run);
     cachedBytes += run.length();
+    unreadBytes += run.length();
   }
 
   /** Returns the run that holds a position, or else the next one after it. */
@@ -89,6 +91,7 @@ public final class BatchCache {
     if (byUse.getIfPresent(run) == null) {
       renew(run);
     }
+    unreadBytes -= run.wasRead() ? 0 : run.length();
     return run.read(from, to);
   }
 
@@ -139,6 +142,21 @@ public final class BatchCache {
     return cachedBytes;
   }
 
+  /** Returns the part of {@link #cachedBytes} in runs that no reader has touched. */
+  public long unreadBytes() {
+    return unreadBytes;
+  }
+
+  /** Returns how many bytes from {@code from} up to {@code to} of a segment are here. */
+  public long cachedBytes(SegmentKey segment, long from, long to) {
+    return runsOf(segment).stream()
+        .mapToLong(
+            run ->
+                Math.max(
+                    0, Math.min(to, run.end().position()) - Math.max(from, run.start().position())))
+        .sum();
+  }
+
   /** Returns the bytes of all runs that were evicted before any reader touched them. */
   public long evictedUnreadBytes() {
     return evictedUnreadBytes;
@@ -160,6 +178,7 @@ public final class BatchCache {
     cachedBytes -= run.length();
     if (!run.wasRead()) {
 
+      unreadBytes -= run.length();
       evictedUnreadBytes += run.length();
     }
     run.release();

@@ -20,6 +20,13 @@ public final class Reassembly {
     return landed.isEmpty();
   }
 
+  /** Returns how many bytes have landed from {@code from} up to {@code to}. */
+  public long bytesWithin(long from, long to) {
+    return overlapping(from, to).entrySet().stream()
+        .mapToLong(piece -> Math.min(to, endOf(piece)) - Math.max(from, piece.getKey()))
+        .sum();
+  }
+
   /** Takes over bytes that have landed, in place of any that were at their position. */
   public void land(long position, Lease bytes) {
     discard(position, position + bytes.length());

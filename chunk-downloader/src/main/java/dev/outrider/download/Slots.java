@@ -3,6 +3,8 @@ package dev.outrider.download;
 import dev.outrider.memory.Priority;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /** Limits the requests under way. Demand goes first, and a quarter is kept for it alone. */
 public final class Slots {
@@ -19,6 +21,16 @@ public final class Slots {
   /** Returns a ticket for a request. One heavier than the capacity runs alone. */
   public Ticket ticket(long weight) {
     return new Ticket(weight);
+  }
+
+  /** Sends a request of weight 1 as demand, and holds its slot until it completes. */
+  public <T> CompletableFuture<T> inTurn(Supplier<CompletableFuture<T>> request) {
+    Ticket ticket = ticket(1);
+    CompletableFuture<Ticket> turn = new CompletableFuture<>();
+    CompletableFuture<T> result =
+        turn.thenCompose(started -> request.get()).whenComplete((value, failure) -> ticket.close());
+    ticket.enter(Priority.DEMAND, () -> turn.complete(ticket));
+    return result;
   }
 
   /** Returns the weight of the requests under way. */

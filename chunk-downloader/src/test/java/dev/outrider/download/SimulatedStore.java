@@ -83,6 +83,9 @@ public final class SimulatedStore implements ObjectStore {
             throw new StoreException(Kind.UNAVAILABLE, key + " was cut");
           }
           byte[] object = object(key);
+          if (object.length > maxBytes) {
+            throw new StoreException(Kind.WRONG_SIZE, key + " is too long");
+          }
           return Arrays.copyOf(object, fault == Fault.DAMAGE ? object.length / 2 : object.length);
         });
   }

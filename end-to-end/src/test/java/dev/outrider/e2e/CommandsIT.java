@@ -28,7 +28,7 @@ class CommandsIT {
     "serve, s3.bucket is not set",
     "serve --set s3.bucket=b --set http.prot=1, did you mean http.port",
     "serve --set s3.bucket=b --set http.port=x, a whole number",
-    "serve --config absent.properties, absent.properties does not exist",
+    "serve --config absent.properties, 'absent.properties, which does not exist'",
     "serve --set s3.bucket, KEY=VALUE",
     "surf, --help",
   })

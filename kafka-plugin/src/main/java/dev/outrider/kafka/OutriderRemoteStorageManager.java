@@ -3,6 +3,7 @@ package dev.outrider.kafka;
 import static java.util.Objects.requireNonNull;
 
 import dev.outrider.format.BucketLayout;
+import dev.outrider.format.CustomFields;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.LogId;
@@ -10,8 +11,6 @@ import dev.outrider.format.SegmentInfo;
 import dev.outrider.format.SegmentKey;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.URI;
-import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -21,12 +20,19 @@ import org.apache.kafka.server.log.remote.storage.RemoteLogSegmentMetadata;
 import org.apache.kafka.server.log.remote.storage.RemoteResourceNotFoundException;
 import org.apache.kafka.server.log.remote.storage.RemoteStorageException;
 import org.apache.kafka.server.log.remote.storage.RemoteStorageManager;
+import org.apache.kafka.server.log.remote.storage.RemoteStorageManager.IndexType;
 import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.core.exception.SdkException;
 
 /** The class to name in the broker's {@code remote.log.storage.manager.class.name}. */
 public final class OutriderRemoteStorageManager implements RemoteStorageManager {
   private record Parts(
-      S3Bucket bucket, SegmentStore store, SegmentSource source, @Nullable SidecarClient sidecar) {}
+      BucketLayout layout,
+      S3Bucket bucket,
+      SegmentStore store,
+      SegmentSource source,
+      @Nullable SidecarClient sidecar,
+      PluginStats stats) {}
 
   private volatile @Nullable Parts parts;
 
@@ -37,21 +43,24 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
   @Override
   public void configure(Map<String, ?> configs) {
     PluginSettings settings = new PluginSettings(configs);
-    URI sidecarUrl =
-        settings.url(PluginSettings.SIDECAR_URL, "http://[^/@?#]+", "http://127.0.0.1:9480");
     BucketLayout layout =
         new BucketLayout(Objects.requireNonNullElse(settings.text(PluginSettings.KEY_PREFIX), ""));
+    Encryption encryption = new Encryption(settings);
+    PluginStats stats = new PluginStats();
     S3Bucket bucket = new S3Bucket(settings);
-    SegmentSource direct = new DirectSource(bucket, layout);
-    Duration timeout = Duration.ofMillis(settings.number(PluginSettings.SIDECAR_TIMEOUT));
-    SidecarClient sidecar = sidecarUrl == null ? null : new SidecarClient(sidecarUrl, timeout);
+    SegmentSource direct = new DirectSource(bucket, encryption.ring(), stats);
+    SidecarClient sidecar =
+        settings.text(PluginSettings.SIDECAR_URL) == null ? null : new SidecarClient(settings);
     close();
+    stats.register();
     parts =
         new Parts(
+            layout,
             bucket,
-            new SegmentStore(bucket, layout, settings),
-            sidecar == null ? direct : new SidecarSource(sidecar, direct),
-            sidecar);
+            new SegmentStore(bucket, layout, encryption, settings),
+            sidecar == null ? direct : new SidecarSource(sidecar, direct, layout, stats),
+            sidecar,
+            stats);
   }
 
   @Override
@@ -67,9 +76,11 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
               metadata.brokerId(),
               metadata.eventTimestampMs(),
               LeaderEpochs.of(metadata.segmentLeaderEpochs()));
-      parts().store().copy(info, metadata.segmentSizeInBytes(), data);
-      parts().source().notice(segment, true);
-      return Optional.empty();
+      CustomFields kept = parts().store().copy(info, metadata.segmentSizeInBytes(), data);
+      parts().source().notice(StoredSegment.of(segment, parts().layout(), kept), true);
+      return kept.equals(CustomFields.NONE)
+          ? Optional.empty()
+          : Optional.of(new RemoteLogSegmentMetadata.CustomMetadata(kept.encode()));
     } catch (IOException | RuntimeException e) {
       throw failure("cannot upload " + segment, e);
     }
@@ -96,7 +107,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
       return startPosition == segmentBytes
           ? InputStream.nullInputStream()
           : new SegmentStream(
-              parts().source(), segment, segmentBytes, startPosition, endPosition + 1L);
+              parts().source(), stored(metadata), segmentBytes, startPosition, endPosition + 1L);
     } catch (IOException | RuntimeException e) {
       throw RetryPause.before(
           failure("cannot read " + segment + " at position " + startPosition, e));
@@ -110,7 +121,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
     IndexKind kind = kindOf(type);
     InputStream index;
     try {
-      index = parts().source().index(segment, kind);
+      index = parts().source().index(stored(metadata), kind);
     } catch (IOException | RuntimeException e) {
       throw RetryPause.before(
           failure("cannot read the " + kind.routeName() + " index of " + segment, e));
@@ -126,8 +137,9 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
       throws RemoteStorageException {
     SegmentKey segment = keyOf(metadata);
     try {
-      parts().store().delete(segment);
-      parts().source().notice(segment, false);
+      StoredSegment stored = stored(metadata);
+      parts().store().delete(stored);
+      parts().source().notice(stored, false);
     } catch (RuntimeException e) {
       throw failure("cannot delete " + segment, e);
     }
@@ -142,6 +154,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
         closing.sidecar().close();
       }
       closing.bucket().close();
+      closing.stats().close();
     }
   }
 
@@ -150,7 +163,17 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
   }
 
   private static RemoteStorageException failure(String what, Exception cause) {
-    return new RemoteStorageException(what + ": " + cause.getMessage(), cause);
+    Exception shown = cause instanceof SdkException sdk ? new S3Failure("S3", sdk) : cause;
+    return new RemoteStorageException(what + ": " + shown.getMessage(), shown);
+  }
+
+  private StoredSegment stored(RemoteLogSegmentMetadata metadata) {
+    CustomFields kept =
+        metadata
+            .customMetadata()
+            .map(custom -> CustomFields.parse(custom.value()))
+            .orElse(CustomFields.NONE);
+    return StoredSegment.of(keyOf(metadata), parts().layout(), kept);
   }
 
   private static SegmentKey keyOf(RemoteLogSegmentMetadata metadata) {

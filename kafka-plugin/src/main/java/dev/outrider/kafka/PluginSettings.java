@@ -2,14 +2,22 @@ package dev.outrider.kafka;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.outrider.format.PieceIndex;
+import dev.outrider.setup.Quotes;
+import dev.outrider.setup.Spelling;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeSet;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
 import org.apache.kafka.common.config.ConfigException;
@@ -25,9 +33,19 @@ import software.amazon.awssdk.services.s3.model.StorageClass;
 final class PluginSettings {
   static final String SIDECAR_URL = "sidecar.url";
   static final String SIDECAR_TIMEOUT = "sidecar.timeout.ms";
+  static final String TOKEN_FILE = "sidecar.token.file";
+  static final String TLS_CA = "sidecar.tls.ca.file";
+  static final String TLS_CERTIFICATE = "sidecar.tls.certificate.file";
+  static final String TLS_KEY = "sidecar.tls.key.file";
   static final String KEY_PREFIX = "key.prefix";
   static final String CHUNK_SIZE = "chunk.size";
   static final String COMPRESSION = "compression.enabled";
+  static final String HEURISTIC = "compression.heuristic.enabled";
+  static final String ENCRYPTION = "encryption.enabled";
+  static final String KEY_PAIR_ID = "encryption.key.pair.id";
+  static final String KEY_PAIRS = "encryption.key.pairs";
+  static final String UPLOAD_RATE = "upload.rate.limit.bytes.per.second";
+  static final String CUSTOM_FIELDS = "custom.metadata.fields.include";
   static final String BUCKET = "storage.s3.bucket.name";
   static final String REGION = "storage.s3.region";
   static final String ENDPOINT = "storage.s3.endpoint.url";
@@ -41,6 +59,7 @@ final class PluginSettings {
   static final String SECRET_KEY = "storage.aws.secret.access.key";
   static final String SESSION_TOKEN = "storage.aws.session.token";
   static final String CREDENTIALS_PROVIDER = "storage.aws.credentials.provider.class";
+  static final String CREDENTIALS_FILE = "storage.aws.credentials.file";
   static final String CHECKSUMS = "storage.aws.checksum.check.enabled";
 
   private static final Logger LOG = LoggerFactory.getLogger(PluginSettings.class);
@@ -53,9 +72,19 @@ final class PluginSettings {
       define(
           key(SIDECAR_URL, ConfigDef.Type.STRING, null),
           atLeast(SIDECAR_TIMEOUT, 5000, 1),
+          key(TOKEN_FILE, ConfigDef.Type.STRING, null),
+          key(TLS_CA, ConfigDef.Type.STRING, null),
+          key(TLS_CERTIFICATE, ConfigDef.Type.STRING, null),
+          key(TLS_KEY, ConfigDef.Type.STRING, null),
           key(KEY_PREFIX, ConfigDef.Type.STRING, ""),
           atLeast(CHUNK_SIZE, 4 << 20, 1),
           key(COMPRESSION, ConfigDef.Type.BOOLEAN, false),
+          key(HEURISTIC, ConfigDef.Type.BOOLEAN, false),
+          key(ENCRYPTION, ConfigDef.Type.BOOLEAN, false),
+          key(KEY_PAIR_ID, ConfigDef.Type.STRING, null),
+          key(KEY_PAIRS, ConfigDef.Type.LIST, ""),
+          atLeast(UPLOAD_RATE, null, 1 << 20),
+          key(CUSTOM_FIELDS, ConfigDef.Type.LIST, ""),
           key(BUCKET, ConfigDef.Type.STRING, null),
           key(REGION, ConfigDef.Type.STRING, null),
           key(ENDPOINT, ConfigDef.Type.STRING, null),
@@ -69,6 +98,7 @@ final class PluginSettings {
           key(SECRET_KEY, ConfigDef.Type.PASSWORD, null),
           key(SESSION_TOKEN, ConfigDef.Type.PASSWORD, null),
           key(CREDENTIALS_PROVIDER, ConfigDef.Type.CLASS, null),
+          key(CREDENTIALS_FILE, ConfigDef.Type.STRING, null),
           key(CHECKSUMS, ConfigDef.Type.BOOLEAN, false));
 
   /** Settings of Aiven's plugin, with the only values at which they ask for nothing more. */
@@ -76,61 +106,113 @@ final class PluginSettings {
       Map.of(
           "storage.backend.class", "io.aiven.kafka.tieredstorage.storage.s3.S3Storage",
           "segment.format", "kafka",
-          "encryption.enabled", "false",
-          "compression.heuristic.enabled", "false",
-          "custom.metadata.fields.include", "",
-          "upload.rate.limit.bytes.per.second", "",
-          "storage.aws.credentials.file", "",
           "storage.aws.certificate.check.enabled", "true");
 
   /** The broker adds settings of its own, so only these namespaces are known to be ours. */
   private static final Pattern OURS =
       Pattern.compile(
-          "(sidecar|key|chunk|compression|storage|upload|custom|segment|iceberg|structure)\\b.*");
+          "(sidecar|key|chunk|compression|encryption|storage|upload|custom|segment)\\b.*");
+
+  private static final Pattern UNSUPPORTED =
+      Pattern.compile("(iceberg|structure|storage\\.(gcs|azure|root|overwrite|proxy))\\b.*");
+  private static final Pattern KEY_FILE =
+      Pattern.compile("encryption\\.key\\.pairs\\..+\\.(public|private)\\.key\\.file");
 
   private static final Pattern FROM_BROKER = Pattern.compile("(broker|node|cluster)\\.id");
 
   private final Map<String, Object> values;
 
   /** Throws {@link ConfigException}, with one line that names the setting and the fix. */
-  PluginSettings(Map<String, ?> given) {
+  PluginSettings(Map<String, ?> written) {
+    Map<String, Object> given = new TreeMap<>();
+    written.forEach(
+        (name, value) ->
+            given.put(name, value instanceof String text ? Quotes.strip(text) : value));
     refuseUnknown(given);
-    values = DEFINITION.parse(given);
+    values = new HashMap<>(DEFINITION.parse(given));
+    given.keySet().stream()
+        .filter(KEY_FILE.asMatchPredicate())
+        .forEach(name -> values.put(name, String.valueOf(given.get(name))));
+    checkBucket();
+    checkTransformations();
+    checkCredentials();
+  }
+
+  private void checkBucket() {
     String bucket = text(BUCKET);
     if (bucket == null) {
       throw invalid(BUCKET, "is not set; set it to the name of the bucket");
     }
     if (bucket.contains("/")) {
       throw invalid(
-          BUCKET, "must be only the bucket's name; put any path in " + PREFIX + KEY_PREFIX);
+          BUCKET,
+          "must be only the bucket's name, without s3://; put any path in " + PREFIX + KEY_PREFIX);
     }
     String storageClass = text(STORAGE_CLASS);
     if (storageClass != null
         && StorageClass.fromValue(storageClass) == StorageClass.UNKNOWN_TO_SDK_VERSION) {
       throw invalid(STORAGE_CLASS, "must be one of " + StorageClass.knownValues());
     }
+  }
+
+  private void checkTransformations() {
+    if (flag(HEURISTIC) && !flag(COMPRESSION)) {
+      throw invalid(HEURISTIC, "needs " + PREFIX + COMPRESSION + "=true");
+    }
+    if ((flag(COMPRESSION) || flag(ENCRYPTION))
+        && number(CHUNK_SIZE) > PieceIndex.MAX_PIECE_BYTES) {
+      throw invalid(
+          CHUNK_SIZE,
+          "can be at most " + PieceIndex.MAX_PIECE_BYTES + " with compression or encryption");
+    }
+    if (!SegmentStore.CUSTOM_FIELDS.containsAll(list(CUSTOM_FIELDS))) {
+      throw invalid(CUSTOM_FIELDS, "must be some of " + SegmentStore.CUSTOM_FIELDS);
+    }
+  }
+
+  private void checkCredentials() {
     if ((text(ACCESS_KEY) == null) != (text(SECRET_KEY) == null)) {
       throw invalid(ACCESS_KEY, "and " + PREFIX + SECRET_KEY + " must be set together");
     }
-    if (text(ACCESS_KEY) != null && type(CREDENTIALS_PROVIDER) != null) {
-      throw invalid(CREDENTIALS_PROVIDER, "cannot be set beside an access key; remove one of them");
+    if (Stream.of(text(ACCESS_KEY), text(CREDENTIALS_FILE), type(CREDENTIALS_PROVIDER))
+            .filter(Objects::nonNull)
+            .count()
+        > 1) {
+      throw invalid(
+          ACCESS_KEY,
+          "and "
+              + CREDENTIALS_FILE
+              + " and "
+              + CREDENTIALS_PROVIDER
+              + " exclude each other; keep one");
     }
   }
 
   private static void refuseUnknown(Map<String, ?> given) {
     List<String> ignored = new ArrayList<>();
-    for (String name : new TreeSet<>(given.keySet())) {
+    for (String name : given.keySet()) {
       String harmless = HARMLESS_ONLY_AS.get(name);
-      if (harmless != null) {
-        if (!harmless.equalsIgnoreCase(String.valueOf(given.get(name)).strip())) {
-          throw invalid(name, "asks for something that Outrider does not support; remove it");
-        }
-      } else if (!DEFINITION.names().contains(name) && !FROM_BROKER.matcher(name).matches()) {
-        if (OURS.matcher(name).matches() && !name.equals("key.prefix.mask")) {
-          throw invalid(name, "is not a setting of Outrider; correct or remove it");
-        }
-        ignored.add(PREFIX + name);
+      if (harmless == null
+          ? UNSUPPORTED.matcher(name).matches()
+          : !harmless.equalsIgnoreCase(String.valueOf(given.get(name)))) {
+        throw invalid(name, "asks for something that Outrider does not support; remove it");
       }
+      if (harmless != null
+          || DEFINITION.names().contains(name)
+          || KEY_FILE.matcher(name).matches()
+          || FROM_BROKER.matcher(name).matches()) {
+        continue;
+      }
+      boolean ours = OURS.matcher(name).matches() && !name.equals("key.prefix.mask");
+      String meant =
+          Spelling.closest(name, DEFINITION.names(), ours ? Math.max(2, name.length() / 3) : 2);
+      if (ours || meant != null) {
+        throw invalid(
+            name,
+            "is not a setting of Outrider; "
+                + (meant == null ? "correct or remove it" : "did you mean " + meant + "?"));
+      }
+      ignored.add(PREFIX + name);
     }
     if (!ignored.isEmpty()) {
       LOG.warn("These settings have no meaning for Outrider and are ignored: {}", ignored);
@@ -148,6 +230,37 @@ final class PluginSettings {
     return text == null || text.isEmpty() ? null : text;
   }
 
+  /** Returns the name of the setting for the "public" or "private" key of a pair. */
+  static String keyFile(String id, String half) {
+    return KEY_PAIRS + "." + id + "." + half + ".key.file";
+  }
+
+  /** Reads the file that a setting names, if it is set. {@code read} refuses one with a phrase. */
+  <T> @Nullable T file(String name, Function<Path, T> read) {
+    return text(name) == null ? null : required(name, read);
+  }
+
+  <T> T required(String name, Function<Path, T> read) {
+    String path = text(name);
+    if (path == null) {
+      throw invalid(name, "is not set; set it to the file's path");
+    }
+    try {
+      return read.apply(Path.of(path));
+    } catch (IllegalArgumentException e) {
+      // The value is left out, in case it is the secret itself rather than a path.
+      throw invalid(name, "names a file that " + e.getMessage());
+    }
+  }
+
+  List<String> list(String name) {
+    return ((List<?>) requireNonNull(values.get(name))).stream().map(String::valueOf).toList();
+  }
+
+  boolean isSet(String name) {
+    return values.get(name) != null;
+  }
+
   boolean flag(String name) {
     return Boolean.TRUE.equals(values.get(name));
   }
@@ -157,7 +270,7 @@ final class PluginSettings {
   }
 
   Duration millis(String name, Duration ifUnset) {
-    return values.get(name) == null ? ifUnset : Duration.ofMillis(number(name));
+    return isSet(name) ? Duration.ofMillis(number(name)) : ifUnset;
   }
 
   @Nullable Class<?> type(String name) {

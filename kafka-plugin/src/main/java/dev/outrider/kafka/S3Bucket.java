@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.CorruptException;
+import io.github.bucket4j.BlockingBucket;
+import io.github.bucket4j.Bucket;
 import java.io.EOFException;
 import java.io.IOException;
 import java.time.Duration;
@@ -24,6 +26,7 @@ final class S3Bucket implements AutoCloseable {
   private final @Nullable String storageClass;
   private final AwsRequestOverrideConfiguration readDeadlines;
   private final AwsRequestOverrideConfiguration writeDeadlines;
+  private final @Nullable BlockingBucket uploadRate;
 
   S3Bucket(PluginSettings settings) {
     name = requireNonNull(settings.text(PluginSettings.BUCKET));
@@ -32,7 +35,24 @@ final class S3Bucket implements AutoCloseable {
     // A read holds one of the broker's few reader threads; an upload only has to get done.
     readDeadlines = deadlines(settings, Duration.ofSeconds(30), Duration.ofSeconds(10));
     writeDeadlines = deadlines(settings, Duration.ofMinutes(5), Duration.ofMinutes(1));
+    uploadRate =
+        settings.isSet(PluginSettings.UPLOAD_RATE)
+            ? rateOf(settings.number(PluginSettings.UPLOAD_RATE))
+            : null;
     client = S3Clients.create(settings);
+  }
+
+  /**
+   * One for all uploads, with a burst of one second. The library takes no more than a byte per
+   * nanosecond.
+   */
+  private static BlockingBucket rateOf(int bytesPerSecond) {
+    int rate = Math.min(bytesPerSecond, 1_000_000_000);
+    return Bucket.builder()
+        .withNanosecondPrecision()
+        .addLimit(limit -> limit.capacity(rate).refillGreedy(rate, Duration.ofSeconds(1)))
+        .build()
+        .asBlocking();
   }
 
   private static AwsRequestOverrideConfiguration deadlines(
@@ -103,7 +123,7 @@ final class S3Bucket implements AutoCloseable {
   /** Starts an object, which replaces any other of that key once it is completed. */
   Upload upload(String key) {
     return new Upload(
-        client, new Upload.Target(name, key, storageClass, writeDeadlines), partBytes);
+        client, new Upload.Target(name, key, storageClass, writeDeadlines), partBytes, uploadRate);
   }
 
   /** Deletes an object, if there is one. */

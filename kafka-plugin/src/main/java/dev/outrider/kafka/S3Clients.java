@@ -1,9 +1,9 @@
 package dev.outrider.kafka;
 
+import static java.util.Objects.requireNonNull;
+
 import java.net.URI;
-import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
 import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
-import software.amazon.awssdk.auth.credentials.AwsSessionCredentials;
 import software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider;
 import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
@@ -65,9 +65,11 @@ final class S3Clients {
     String token = settings.text(PluginSettings.SESSION_TOKEN);
     if (accessKey != null) {
       return StaticCredentialsProvider.create(
-          token == null
-              ? AwsBasicCredentials.create(accessKey, secretKey)
-              : AwsSessionCredentials.create(accessKey, secretKey, token));
+          CredentialsFile.of(accessKey, requireNonNull(secretKey), token));
+    }
+    CredentialsFile file = settings.file(PluginSettings.CREDENTIALS_FILE, CredentialsFile::new);
+    if (file != null) {
+      return file;
     }
     Class<?> provider = settings.type(PluginSettings.CREDENTIALS_PROVIDER);
     return provider == null ? DefaultCredentialsProvider.builder().build() : instantiate(provider);

@@ -1,7 +1,6 @@
 package dev.outrider.kafka;
 
 import dev.outrider.format.IndexKind;
-import dev.outrider.format.SegmentKey;
 import java.io.IOException;
 import java.io.InputStream;
 import org.jspecify.annotations.Nullable;
@@ -12,11 +11,11 @@ interface SegmentSource {
   record Range(BuffersStream bytes, int segmentBytes) {}
 
   /** Returns bytes from {@code position} on: at least one, and about {@code wantedBytes}. */
-  Range read(SegmentKey segment, long position, int wantedBytes) throws IOException;
+  Range read(StoredSegment segment, long position, int wantedBytes) throws IOException;
 
   /** Returns an index; null only if the segment's manifest says that it has none. */
-  @Nullable InputStream index(SegmentKey segment, IndexKind kind) throws IOException;
+  @Nullable InputStream index(StoredSegment segment, IndexKind kind) throws IOException;
 
   /** Hears that a segment has been uploaded or, if not {@code exists}, deleted. */
-  void notice(SegmentKey segment, boolean exists);
+  void notice(StoredSegment segment, boolean exists);
 }

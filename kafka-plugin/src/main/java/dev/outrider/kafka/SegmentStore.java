@@ -1,17 +1,20 @@
 package dev.outrider.kafka;
 
+import dev.outrider.format.BatchBytes;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.ByteRange;
+import dev.outrider.format.CustomFields;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.ObjectKind;
 import dev.outrider.format.PieceIndex;
 import dev.outrider.format.SegmentInfo;
-import dev.outrider.format.SegmentKey;
 import dev.outrider.format.SegmentWriter;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.server.log.remote.storage.LogSegmentData;
@@ -19,24 +22,42 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts segments into the bucket and takes them out. */
 final class SegmentStore {
+  private static final String SIZE_FIELD = "REMOTE_SIZE";
+  private static final String PREFIX_FIELD = "OBJECT_PREFIX";
+  private static final String KEY_FIELD = "OBJECT_KEY";
+  static final List<String> CUSTOM_FIELDS = List.of(SIZE_FIELD, PREFIX_FIELD, KEY_FIELD);
+
+  /** Enough of a segment to see its first batch's codec. */
+  private static final int HEADER_BYTES = 64;
+
   private final S3Bucket bucket;
   private final BucketLayout layout;
-  private final int pieceBytes;
-  private final boolean compress;
+  private final Encryption encryption;
+  private final PluginSettings settings;
 
-  SegmentStore(S3Bucket bucket, BucketLayout layout, PluginSettings settings) {
+  SegmentStore(
+      S3Bucket bucket, BucketLayout layout, Encryption encryption, PluginSettings settings) {
     this.bucket = bucket;
     this.layout = layout;
-    this.pieceBytes = settings.number(PluginSettings.CHUNK_SIZE);
-    this.compress = settings.flag(PluginSettings.COMPRESSION);
+    this.encryption = encryption;
+    this.settings = settings;
   }
 
-  /** The manifest goes last, so a segment that has one is whole. */
-  void copy(SegmentInfo info, int segmentBytes, LogSegmentData data) throws IOException {
+  /**
+   * Returns what the broker should keep. The manifest goes last, so a segment that has one is
+   * whole.
+   */
+  CustomFields copy(SegmentInfo info, int segmentBytes, LogSegmentData data) throws IOException {
+    SegmentWriter writer =
+        new SegmentWriter(
+            settings.number(PluginSettings.CHUNK_SIZE),
+            shouldCompress(data.logSegment()),
+            encryption.newCipher());
+    long storedBytes = 0;
     PieceIndex pieces;
     try (InputStream segment = Files.newInputStream(data.logSegment());
         Upload log = bucket.upload(layout.key(info.key(), ObjectKind.LOG))) {
-      pieces = SegmentWriter.writeLog(segment, pieceBytes, compress, log);
+      pieces = writer.writeLog(segment, log);
       if (pieces.segmentBytes() < segmentBytes) {
         throw new IOException(
             data.logSegment()
@@ -48,15 +69,48 @@ final class SegmentStore {
       if (pieces.segmentBytes() > 0) {
         log.complete();
       }
+      storedBytes += log.writtenBytes();
     }
     Map<IndexKind, ByteRange> ranges;
     try (Upload indexes = bucket.upload(layout.key(info.key(), ObjectKind.INDEXES))) {
-      ranges = SegmentWriter.writeIndexes(kind -> open(data, kind), indexes);
+      ranges = writer.writeIndexes(kind -> open(data, kind), indexes);
       indexes.complete();
+      storedBytes += indexes.writtenBytes();
     }
     try (Upload manifest = bucket.upload(layout.key(info.key(), ObjectKind.MANIFEST))) {
-      manifest.write(new Manifest(info, pieces, ranges).toJson());
+      manifest.write(checked(new Manifest(info, pieces, ranges, writer.cipher())));
       manifest.complete();
+      storedBytes += manifest.writtenBytes();
+    }
+    List<String> kept = settings.list(PluginSettings.CUSTOM_FIELDS);
+    return new CustomFields(
+        kept.contains(SIZE_FIELD) ? storedBytes : null,
+        kept.contains(PREFIX_FIELD) ? layout.prefix() : null,
+        kept.contains(KEY_FIELD) ? info.key().toString() : null);
+  }
+
+  /**
+   * The broker deletes its own copy after an upload, so what is past a reader's limits must fail
+   * now.
+   */
+  private byte[] checked(Manifest manifest) throws IOException {
+    byte[] json = manifest.toJson();
+    if (json.length > Manifest.MAX_BYTES) {
+      throw new IOException(
+          "the manifest would have " + json.length + " bytes; raise " + PluginSettings.CHUNK_SIZE);
+    }
+    var unused = Manifest.parse(manifest.key(), json, encryption.ring());
+    return json;
+  }
+
+  /** The heuristic leaves a segment alone if its producer compressed the first batch. */
+  private boolean shouldCompress(Path segment) throws IOException {
+    if (!settings.flag(PluginSettings.HEURISTIC)) {
+      return settings.flag(PluginSettings.COMPRESSION);
+    }
+    try (InputStream in = Files.newInputStream(segment)) {
+      return new BatchBytes(List.of(ByteBuffer.wrap(in.readNBytes(HEADER_BYTES))))
+          .isUncompressed(0);
     }
   }
 
@@ -75,9 +129,9 @@ final class SegmentStore {
   }
 
   /** The manifest goes first, so that no reader finds a segment that is only half there. */
-  void delete(SegmentKey segment) {
+  void delete(StoredSegment segment) {
     for (ObjectKind kind : List.of(ObjectKind.MANIFEST, ObjectKind.INDEXES, ObjectKind.LOG)) {
-      bucket.delete(layout.key(segment, kind));
+      bucket.delete(segment.objectKey(kind));
     }
   }
 }

@@ -1,6 +1,5 @@
 package dev.outrider.kafka;
 
-import dev.outrider.format.SegmentKey;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
@@ -17,7 +16,7 @@ final class SegmentStream extends InputStream {
   private static final int MAX_RANGE_BYTES = 8 << 20;
 
   private final SegmentSource source;
-  private final SegmentKey segment;
+  private final StoredSegment segment;
   private final int expectedSegmentBytes;
   private BuffersStream range = new BuffersStream(List.of());
   private long position;
@@ -28,7 +27,11 @@ final class SegmentStream extends InputStream {
    * first range, so that a missing segment fails at once.
    */
   SegmentStream(
-      SegmentSource source, SegmentKey segment, int expectedSegmentBytes, long position, long end)
+      SegmentSource source,
+      StoredSegment segment,
+      int expectedSegmentBytes,
+      long position,
+      long end)
       throws IOException {
     this.source = source;
     this.segment = segment;

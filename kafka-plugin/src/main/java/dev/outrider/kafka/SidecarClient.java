@@ -18,7 +18,6 @@ import io.vertx.core.http.RequestOptions;
 import io.vertx.core.internal.buffer.BufferInternal;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.net.URI;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -37,6 +36,7 @@ final class SidecarClient implements AutoCloseable {
 
   private static final int CONNECTION_WINDOW_BYTES = 256 << 20;
   private static final int FRAME_BYTES = 256 << 10;
+  private static final Duration TOKEN_INTERVAL = Duration.ofSeconds(5);
 
   record Response(int status, MultiMap headers, List<ByteBuffer> body) {}
 
@@ -50,32 +50,59 @@ final class SidecarClient implements AutoCloseable {
                       .setClassPathResolvingEnabled(false)
                       .setFileCachingEnabled(false)));
   private final Context context = vertx.getOrCreateContext();
-  private final HttpClientAgent client;
-  private final URI url;
+  private final SidecarAddress address;
   private final Duration timeout;
+  private volatile HttpClientAgent client;
 
-  SidecarClient(URI url, Duration timeout) {
-    this.url = url;
-    this.timeout = timeout;
+  SidecarClient(PluginSettings settings) {
+    try {
+      address = new SidecarAddress(settings, vertx);
+    } catch (RuntimeException e) {
+      vertx.close();
+      throw e;
+    }
+    timeout = address.timeout;
+    client = newClient(vertx, address);
+    every(TOKEN_INTERVAL, address::rereadToken);
+  }
+
+  private static HttpClientAgent newClient(Vertx vertx, SidecarAddress address) {
     HttpClientOptions options =
-        new HttpClientOptions()
+        address
+            .options()
             .setProtocolVersion(HttpVersion.HTTP_2)
             .setHttp2ClearTextUpgrade(false)
             .setHttp2ConnectionWindowSize(CONNECTION_WINDOW_BYTES)
-            .setConnectTimeout((int) timeout.toMillis())
-            .setDefaultHost(url.getHost())
-            .setDefaultPort(port());
+            .setConnectTimeout((int) address.timeout.toMillis());
     options
         .getInitialSettings()
         .setInitialWindowSize(STREAM_WINDOW_BYTES)
         .setMaxFrameSize(FRAME_BYTES);
-    this.client = vertx.createHttpClient(options);
+    return vertx.createHttpClient(options);
+  }
+
+  /**
+   * Gives the connection up. One whose other end has vanished would otherwise be used again for
+   * minutes.
+   */
+  void disconnect() {
+    HttpClientAgent old = client;
+    client = newClient(vertx, address);
+    old.close();
   }
 
   /** Sends a request. The future has the whole response. */
   CompletableFuture<Response> send(HttpMethod method, String path, @Nullable String range) {
     RequestOptions options =
-        new RequestOptions().setMethod(method).setURI(path).setTimeout(timeout.toMillis());
+        new RequestOptions()
+            .setServer(address.server)
+            .setMethod(method)
+            .setURI(path)
+            .setTimeout(timeout.toMillis());
+    String token = address.token();
+    if (token != null) {
+      options.putHeader("Authorization", "Bearer " + token);
+    }
     if (range != null) {
       options.putHeader("Range", range);
     }
@@ -100,9 +127,9 @@ final class SidecarClient implements AutoCloseable {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException("interrupted while waiting for the sidecar");
     } catch (TimeoutException e) {
-      throw new IOException(url + " did not answer within " + timeout.toMillis() + " ms", e);
+      throw new IOException(address + " did not answer within " + timeout.toMillis() + " ms", e);
     } catch (ExecutionException e) {
-      throw new IOException(url + ": " + e.getCause(), e);
+      throw new IOException(address + ": " + e.getCause(), e);
     }
   }
 
@@ -117,12 +144,17 @@ final class SidecarClient implements AutoCloseable {
 
   /** Completes with whether the sidecar answers a ping on a new connection in time. */
   CompletableFuture<Boolean> ping() {
-    HttpConnectOptions address = new HttpConnectOptions().setHost(url.getHost()).setPort(port());
+    HttpClientOptions defaults = address.options();
+    HttpConnectOptions target =
+        new HttpConnectOptions()
+            .setServer(address.server)
+            .setHost(defaults.getDefaultHost())
+            .setPort(defaults.getDefaultPort());
     long millis = timeout.toMillis();
     return onLoop(
             () ->
                 client
-                    .connect(address)
+                    .connect(target)
                     .compose(
                         connection ->
                             connection
@@ -144,10 +176,6 @@ final class SidecarClient implements AutoCloseable {
   /** Runs a short task at an interval until this client is closed. */
   void every(Duration interval, Runnable task) {
     vertx.setPeriodic(interval.toMillis(), timer -> task.run());
-  }
-
-  private int port() {
-    return url.getPort() < 0 ? 80 : url.getPort();
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.outrider.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.outrider.format.BucketLayout;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.SegmentKey;
 import io.vertx.core.http.HttpMethod;
@@ -30,19 +31,27 @@ final class SidecarSource implements SegmentSource {
   private static final Pattern CONTENT_RANGE =
       Pattern.compile("bytes (\\d{1,10})-(\\d{1,10})/(\\d{1,10})");
   private static final Pattern NO_SUCH_INDEX = Pattern.compile("\"error\" *: *\"no_such_index\"");
-  private static final long PING_INTERVAL_NANOS = Duration.ofSeconds(1).toNanos();
+  private static final Duration PING_INTERVAL = Duration.ofSeconds(1);
   private static final long LOG_INTERVAL_NANOS = Duration.ofSeconds(30).toNanos();
 
   private final SidecarClient client;
   private final SegmentSource fallback;
+  private final BucketLayout layout;
+  private final PluginStats stats;
   private final RecentRanges recent;
   private final Map<String, CompletableFuture<SidecarClient.Response>> earlyIndexes =
       new ConcurrentHashMap<>();
   private final AtomicBoolean away = new AtomicBoolean();
-  private final AtomicLong nextPingNanos = new AtomicLong(System.nanoTime());
+
   private final AtomicLong nextLogNanos = new AtomicLong(System.nanoTime());
 
-  SidecarSource(SidecarClient client, SegmentSource fallback) {
+  /**
+   * The sidecar knows only {@code layout}, so segments stored under other keys go to the fallback.
+   */
+  SidecarSource(
+      SidecarClient client, SegmentSource fallback, BucketLayout layout, PluginStats stats) {
+    this.layout = layout;
+    this.stats = stats;
     this.client = client;
     this.fallback = fallback;
     this.recent =
@@ -54,12 +63,13 @@ final class SidecarSource implements SegmentSource {
                     "bytes=" + from + "-" + (from + bytes - 1)));
     client.every(RecentRanges.LIFETIME.dividedBy(4), recent::expire);
     client.every(RecentRanges.LIFETIME, earlyIndexes::clear);
+    client.every(PING_INTERVAL, this::pingIfAway);
   }
 
   @Override
-  public Range read(SegmentKey segment, long position, int wantedBytes) throws IOException {
-    while (isThere()) {
-      RecentRanges.Entry entry = recent.covering(segment, position, wantedBytes);
+  public Range read(StoredSegment segment, long position, int wantedBytes) throws IOException {
+    while (serves(segment)) {
+      RecentRanges.Entry entry = recent.covering(segment.key(), position, wantedBytes);
       SidecarClient.Response response = await(entry.response);
       Range range = response == null ? null : rangeOf(entry, response);
       if (range == null) {
@@ -71,6 +81,7 @@ final class SidecarSource implements SegmentSource {
       // An earlier request may have been answered with fewer bytes than reach this position.
       if (position < to) {
         range.bytes().skipNBytes(position - entry.from);
+        served();
         return range;
       }
     }
@@ -93,19 +104,22 @@ final class SidecarSource implements SegmentSource {
   }
 
   @Override
-  public @Nullable InputStream index(SegmentKey segment, IndexKind kind) throws IOException {
-    SidecarClient.Response response = isThere() ? await(requestIndex(segment, kind)) : null;
+  public @Nullable InputStream index(StoredSegment segment, IndexKind kind) throws IOException {
+    SidecarClient.Response response =
+        serves(segment) ? await(requestIndex(segment.key(), kind)) : null;
     if (response != null) {
       BuffersStream body = new BuffersStream(response.body());
       if (response.status() == 200
           && String.valueOf(body.available()).equals(response.headers().get("Content-Length"))) {
+        served();
         return body;
       }
       String error = text(body);
       if (response.status() == 404 && NO_SUCH_INDEX.matcher(error).find()) {
+        served();
         return null;
       }
-      refused(segment, response.status(), error);
+      refused(segment.key(), response.status(), error);
     }
     return fallback.index(segment, kind);
   }
@@ -133,12 +147,13 @@ final class SidecarSource implements SegmentSource {
   }
 
   @Override
-  public void notice(SegmentKey segment, boolean exists) {
+  public void notice(StoredSegment stored, boolean exists) {
+    SegmentKey segment = stored.key();
     recent.forget(segment);
     earlyIndexes.keySet().removeIf(index -> index.startsWith(path(segment)));
-    fallback.notice(segment, exists);
+    fallback.notice(stored, exists);
     try {
-      if (isThere()) {
+      if (serves(stored)) {
         await(client.send(exists ? HttpMethod.PUT : HttpMethod.DELETE, path(segment), null));
       }
     } catch (InterruptedIOException e) {
@@ -146,14 +161,19 @@ final class SidecarSource implements SegmentSource {
     }
   }
 
-  private boolean isThere() {
-    if (!away.get()) {
-      return true;
-    }
-    if (isDue(nextPingNanos, PING_INTERVAL_NANOS)) {
+  private boolean serves(StoredSegment segment) {
+    return !away.get() && segment.isIn(layout);
+  }
+
+  private void served() {
+    stats.sidecarReads.increment();
+    stats.fallingBack = away.get();
+  }
+
+  private void pingIfAway() {
+    if (away.get()) {
       var unused = client.ping().thenAccept(this::pinged);
     }
-    return false;
   }
 
   /** Returns null, and takes the sidecar to be away, if no whole response comes in time. */
@@ -164,7 +184,9 @@ final class SidecarSource implements SegmentSource {
     } catch (InterruptedIOException e) {
       throw e;
     } catch (IOException e) {
+      stats.fallingBack = true;
       if (away.compareAndSet(false, true)) {
+        client.disconnect();
         LOG.warn("Reading straight from S3 until the sidecar is back: {}", e.getMessage());
       }
       return null;
@@ -173,24 +195,22 @@ final class SidecarSource implements SegmentSource {
 
   private void pinged(boolean answered) {
     if (answered && away.compareAndSet(true, false)) {
+      stats.fallingBack = false;
       LOG.info("The sidecar is back");
     }
   }
 
   private void refused(SegmentKey segment, int status, String body) {
-    if (isDue(nextLogNanos, LOG_INTERVAL_NANOS)) {
+    stats.fallingBack = true;
+    long now = System.nanoTime();
+    long next = nextLogNanos.get();
+    if (now - next >= 0 && nextLogNanos.compareAndSet(next, now + LOG_INTERVAL_NANOS)) {
       LOG.warn(
           "Reading {} straight from S3, because the sidecar answered {} {}",
           segment,
           status,
           status >= 400 ? body : "with other bytes than were asked for");
     }
-  }
-
-  private static boolean isDue(AtomicLong nextNanos, long intervalNanos) {
-    long now = System.nanoTime();
-    long next = nextNanos.get();
-    return now - next >= 0 && nextNanos.compareAndSet(next, now + intervalNanos);
   }
 
   private static String text(BuffersStream body) throws IOException {

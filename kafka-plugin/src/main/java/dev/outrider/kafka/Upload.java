@@ -1,6 +1,9 @@
 package dev.outrider.kafka;
 
+import io.github.bucket4j.BlockingBucket;
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -31,24 +34,29 @@ final class Upload extends OutputStream {
   private final S3Client client;
   private final Target target;
   private final int partBytes;
+  private final @Nullable BlockingBucket rate;
   private final List<CompletedPart> parts = new ArrayList<>();
   private byte[] buffer = new byte[0];
   private int buffered;
   private @Nullable String uploadId;
+  private long writtenBytes;
 
-  Upload(S3Client client, Target target, int partBytes) {
+  Upload(S3Client client, Target target, int partBytes, @Nullable BlockingBucket rate) {
+    this.rate = rate;
     this.client = client;
     this.target = target;
     this.partBytes = partBytes;
   }
 
   @Override
-  public void write(int b) {
+  public void write(int b) throws IOException {
     write(new byte[] {(byte) b}, 0, 1);
   }
 
   @Override
-  public void write(byte[] bytes, int offset, int length) {
+  public void write(byte[] bytes, int offset, int length) throws IOException {
+    pace(length);
+    writtenBytes += length;
     for (int at = offset; at < offset + length; ) {
       if (buffered == partBytes) {
         sendPart();
@@ -61,6 +69,21 @@ final class Upload extends OutputStream {
       buffered += count;
       at += count;
     }
+  }
+
+  private void pace(int length) throws InterruptedIOException {
+    try {
+      if (rate != null && length > 0) {
+        rate.consume(length);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted while waiting for the upload rate limit");
+    }
+  }
+
+  long writtenBytes() {
+    return writtenBytes;
   }
 
   void complete() {
@@ -135,9 +158,9 @@ final class Upload extends OutputStream {
                   .overrideConfiguration(target.deadlines()));
     } catch (SdkException e) {
       LOG.warn(
-          "Could not discard the parts of {}; S3 keeps them until a lifecycle rule removes them",
+          "Could not discard the parts of {}; S3 keeps them until a lifecycle rule removes them: {}",
           target.key(),
-          e);
+          new S3Failure("abort", e).getMessage());
     } finally {
       uploadId = null;
       if (interrupted) {

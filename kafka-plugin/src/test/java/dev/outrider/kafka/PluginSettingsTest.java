@@ -4,16 +4,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.outrider.testkit.Checkout;
+import dev.outrider.testkit.KeyFiles;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
 import org.apache.kafka.common.config.ConfigException;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
+import software.amazon.awssdk.auth.credentials.AwsSessionCredentials;
 
 class PluginSettingsTest {
   private static void configure(Map<String, String> changes) {
@@ -49,7 +55,13 @@ class PluginSettingsTest {
     "storage.s3.storage.class, COLD",
     "storage.aws.access.key.id, alone",
     "storage.aws.credentials.provider.class, java.lang.String",
-    "encryption.enabled, true",
+    "encryption.enable, true",
+    "compression.heuristic.enabled, true",
+    "custom.metadata.fields.include, SIZE",
+    "upload.rate.limit.bytes.per.second, 100",
+    "storage.aws.credentials.file, absent.properties",
+    "storage.aws.certificate.check.enabled, false",
+    "iceberg.namespace, n",
     "segment.format, iceberg",
     "storage.gcs.bucket.name, b",
     "storage.backend.class, io.aiven.kafka.tieredstorage.storage.azure.AzureBlobStorage",
@@ -60,6 +72,69 @@ class PluginSettingsTest {
         .message()
         .contains(name)
         .hasLineCount(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "sidcar.url, sidecar.url",
+    "storage.s3.bucketname, storage.s3.bucket.name",
+    "compression.enable, compression.enabled"
+  })
+  void suggestsTheSettingThatWasMeant(String name, String meant) {
+    assertThatThrownBy(() -> configure(Map.of(name, "x")))
+        .hasMessageContaining("did you mean " + meant + "?");
+  }
+
+  @Test
+  void takesValuesAsPeopleWriteThem() {
+    PluginSettings settings =
+        new PluginSettings(
+            Map.of(
+                "storage.s3.bucket.name",
+                "\"b\" ",
+                "compression.enabled",
+                "TRUE\r",
+                "chunk.size",
+                "'1024'",
+                "storage.s3.endpoint.url",
+                "http://127.0.0.1:9000/"));
+    assertThat(settings.text(PluginSettings.BUCKET)).isEqualTo("b");
+    assertThat(settings.flag(PluginSettings.COMPRESSION)).isTrue();
+    assertThat(settings.number(PluginSettings.CHUNK_SIZE)).isEqualTo(1024);
+    assertThat(settings.url(PluginSettings.ENDPOINT, ".*", ""))
+        .hasToString("http://127.0.0.1:9000");
+  }
+
+  @Test
+  void refusesAKeyRingThatWouldWriteWhatItCannotRead(@TempDir Path folder) throws Exception {
+    Map<String, String> settings = KeyFiles.rsa(folder, "a").pluginSettings("a");
+    settings.put(
+        "encryption.key.pairs.a.public.key.file",
+        KeyFiles.rsa(folder, "b").publicPart().toString());
+    assertThatThrownBy(() -> configure(settings))
+        .hasMessageContaining("a.public.key.file names a file that does not belong");
+    settings.put("encryption.key.pair.id", "c");
+    assertThatThrownBy(() -> configure(settings))
+        .hasMessageContaining("encryption.key.pair.id must be one of");
+  }
+
+  @Test
+  void aCredentialsFileIsFollowedAndABrokenOneIsPassedOver(@TempDir Path folder)
+      throws IOException {
+    Path file =
+        Files.writeString(
+            folder.resolve("aws"), "aws.access.key.id=old\naws.secret.access.key=s\n");
+    CredentialsFile credentials = new CredentialsFile(file);
+    assertThat(credentials.resolveCredentials()).isEqualTo(AwsBasicCredentials.create("old", "s"));
+
+    Files.writeString(
+        file,
+        "rsm.config.storage.aws.access.key.id=new\r\naws.secret.access.key=s\r\naws.session.token=t");
+    Files.setLastModifiedTime(file, FileTime.fromMillis(1000));
+    assertThat(credentials.resolveCredentials())
+        .isEqualTo(AwsSessionCredentials.create("new", "s", "t"));
+    Files.writeString(file, "aws.access.key.id=half");
+    assertThat(credentials.resolveCredentials().accessKeyId()).isEqualTo("new");
   }
 
   @Test

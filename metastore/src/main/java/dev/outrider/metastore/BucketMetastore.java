@@ -1,9 +1,12 @@
 package dev.outrider.metastore;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.outrider.download.EventLoop;
 import dev.outrider.download.RetryingStore;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.Footer;
+import dev.outrider.format.KeyRing;
 import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.SegmentKey;
@@ -16,8 +19,15 @@ import org.jspecify.annotations.Nullable;
 
 /** A metastore that needs nothing but the bucket, whose keys sort by offset. */
 public final class BucketMetastore implements Metastore {
-  /** How many GETs of manifests and indexes it runs at once, at most. */
-  public static final int MAX_GETS = Footers.MAX_GETS;
+  /** How many requests for listings, manifests and indexes it runs at once, at most. */
+  public static final int MAX_REQUESTS = Footers.MAX_GETS + Lister.MAX_REQUESTS;
+
+  /**
+   * The metastore's limits.
+   *
+   * @param refreshInterval how often a log that is being read is listed, unless a notice comes
+   */
+  public record Options(long heapShareBytes, int maxLogs, Duration refreshInterval) {}
 
   private static final int EMPTY_CATALOG_BYTES = 1024;
 
@@ -25,25 +35,20 @@ public final class BucketMetastore implements Metastore {
   private final Footers footers;
   private final Lookahead lookahead;
   private final Catalog.Parts parts;
+  private final TrackedLogs tracked;
   private Consumer<History> listener = history -> {};
 
-  /**
-   * Creates a metastore that knows nothing yet.
-   *
-   * @param refreshInterval how often a log that is being read is listed, unless a notice comes
-   */
   public BucketMetastore(
-      RetryingStore store,
-      BucketLayout layout,
-      EventLoop loop,
-      long heapShareBytes,
-      Duration refreshInterval) {
+      RetryingStore store, BucketLayout layout, KeyRing keys, EventLoop loop, Options options) {
+    long heapShareBytes = options.heapShareBytes();
+    this.tracked = new TrackedLogs(options.maxLogs());
     this.share = new HeapShare(heapShareBytes);
-    this.footers = new Footers(store, layout, loop, share);
+    this.footers = new Footers(store, layout, keys, loop, share);
     this.lookahead = new Lookahead(footers);
     // A listing leaves some of the share, or reading a manifest would evict the log being read.
     Lister lister = new Lister(store, layout, heapShareBytes - heapShareBytes / 8);
-    this.parts = new Catalog.Parts(loop, lister, footers, refreshInterval, this::refreshed);
+    this.parts =
+        new Catalog.Parts(loop, lister, footers, options.refreshInterval(), this::refreshed);
   }
 
   @Override
@@ -63,14 +68,14 @@ public final class BucketMetastore implements Metastore {
 
   @Override
   public CompletableFuture<Guesses> lookahead(Manifest after, int minExtents, long minBytes) {
-    return catalog(after.key().log())
-        .listedBeyond(after.info().endOffset(), minExtents)
+    return completedFuture(after.key().log())
+        .thenCompose(log -> catalog(log).listedBeyond(after.info().endOffset(), minExtents))
         .thenCompose(catalog -> lookahead.after(after, catalog, minExtents, minBytes));
   }
 
   @Override
   public CompletableFuture<History> history(LogId log, Freshness freshness) {
-    return catalog(log).history(freshness);
+    return completedFuture(log).thenCompose(named -> catalog(named).history(freshness));
   }
 
   @Override
@@ -101,7 +106,9 @@ public final class BucketMetastore implements Metastore {
     return share.usedBytes();
   }
 
+  /** Throws if the log is one too many, so it is called inside a future. */
   private Catalog catalog(LogId log) {
+    tracked.admit(log, parts.loop().nanoTime());
     Catalog catalog = share.get(log, Catalog.class);
     if (catalog == null) {
       catalog = new Catalog(log, parts);

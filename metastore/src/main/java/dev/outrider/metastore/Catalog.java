@@ -2,6 +2,7 @@ package dev.outrider.metastore;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.outrider.download.EventLoop;
 import dev.outrider.download.Futures;
@@ -16,12 +17,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The cached listing and history of one log, and the rules for when to list it again. */
 final class Catalog {
   /** Segments per page of a listing, with room for new ones: a page has 1,000 keys. */
   private static final int PAGE_SEGMENTS = 250;
+
+  /** Stretches of a log that one refresh lists apart. Any more are joined. */
+  private static final int MAX_RANGES = 4;
+
+  /** How long a log that was too long to list is refused without another try. */
+  private static final Duration TOO_LARGE_FOR = Duration.ofMinutes(5);
 
   /** Readers may force one listing in this time, after a first few. */
   private static final Duration FORCED_INTERVAL = Duration.ofSeconds(1);
@@ -32,6 +40,8 @@ final class Catalog {
 
   /** How long the store's "no such object" outweighs a listing that shows the object. */
   private static final Duration MISSING_FOR = Duration.ofSeconds(2);
+
+  private static final List<OffsetRange> WHOLE = List.of(OffsetRange.ALL);
 
   /** What a catalog works with. {@code onRefreshed} gets the history if it has changed. */
   record Parts(
@@ -50,7 +60,10 @@ final class Catalog {
   private @Nullable History history;
 
   /** The start offsets that the next refresh must list. */
-  private @Nullable OffsetRange dirty = OffsetRange.ALL;
+  private List<OffsetRange> dirty = WHOLE;
+
+  private @Nullable TooLargeException tooLarge;
+  private long tooLargeNanos;
 
   private @Nullable CompletableFuture<Catalog> running;
   private @Nullable CompletableFuture<Catalog> queued;
@@ -60,6 +73,7 @@ final class Catalog {
 
   private long reflected;
   private long wholeListedNanos;
+  private long edgesListedNanos;
   private long endListedNanos;
   private long forcedPaidUntilNanos;
   private long nextRepairNanos;
@@ -86,9 +100,10 @@ final class Catalog {
 
   /** Completes when the listing is good enough to guess what follows {@code offset}. */
   CompletableFuture<Catalog> listedBeyond(long offset, int segments) {
-    int begun = Sorted.countWhile(listing.size(), i -> listing.get(i).startOffset() <= offset);
-    if (reflected == outdated && listing.size() - begun < segments && isOlder(endListedNanos, 1)) {
-      Futures.speculate(refresh(end()));
+    if (reflected == outdated
+        && listing.size() - begunBy(offset) < segments
+        && isOlder(endListedNanos, 1)) {
+      Futures.speculate(refresh(List.of(end())));
     }
     return current();
   }
@@ -96,7 +111,7 @@ final class Catalog {
   CompletableFuture<History> history(Freshness freshness) {
     if (history == null) {
       history = History.none(log);
-      outdate(OffsetRange.ALL);
+      outdate(WHOLE);
     }
     return freshen(freshness).thenApply(catalog -> requireNonNull(history));
   }
@@ -105,30 +120,27 @@ final class Catalog {
     if (reflected < outdated) {
       return current();
     }
-    // A long log is listed less often, so that keeping any log fresh costs the same.
+    // Logs change at their edges. The rest of a long one is listed so seldom that it costs no more.
     long pages = 1L + listing.size() / PAGE_SEGMENTS;
-    if (isOlder(wholeListedNanos, 2 * pages)) {
-      outdate(OffsetRange.ALL);
+    if (isOlder(wholeListedNanos, 2 * pages) || isOlder(edgesListedNanos, 2)) {
+      outdate(isOlder(wholeListedNanos, 2 * pages) ? WHOLE : edges());
       return current();
     }
     if (freshness == Freshness.REPAIR && takeRepair()) {
-      return refresh(OffsetRange.ALL);
+      return refresh(aroundHoles());
     }
-    if (freshness == Freshness.END && takeForced(1)) {
-      return refresh(end());
+    if ((freshness == Freshness.END || freshness == Freshness.WHOLE) && takeForced()) {
+      return refresh(freshness == Freshness.END ? List.of(end()) : edges());
     }
-    if (freshness == Freshness.WHOLE && takeForced(pages)) {
-      return refresh(OffsetRange.ALL);
-    }
-    if (running == null && isOlder(wholeListedNanos, pages)) {
-      Futures.speculate(refresh(OffsetRange.ALL));
+    if (running == null && isOlder(edgesListedNanos, 1)) {
+      Futures.speculate(refresh(isOlder(wholeListedNanos, pages) ? WHOLE : edges()));
     }
     return freshness == Freshness.RECENT ? completedFuture(this) : underWay();
   }
 
   void notice(SegmentKey segment) {
     missingUntilNanos.remove(segment);
-    outdate(new OffsetRange(segment.startOffset(), segment.startOffset()));
+    outdate(List.of(new OffsetRange(segment.startOffset(), segment.startOffset())));
     if (history != null) {
       // Readers may be waiting for data that this has purged or superseded.
       Futures.speculate(current());
@@ -138,32 +150,50 @@ final class Catalog {
   void reportMissing(SegmentKey segment) {
     if (missingUntilNanos.put(segment, now() + MISSING_FOR.toNanos()) == null) {
       // Retention deletes oldest first, so whatever is before it may be gone too.
-      outdate(new OffsetRange(0, Math.max(segment.startOffset(), pageAfter(segment))));
+      outdate(List.of(new OffsetRange(0, pageAfter(segment.startOffset()))));
     }
   }
 
-  private long pageAfter(SegmentKey segment) {
-    int begun =
-        Sorted.countWhile(
-            listing.size(), i -> listing.get(i).startOffset() <= segment.startOffset());
-    int last = begun + PAGE_SEGMENTS;
+  private long pageAfter(long offset) {
+    int last = begunBy(offset) + PAGE_SEGMENTS;
     return last < listing.size() ? listing.get(last).startOffset() : Long.MAX_VALUE;
+  }
+
+  private long pageBefore(long offset) {
+    int first = begunBy(offset) - PAGE_SEGMENTS;
+    return first > 0 ? listing.get(first).startOffset() : 0;
+  }
+
+  private int begunBy(long offset) {
+    return Sorted.countWhile(listing.size(), i -> listing.get(i).startOffset() <= offset);
   }
 
   /** The last page, not only what is past the end: a new leader's extents may start earlier. */
   private OffsetRange end() {
-    int first = listing.size() - PAGE_SEGMENTS;
-    return first <= 0
-        ? OffsetRange.ALL
-        : new OffsetRange(listing.get(first).startOffset(), Long.MAX_VALUE);
+    return new OffsetRange(pageBefore(Long.MAX_VALUE), Long.MAX_VALUE);
   }
 
-  private boolean takeForced(long pages) {
+  private List<OffsetRange> edges() {
+    return List.of(new OffsetRange(0, pageAfter(-1)), end());
+  }
+
+  /**
+   * A hole can be filled by an extent that starts in it or a little before, or be reached by
+   * retention.
+   */
+  private List<OffsetRange> aroundHoles() {
+    Stream<OffsetRange> holes =
+        requireNonNull(history).holes().stream()
+            .map(hole -> new OffsetRange(pageBefore(hole.first()), hole.last()));
+    return Stream.concat(edges().stream(), holes.limit(PAGE_SEGMENTS)).toList();
+  }
+
+  private boolean takeForced() {
     long ahead = Math.max(0, forcedPaidUntilNanos - now());
     if (ahead > (FORCED_BURST - 1) * FORCED_INTERVAL.toNanos()) {
       return false;
     }
-    forcedPaidUntilNanos = now() + ahead + pages * FORCED_INTERVAL.toNanos();
+    forcedPaidUntilNanos = now() + ahead + FORCED_INTERVAL.toNanos();
     return true;
   }
 
@@ -176,16 +206,25 @@ final class Catalog {
     return true;
   }
 
-  private void outdate(OffsetRange starts) {
-    dirty = starts.span(dirty);
+  private void outdate(List<OffsetRange> starts) {
+    soil(starts);
     outdated++;
+  }
+
+  private void soil(List<OffsetRange> starts) {
+    // The start offset is taken from the first segments, so none may be overlooked before them.
+    Stream<OffsetRange> widened =
+        starts.stream()
+            .map(
+                range -> range.first() <= pageAfter(-1) ? new OffsetRange(0, range.last()) : range);
+    dirty = OffsetRange.merged(Stream.concat(dirty.stream(), widened).toList(), MAX_RANGES);
   }
 
   private CompletableFuture<Catalog> current() {
     if (reflected == outdated) {
       return completedFuture(this);
     }
-    return dirty == null ? underWay() : refresh(dirty);
+    return dirty.isEmpty() ? underWay() : refresh(dirty);
   }
 
   private CompletableFuture<Catalog> underWay() {
@@ -193,8 +232,11 @@ final class Catalog {
   }
 
   /** Completes after a listing that began no earlier than this call. One runs at a time. */
-  private CompletableFuture<Catalog> refresh(OffsetRange starts) {
-    dirty = starts.span(dirty);
+  private CompletableFuture<Catalog> refresh(List<OffsetRange> starts) {
+    if (tooLarge != null && now() - tooLargeNanos < TOO_LARGE_FOR.toNanos()) {
+      return failedFuture(tooLarge);
+    }
+    soil(starts);
     CompletableFuture<Catalog> done = queued == null ? new CompletableFuture<>() : queued;
     queued = done;
     startQueued();
@@ -206,31 +248,45 @@ final class Catalog {
     if (running != null || done == null) {
       return;
     }
-    OffsetRange starts = requireNonNull(dirty);
+    List<OffsetRange> starts = dirty;
     long reflects = outdated;
     long startedNanos = now();
     missingUntilNanos.values().removeIf(until -> startedNanos - until >= 0);
     running = done;
     queued = null;
-    dirty = null;
+    dirty = List.of();
+    Lister.Allowance allowance = parts.lister().allowance();
     Futures.then(
-        parts.lister().relist(log, listing, starts).thenCompose(this::adopt),
+        parts.lister().relist(log, listing, starts, allowance).thenCompose(this::adopt),
         changed -> {
+          allowance.close();
           reflected = reflects;
-          endListedNanos = starts.last() == Long.MAX_VALUE ? startedNanos : endListedNanos;
-          // Taken at the end, or a first survey of a long log would be stale as soon as it is done.
-          wholeListedNanos = starts.equals(OffsetRange.ALL) ? now() : wholeListedNanos;
+          listed(starts, startedNanos);
           running = null;
           startQueued();
           parts.onRefreshed().accept(this, changed ? history : null);
           done.complete(this);
         },
         failure -> {
-          dirty = starts.span(dirty);
+          allowance.close();
+          if (failure instanceof TooLargeException e) {
+            tooLarge = e;
+            tooLargeNanos = now();
+          }
+          soil(starts);
           running = null;
           startQueued();
           done.completeExceptionally(failure);
         });
+  }
+
+  private void listed(List<OffsetRange> starts, long startedNanos) {
+    if (starts.get(starts.size() - 1).last() == Long.MAX_VALUE) {
+      endListedNanos = startedNanos;
+      // Taken at the end, or a first survey of a long log would be stale as soon as it is done.
+      edgesListedNanos = starts.get(0).first() == 0 ? now() : edgesListedNanos;
+      wholeListedNanos = starts.equals(WHOLE) ? now() : wholeListedNanos;
+    }
   }
 
   /** Takes a new listing, and completes with whether the history has changed. */

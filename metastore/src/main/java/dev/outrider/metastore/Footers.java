@@ -7,9 +7,11 @@ import dev.outrider.download.EventLoop;
 import dev.outrider.download.Futures;
 import dev.outrider.download.RetryingStore;
 import dev.outrider.download.Slots;
+import dev.outrider.download.StoreException;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.Footer;
+import dev.outrider.format.KeyRing;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.ObjectKind;
 import dev.outrider.format.SegmentKey;
@@ -24,6 +26,9 @@ final class Footers {
   static final int MAX_GETS = 64;
   private static final int TYPICAL_MANIFEST_BYTES = 1024;
 
+  /** Larger manifests are rare, and are read one at a time, since their size is not known ahead. */
+  private static final int SMALL_MANIFEST_BYTES = 128 << 10;
+
   private record Key(SegmentKey segment, ObjectKind kind) {}
 
   private record Load(Slots.Ticket ticket, CompletableFuture<?> result) {}
@@ -32,11 +37,14 @@ final class Footers {
   private final BucketLayout layout;
   private final EventLoop loop;
   private final HeapShare share;
+  private final KeyRing keys;
+  private final Slots largeManifests = new Slots(1);
 
   /** Weighs GETs by their bytes, so that both their number and their heap are bounded. */
   private final Slots slots;
 
-  Footers(RetryingStore store, BucketLayout layout, EventLoop loop, HeapShare share) {
+  Footers(RetryingStore store, BucketLayout layout, KeyRing keys, EventLoop loop, HeapShare share) {
+    this.keys = keys;
     this.store = store;
     this.layout = layout;
     this.loop = loop;
@@ -49,12 +57,21 @@ final class Footers {
   }
 
   CompletableFuture<Manifest> manifest(SegmentKey segment, Priority priority) {
+    String objectKey = layout.key(segment, ObjectKind.MANIFEST);
+    Function<byte[], Manifest> parse = json -> Manifest.parse(segment, json, keys);
     return load(
         new Key(segment, ObjectKind.MANIFEST),
         priority,
         TYPICAL_MANIFEST_BYTES,
-        Manifest.MAX_BYTES,
-        json -> Manifest.parse(segment, json),
+        () ->
+            readTwiceIfDamaged(objectKey, SMALL_MANIFEST_BYTES, parse)
+                .exceptionallyCompose(
+                    failure ->
+                        Futures.cause(failure) instanceof StoreException e
+                                && e.kind() == StoreException.Kind.WRONG_SIZE
+                            ? largeManifests.inTurn(
+                                () -> readTwiceIfDamaged(objectKey, Manifest.MAX_BYTES, parse))
+                            : failedFuture(failure)),
         Manifest::heapBytes);
   }
 
@@ -71,8 +88,11 @@ final class Footers {
         new Key(manifest.key(), ObjectKind.INDEXES),
         priority,
         bytes,
-        (int) bytes,
-        indexes -> new Footer(manifest, indexes),
+        () ->
+            readTwiceIfDamaged(
+                layout.key(manifest.key(), ObjectKind.INDEXES),
+                (int) bytes,
+                indexes -> new Footer(manifest, indexes)),
         Footer::heapBytes);
   }
 
@@ -85,8 +105,7 @@ final class Footers {
       Key key,
       Priority priority,
       long expectedBytes,
-      int maxBytes,
-      Function<byte[], T> parse,
+      Supplier<CompletableFuture<T>> read,
       ToLongFunction<T> heapBytes) {
     Load known = share.get(key, Load.class);
     if (known != null && !known.result().isCompletedExceptionally()) {
@@ -104,7 +123,7 @@ final class Footers {
     Runnable start =
         () ->
             Futures.then(
-                readTwiceIfDamaged(layout.key(key.segment(), key.kind()), maxBytes, parse),
+                read.get(),
                 value -> {
                   load.ticket().close();
                   share.resize(key, load, heapBytes.applyAsLong(value));

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.outrider.download.ObjectStore;
 import dev.outrider.download.RetryingStore;
+import dev.outrider.download.Slots;
 import dev.outrider.download.StoreException;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.LogId;
@@ -20,9 +21,37 @@ final class Lister {
   /** What a segment costs in a listing and a history together, by the sizes of its objects. */
   static final int HEAP_BYTES_PER_SEGMENT = 288;
 
+  /** The SDK takes a few MiB of heap to parse a page. */
+  static final int MAX_REQUESTS = 16;
+
+  /** The heap that one refresh has taken for newly listed segments. Closing it gives that back. */
+  final class Allowance implements AutoCloseable {
+    private long bytes;
+
+    /**
+     * Refuses at once rather than wait while holding some, so the last one left always finishes.
+     */
+    private void take(long moreBytes) {
+      bytes += moreBytes;
+      takenBytes += moreBytes;
+      if (takenBytes > maxHeapBytes && takenBytes > bytes) {
+        throw new OverloadedException(
+            "the listings under way fill their share of prefetch.memory.budget");
+      }
+    }
+
+    @Override
+    public void close() {
+      takenBytes -= bytes;
+      bytes = 0;
+    }
+  }
+
+  private final Slots slots = new Slots(MAX_REQUESTS);
   private final RetryingStore store;
   private final BucketLayout layout;
   private final long maxHeapBytes;
+  private long takenBytes;
 
   Lister(RetryingStore store, BucketLayout layout, long maxHeapBytes) {
     this.store = store;
@@ -30,42 +59,79 @@ final class Lister {
     this.maxHeapBytes = maxHeapBytes;
   }
 
-  /** Returns {@code known} with the segments that start within {@code starts} listed anew. */
-  CompletableFuture<List<Listed>> relist(LogId log, List<Listed> known, OffsetRange starts) {
+  Allowance allowance() {
+    return new Allowance();
+  }
+
+  /**
+   * Returns {@code known} with the segments that start within {@code ranges}, and the rest of those
+   * pages, listed anew.
+   */
+  CompletableFuture<List<Listed>> relist(
+      LogId log, List<Listed> known, List<OffsetRange> ranges, Allowance allowance) {
+    CompletableFuture<List<Listed>> listing = completedFuture(known);
+    for (OffsetRange starts : ranges) {
+      listing = listing.thenCompose(before -> relist(log, before, starts, allowance));
+    }
+    return listing;
+  }
+
+  private CompletableFuture<List<Listed>> relist(
+      LogId log, List<Listed> known, OffsetRange starts, Allowance allowance) {
     int before = Sorted.countWhile(known.size(), i -> known.get(i).startOffset() < starts.first());
-    int through = Sorted.countWhile(known.size(), i -> known.get(i).startOffset() <= starts.last());
-    return page(log, starts, null, new ArrayList<>(known.subList(0, before)))
+    List<Listed> listed = new ArrayList<>(known.subList(0, before));
+    return page(log, starts, null, listed, allowance)
         .thenApply(
-            listed -> {
-              listed.addAll(known.subList(through, known.size()));
+            seenThrough -> {
+              listed.addAll(
+                  known.subList(
+                      Sorted.countWhile(
+                          known.size(), i -> known.get(i).startOffset() <= seenThrough),
+                      known.size()));
               checkSize(log, listed);
               return List.copyOf(listed);
             });
   }
 
-  private CompletableFuture<List<Listed>> page(
-      LogId log, OffsetRange starts, @Nullable String token, List<Listed> listed) {
+  /**
+   * Adds to {@code listed}, and completes with the start offset up to which nothing else exists.
+   */
+  private CompletableFuture<Long> page(
+      LogId log,
+      OffsetRange starts,
+      @Nullable String token,
+      List<Listed> listed,
+      Allowance allowance) {
     String folder = layout.folder(log);
     String startAfter = starts.first() == 0 ? "" : folder + SegmentKey.padded(starts.first());
-    return store
-        .list(folder, startAfter, token)
+    return list(folder, startAfter, token)
         .thenCompose(
             page -> {
+              int before = listed.size();
               for (ObjectStore.ListedObject object : page.objects()) {
                 BucketLayout.SegmentObject parsed = layout.parse(object.key());
-                if (parsed == null || parsed.segment().startOffset() < starts.first()) {
-                  continue;
+                if (parsed != null && parsed.segment().startOffset() >= starts.first()) {
+                  add(listed, log, parsed, object.sizeBytes());
                 }
-                if (parsed.segment().startOffset() > starts.last()) {
-                  return completedFuture(listed);
-                }
-                add(listed, log, parsed, object.sizeBytes());
               }
               checkSize(log, listed);
-              return page.nextToken() == null
-                  ? completedFuture(listed)
-                  : page(log, starts, page.nextToken(), listed);
+              allowance.take((long) (listed.size() - before) * HEAP_BYTES_PER_SEGMENT);
+              if (page.nextToken() == null) {
+                return completedFuture(Long.MAX_VALUE);
+              }
+              long last = listed.isEmpty() ? 0 : listed.get(listed.size() - 1).startOffset();
+              if (last <= starts.last()) {
+                return page(log, starts, page.nextToken(), listed, allowance);
+              }
+              // The page may end among the objects of its last start offset.
+              listed.removeIf(segment -> segment.startOffset() == last);
+              return completedFuture(last - 1);
             });
+  }
+
+  private CompletableFuture<ObjectStore.Page> list(
+      String prefix, String startAfter, @Nullable String token) {
+    return slots.inTurn(() -> store.list(prefix, startAfter, token));
   }
 
   /**
@@ -77,8 +143,7 @@ final class Lister {
       @Nullable String token,
       Set<LogId> found,
       @Nullable String otherPrefix) {
-    return store
-        .list(layout.prefix() + namePrefix, startAfter, token)
+    return list(layout.prefix() + namePrefix, startAfter, token)
         .thenCompose(
             page -> {
               String other = otherPrefix;

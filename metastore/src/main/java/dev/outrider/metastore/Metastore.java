@@ -17,9 +17,9 @@ public interface Metastore {
     RECENT,
     /** A reader is past its end: look for new extents, unless that was just done. */
     END,
-    /** To report: look at the whole log, unless that was just done. */
+    /** To report: look at both ends of the log, unless that was just done. */
     WHOLE,
-    /** A reader has met a hole or damage: look at the whole log, less often each time. */
+    /** A reader has met a hole or damage: look there too, less often each time. */
     REPAIR
   }
 

@@ -10,6 +10,7 @@ import dev.outrider.format.CorruptException;
 import dev.outrider.format.Footer;
 import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.format.Sorted;
 import dev.outrider.format.UnsupportedSegmentException;
 import dev.outrider.memory.Priority;
 import dev.outrider.metastore.Extent.Condition;
@@ -127,7 +128,40 @@ final class Survey {
     if (all.equals(before.extents())) {
       return completedFuture(before);
     }
-    return newestLineage(all).thenCompose(lineage -> loop.offload(() -> before.next(all, lineage)));
+    return newestLineage(all)
+        .thenCompose(lineage -> loop.offload(() -> before.next(all, lineage)))
+        .thenCompose(this::confirmed);
+  }
+
+  /**
+   * The start offset never falls again, so a listing alone may not raise it: a stale one lacks
+   * extents that exist. The store is asked for the last that it would pass over.
+   */
+  private CompletableFuture<History> confirmed(History after) {
+    long startOffset = after.startOffset().orElse(0);
+    List<Location.Held> timeline = before.timeline();
+    int passed =
+        Sorted.countWhile(timeline.size(), i -> timeline.get(i).firstOffset() < startOffset);
+    Extent last = passed == 0 ? null : timeline.get(passed - 1).extent();
+    if (last == null
+        || listing.stream()
+            .anyMatch(listed -> listed.hasManifest() && listed.key().equals(last.key()))) {
+      return completedFuture(after);
+    }
+    footers.forget(last.key());
+    return footers
+        .manifest(last.key(), Priority.DEMAND)
+        .handle(
+            (manifest, failure) -> {
+              if (failure == null) {
+                throw new StoreException(
+                    StoreException.Kind.UNAVAILABLE,
+                    "the store's listing is stale: it lacks " + last.key());
+              } else if (!StoreException.isNotFound(failure)) {
+                throw new CompletionException(Futures.cause(failure));
+              }
+              return after;
+            });
   }
 
   private CompletableFuture<Lineage> newestLineage(List<Extent> all) {

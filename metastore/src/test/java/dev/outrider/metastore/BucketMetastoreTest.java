@@ -1,8 +1,10 @@
 package dev.outrider.metastore;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.outrider.download.Futures;
 import dev.outrider.download.RetryingStore;
 import dev.outrider.download.SimulatedLoop;
 import dev.outrider.download.SimulatedStore;
@@ -10,20 +12,26 @@ import dev.outrider.download.SimulatedStore.Answer;
 import dev.outrider.download.SimulatedStore.Fault;
 import dev.outrider.download.SimulatedStore.Request;
 import dev.outrider.format.BucketLayout;
+import dev.outrider.format.KeyRing;
 import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.metastore.Metastore.Freshness;
 import dev.outrider.testkit.SyntheticSegment;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.openjdk.jol.info.GraphLayout;
 
 class BucketMetastoreTest {
   private static final LogId LOG = new LogId("t", "A".repeat(22), 0);
   private static final long SHARE = 4 << 20;
+  private static final long DEFAULT_SHARE = 32 << 20;
+  private static final int MAX_LOGS = 10_000;
   private final SimulatedLoop loop = new SimulatedLoop();
   private final SimulatedStore store = new SimulatedStore(loop);
   private Metastore metastore = restart(SHARE);
@@ -32,7 +40,11 @@ class BucketMetastoreTest {
   private Metastore restart(long shareBytes) {
     RetryingStore retrying = new RetryingStore(store, loop, new Random(1), Duration.ofSeconds(10));
     return new BucketMetastore(
-        retrying, new BucketLayout(""), loop, shareBytes, Duration.ofSeconds(10));
+        retrying,
+        new BucketLayout(""),
+        KeyRing.EMPTY,
+        loop,
+        new BucketMetastore.Options(shareBytes, MAX_LOGS, Duration.ofSeconds(10)));
   }
 
   /** Tiers the offsets first to last; {@code epochs} alternates an epoch and where it began. */
@@ -157,6 +169,106 @@ class BucketMetastoreTest {
   }
 
   @Test
+  void aLogOfAHundredThousandSegmentsFitsTheDefaultShareAndIsRefreshedAtItsEdges() {
+    List<SyntheticSegment> segments = tierTens(100_000);
+    metastore = restart(DEFAULT_SHARE);
+    assertThat(history(Freshness.RECENT).reconciledOffset()).hasValue(999_999);
+    assertThat(measuredHeapBytes()).isBetween(DEFAULT_SHARE / 2, DEFAULT_SHARE);
+
+    // No notice comes, and retention takes more than a page.
+    segments.subList(0, 1000).forEach(this::delete);
+    tier(1_000_000, 1_000_009);
+    store.requests.clear();
+    loop.runFor(Duration.ofSeconds(30));
+    History later = history(Freshness.RECENT);
+    assertThat(later.startOffset()).hasValue(10_000);
+    assertThat(later.reconciledOffset()).hasValue(1_000_009);
+    assertThat(store.count(Request::isList)).isEqualTo(2);
+
+    delete(segments.get(1000));
+    metastore.notice(key(segments.get(1000)));
+    metastore.notice(key(tier(1_000_010, 1_000_019)));
+    assertThat(history(Freshness.WHOLE).timeline()).hasSize(99_001);
+    tier(1_000_020, 1_000_029);
+    assertThat(history(Freshness.END).reconciledOffset()).hasValue(1_000_029);
+    assertThat(store.count(Request::isList)).isLessThan(8);
+  }
+
+  @Test
+  void tenThousandLogsFitTheDefaultShare() {
+    metastore = restart(DEFAULT_SHARE);
+    List<CompletableFuture<History>> histories = new ArrayList<>();
+    for (int partition = 0; partition < 10_000; partition++) {
+      LogId log = new LogId("t", LOG.topicId(), partition);
+      for (int i = 0; i < 3; i++) {
+        store.objects.putAll(new SyntheticSegment(log.toString(), i, 0).append(1, 1, 1).objects());
+      }
+      histories.add(metastore.history(log, Freshness.RECENT));
+    }
+    histories.forEach(history -> assertThat(loop.await(history).reconciledOffset()).hasValue(2));
+    assertThat(measuredHeapBytes()).isBetween(DEFAULT_SHARE / 2, DEFAULT_SHARE);
+  }
+
+  /** Walks the objects, so that the metastore's own estimate is not taken on trust. */
+  private long measuredHeapBytes() {
+
+    loop.runFor(Duration.ofSeconds(1));
+
+    return GraphLayout.parseInstance(metastore).totalSize()
+        - GraphLayout.parseInstance(store).totalSize();
+  }
+
+  @Test
+  void oneLogTooManyIsRefusedUntilAnotherHasRested() {
+    for (int partition = 1; partition <= MAX_LOGS; partition++) {
+      Futures.speculate(
+          metastore.history(new LogId("t", LOG.topicId(), partition), Freshness.RECENT));
+    }
+    assertThat(metastore.history(LOG, Freshness.RECENT)).isCompletedExceptionally();
+    assertThatThrownBy(() -> history(Freshness.RECENT))
+        .isInstanceOf(OverloadedException.class)
+        .hasMessageContaining("metastore.logs.max");
+    loop.runFor(Duration.ofSeconds(61));
+    assertThat(history(Freshness.RECENT).timeline()).isEmpty();
+  }
+
+  @Test
+  void listingsUnderWayShareOneBoundAndOneOfThemFinishes() {
+    metastore = restart(256 << 10);
+    store.pageKeys = 90;
+    List<CompletableFuture<History>> histories = new ArrayList<>();
+    for (int partition = 0; partition < 4; partition++) {
+      LogId log = new LogId("t", LOG.topicId(), partition);
+      for (int i = 0; i < 600; i++) {
+        store.objects.putAll(new SyntheticSegment(log.toString(), i, 0).append(1, 1, 1).objects());
+      }
+      histories.add(metastore.history(log, Freshness.RECENT));
+    }
+    loop.runFor(Duration.ofSeconds(10));
+    assertThat(histories)
+        .allMatch(CompletableFuture::isDone)
+        .filteredOn(CompletableFuture::isCompletedExceptionally)
+        .hasSize(3)
+        .allSatisfy(
+            refused ->
+                assertThatThrownBy(refused::join).hasCauseInstanceOf(OverloadedException.class));
+  }
+
+  @Test
+  void aLargeManifestIsReadAndOnePastTheLimitIsDamage() {
+    List<SyntheticSegment> segments = tierTens(2);
+    for (int i = 0; i < 2; i++) {
+      String padding = " ".repeat(i == 0 ? 1 << 20 : Manifest.MAX_BYTES);
+      store.objects.compute(
+          segments.get(i).key(".rsm-manifest"),
+          (key, json) -> (new String(json, UTF_8) + padding).getBytes(UTF_8));
+    }
+    assertThat(history(Freshness.RECENT).extents())
+        .map(Extent::condition)
+        .containsExactly(Extent.Condition.COMPLETE, Extent.Condition.DAMAGED);
+  }
+
+  @Test
   void findsEveryLogWithoutPagingThroughLongOnes() {
     store.pageKeys = 10;
     tierTens(100);
@@ -171,6 +283,9 @@ class BucketMetastoreTest {
     tierTens(500);
     metastore = restart(64 << 10);
     assertThatThrownBy(() -> history(Freshness.RECENT)).isInstanceOf(TooLargeException.class);
+    store.requests.clear();
+    assertThatThrownBy(() -> history(Freshness.RECENT)).isInstanceOf(TooLargeException.class);
+    assertThat(store.requests).as("the second refusal is free").isEmpty();
   }
 
   @Test
@@ -186,6 +301,29 @@ class BucketMetastoreTest {
     store.answers = request -> Answer.after(1);
     metastore = restart(SHARE);
     assertThat(history(Freshness.WHOLE).startOffset()).hasValue(20);
+  }
+
+  @Test
+  void aStaleListingDoesNotPurgeWhatItLacks() {
+    store.snapshot();
+    tierTens(2);
+    history(Freshness.WHOLE);
+    store.answers = request -> new Answer(Duration.ZERO, Fault.STALE_LISTING);
+    assertThatThrownBy(() -> history(Freshness.WHOLE)).hasMessageContaining("stale");
+    store.answers = request -> Answer.after(1);
+    assertThat(history(Freshness.WHOLE).startOffset()).hasValue(0);
+  }
+
+  @Test
+  void noticesDoNotPurgeASegmentThatCameWithoutOne() {
+    SyntheticSegment first = tier(0, 9);
+    history(Freshness.RECENT);
+    tier(10, 19);
+    metastore.notice(key(tier(20, 29)));
+    history(Freshness.RECENT);
+    delete(first);
+    metastore.notice(key(first));
+    assertThat(history(Freshness.RECENT).startOffset()).hasValue(10);
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.outrider.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.outrider.config.Settings;
 import dev.outrider.format.LogId;
 import dev.outrider.sidecar.BucketReader;
 import io.vertx.core.json.JsonObject;
@@ -27,7 +28,9 @@ abstract class BucketCommand implements Callable<Integer> {
 
   @Override
   public final Integer call() throws IOException {
-    try (BucketReader bucket = new BucketReader(settings.load())) {
+    Settings loaded = settings.load();
+    Logging.start(loaded);
+    try (BucketReader bucket = new BucketReader(loaded)) {
       return run(bucket, ((Main) requireNonNull(spec).root().userObject()).console);
     } catch (IOException e) {
       // As in 'outrider cat | head': the reader has all that it wants.

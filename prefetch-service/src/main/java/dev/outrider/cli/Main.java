@@ -7,6 +7,7 @@ import dev.outrider.download.StoreException;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.UnsupportedSegmentException;
 import dev.outrider.inspect.ReadException;
+import dev.outrider.metastore.OverloadedException;
 import dev.outrider.metastore.TooLargeException;
 import dev.outrider.sidecar.StartException;
 import java.io.IOException;
@@ -20,6 +21,7 @@ import picocli.CommandLine.Option;
     name = "outrider",
     description = "A read accelerator for Kafka tiered storage.",
     synopsisSubcommandLabel = "COMMAND",
+    versionProvider = Version.class,
     subcommands = {Serve.class, Ls.class, Cat.class, Verify.class},
     footer = "%nIn a checkout, there are also 'outrider demo' and 'outrider bench'.")
 public final class Main {
@@ -29,6 +31,12 @@ public final class Main {
       scope = CommandLine.ScopeType.INHERIT,
       description = "Show this help.")
   boolean help;
+
+  @Option(
+      names = {"-V", "--version"},
+      versionHelp = true,
+      description = "Show the version.")
+  boolean version;
 
   final Console console;
 
@@ -77,6 +85,7 @@ public final class Main {
         || failure instanceof CorruptException
         || failure instanceof UnsupportedSegmentException
         || failure instanceof TooLargeException
+        || failure instanceof OverloadedException
         || failure instanceof IOException;
   }
 }

@@ -1,8 +1,9 @@
 package dev.outrider.cli;
 
+import dev.outrider.config.Settings;
 import dev.outrider.sidecar.Sidecar;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CountDownLatch;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -14,17 +15,25 @@ final class Serve implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    Sidecar sidecar = Sidecar.start(settings.load());
-    CountDownLatch stopped = new CountDownLatch(1);
+    Settings loaded = settings.load();
+    Logging.start(loaded);
+    Sidecar sidecar = Sidecar.start(loaded);
     Runnable stop =
         () -> {
           sidecar.close();
-          stopped.countDown();
+          // Being told to stop is how this command is done; the JVM would report the signal as a
+          // failure.
+          Runtime.getRuntime().halt(CommandLine.ExitCode.OK);
         };
     Runtime.getRuntime().addShutdownHook(new Thread(stop, "outrider-stop"));
-    System.out.println(
-        "Outrider is serving data on " + sidecar.dataUrl() + ", admin on " + sidecar.adminUrl());
-    stopped.await();
+    String serving =
+        "Outrider is serving data on " + sidecar.dataUrl() + ", admin on " + sidecar.adminUrl();
+    if (Logging.isJson(loaded)) {
+      LoggerFactory.getLogger(Serve.class).info(serving);
+    } else {
+      System.out.println(serving);
+    }
+    Thread.currentThread().join();
     return CommandLine.ExitCode.OK;
   }
 }

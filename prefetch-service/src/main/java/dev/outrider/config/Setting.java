@@ -1,7 +1,9 @@
 package dev.outrider.config;
 
+import dev.outrider.format.KeyRing;
 import java.net.InetAddress;
 import java.net.URI;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -28,9 +30,16 @@ public record Setting<T>(String name, @Nullable String defaultValue, Function<St
   public static final Setting<Duration> S3_REQUEST_TIMEOUT =
       define("s3.request.timeout", "10s", Values::duration);
   public static final Setting<InetAddress> HTTP_HOST =
-      define("http.host", "127.0.0.1", Values::loopback);
+      define("http.host", "127.0.0.1", Values::host);
   public static final Setting<Integer> HTTP_PORT =
       define("http.port", "9480", Values.whole(0, 65535));
+  public static final Setting<Path> HTTP_SOCKET = define("http.socket", null, Values::path);
+  public static final Setting<Path> HTTP_TOKEN_FILE = define("http.token.file", null, Values::path);
+  public static final Setting<Path> TLS_CERTIFICATE_FILE =
+      define("http.tls.certificate.file", null, Values::path);
+  public static final Setting<Path> TLS_KEY_FILE = define("http.tls.key.file", null, Values::path);
+  public static final Setting<Path> TLS_CLIENT_CA_FILE =
+      define("http.tls.client.ca.file", null, Values::path);
   public static final Setting<Integer> HTTP_REQUESTS_MAX =
       define("http.requests.max", "4096", Values.whole(1, 1_000_000));
   public static final Setting<Duration> HTTP_WRITE_TIMEOUT =
@@ -67,6 +76,12 @@ public record Setting<T>(String name, @Nullable String defaultValue, Function<St
       define("prefetch.hedge.enabled", "true", Values::bool);
   public static final Setting<Duration> REFRESH_INTERVAL =
       define("metastore.refresh.interval", "10s", Values::duration);
+
+  public static final Setting<Integer> LOGS_MAX =
+      define("metastore.logs.max", "20000", Values.whole(1, 100_000));
+  public static final Setting<KeyRing> ENCRYPTION_KEYS =
+      define("encryption.private.keys", "", Values::keyRing);
+  public static final Setting<String> LOG_FORMAT = define("log.format", "text", Values::logFormat);
 
   private static <T> Setting<T> define(
       String name, @Nullable String defaultValue, Function<String, T> parser) {

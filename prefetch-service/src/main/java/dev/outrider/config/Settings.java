@@ -2,11 +2,15 @@ package dev.outrider.config;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.outrider.setup.Quotes;
+import dev.outrider.setup.SmallFiles;
+import dev.outrider.setup.Spelling;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +21,7 @@ public final class Settings {
    * a service of that name. So only these, and near misses, count as misspelt settings.
    */
   private static final Pattern OUR_VARIABLES =
-      Pattern.compile("OUTRIDER_(S3|PREFETCH|METASTORE)_.*");
+      Pattern.compile("OUTRIDER_(S3|PREFETCH|METASTORE|ENCRYPTION|HTTP_TLS|HTTP_TOKEN)_.*");
 
   private record Given(String text, String source) {}
 
@@ -34,7 +38,8 @@ public final class Settings {
       @Nullable Path file, Map<String, String> environment, Map<String, String> overrides) {
     Settings settings = new Settings();
     if (file != null) {
-      SettingsFile.read(file).forEach((name, text) -> settings.give(name, text, file.toString()));
+      read("--config names " + file + ", which ", file, SmallFiles::properties)
+          .forEach((name, text) -> settings.give(name, text, file.toString()));
     }
     new TreeMap<>(environment).forEach(settings::giveVariable);
     overrides.forEach((name, text) -> settings.give(name.strip(), text, "--set"));
@@ -45,7 +50,46 @@ public final class Settings {
     }
     settings.order(Setting.WINDOW_MIN, Setting.WINDOW_MAX);
     settings.order(Setting.CHUNK_MIN, Setting.CHUNK_MAX);
+    settings.checkAccess();
     return settings;
+  }
+
+  /** The data port bypasses Kafka's ACLs. */
+  private void checkAccess() {
+    needs(Setting.TLS_CERTIFICATE_FILE, Setting.TLS_KEY_FILE);
+    needs(Setting.TLS_KEY_FILE, Setting.TLS_CERTIFICATE_FILE);
+    needs(Setting.TLS_CLIENT_CA_FILE, Setting.TLS_CERTIFICATE_FILE);
+    if (find(Setting.HTTP_SOCKET) != null && find(Setting.TLS_CERTIFICATE_FILE) != null) {
+      throw new SettingsException(
+          "http.socket does not take TLS; remove it, or the http.tls.* settings");
+    }
+    if (!get(Setting.HTTP_HOST).isLoopbackAddress()
+        && find(Setting.HTTP_TOKEN_FILE) == null
+        && find(Setting.TLS_CLIENT_CA_FILE) == null) {
+      throw new SettingsException(
+          "http.host is not a loopback address, and the data port bypasses Kafka's ACLs; set http.token.file, or http.tls.client.ca.file for mutual TLS");
+    }
+  }
+
+  private void needs(Setting<?> setting, Setting<?> other) {
+    if (find(setting) != null && find(other) == null) {
+      throw new SettingsException(setting.name() + " needs " + other.name() + "; set that too");
+    }
+  }
+
+  /** Reads the file that a setting names, if it is set. {@code read} refuses one with a phrase. */
+  public <T> @Nullable T read(Setting<Path> setting, Function<Path, T> read) {
+    Path file = find(setting);
+    // The value is left out, in case it is the secret itself rather than a path.
+    return file == null ? null : read(setting.name() + " names a file that ", file, read);
+  }
+
+  private static <T> T read(String subject, Path file, Function<Path, T> read) {
+    try {
+      return read.apply(file);
+    } catch (IllegalArgumentException e) {
+      throw new SettingsException(subject + e.getMessage());
+    }
   }
 
   /** Returns the value of a setting that is required or has a default. */
@@ -65,8 +109,11 @@ public final class Settings {
     try {
       return setting.parser().apply(value.text());
     } catch (IllegalArgumentException e) {
-      // A URL may have a password in it.
-      String shown = value.text().replaceFirst("//[^/]*@", "//***@");
+      // A URL may have a password in it, and a key may have been pasted in place of its path.
+      String shown =
+          setting.equals(Setting.ENCRYPTION_KEYS)
+              ? "***"
+              : value.text().replaceFirst("//[^/]*@", "//***@");
       throw new SettingsException(
           "%s is \"%s\" (from %s); expected %s"
               .formatted(setting.name(), shown, value.source(), e.getMessage()));
@@ -77,8 +124,7 @@ public final class Settings {
     if (!Setting.byName().containsKey(name)) {
       throw unknown(name, source, Setting.byName().keySet());
     }
-    String unquoted = text.strip().replaceFirst("^(?:\"(.*)\"|'(.*)'|\u201C(.*)\u201D)$", "$1$2$3");
-    given.put(name, new Given(unquoted, source));
+    given.put(name, new Given(Quotes.strip(text), source));
   }
 
   private void giveVariable(String variable, String text) {

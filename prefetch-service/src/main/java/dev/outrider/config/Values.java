@@ -1,11 +1,16 @@
 package dev.outrider.config;
 
+import dev.outrider.format.KeyRing;
+import dev.outrider.setup.PemFiles;
 import java.math.BigDecimal;
 import java.net.InetAddress;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.UnknownHostException;
+import java.nio.file.Path;
+import java.security.PrivateKey;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
@@ -122,12 +127,29 @@ final class Values {
     }
   }
 
-  static InetAddress loopback(String text) {
-    InetAddress address = host(text);
-    require(
-        address.isLoopbackAddress(),
-        "a loopback address such as 127.0.0.1, because the data port checks no access rights");
-    return address;
+  static Path path(String text) {
+    return Path.of(text).toAbsolutePath();
+  }
+
+  static KeyRing keyRing(String text) {
+    String expected = "ID=FILE pairs, separated by commas";
+    Map<String, PrivateKey> keys = new HashMap<>();
+    for (String pair : text.isEmpty() ? new String[0] : text.split(",")) {
+      String[] parts = pair.strip().split(" *= *", 2);
+      require(parts.length == 2 && !keys.containsKey(parts[0]), expected + ", each id once");
+      try {
+        keys.put(parts[0], PemFiles.rsaPrivateKey(Path.of(parts[1])));
+      } catch (IllegalArgumentException e) {
+        throw new IllegalArgumentException(
+            expected + ", but one names a file that " + e.getMessage(), e);
+      }
+    }
+    return new KeyRing(keys);
+  }
+
+  static String logFormat(String text) {
+    require(text.matches("(?i)text|json"), "text or json");
+    return text.toLowerCase(Locale.ROOT);
   }
 
   private static void require(boolean condition, String expected) {

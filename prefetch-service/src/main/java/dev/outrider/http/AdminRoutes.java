@@ -1,7 +1,6 @@
 package dev.outrider.http;
 
 import dev.outrider.prefetch.PrefetchService;
-import dev.outrider.prefetch.PrefetchStats;
 import dev.outrider.prefetch.StreamStatus;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.vertx.core.http.HttpServerRequest;
@@ -34,7 +33,9 @@ public final class AdminRoutes {
     HttpServerResponse response =
         request.response().putHeader("Content-Type", "text/plain; charset=utf-8");
     switch (Objects.requireNonNullElse(request.path(), "")) {
-      case "/" -> response.end(overview());
+      case "/" -> StatusPage.send(response, "status.html", "text/html");
+      case "/status.js" -> StatusPage.send(response, "status.js", "text/javascript");
+      case "/status.css" -> StatusPage.send(response, "status.css", "text/css");
       case "/healthz" -> response.end("ok\n");
       case "/readyz" ->
           response.setStatusCode(bucketAnswered && !stopping ? 200 : 503).end(readiness() + "\n");
@@ -57,21 +58,6 @@ public final class AdminRoutes {
     return bucketAnswered ? "ready" : "the bucket has not answered yet";
   }
 
-  private String overview() {
-    PrefetchStats stats = service.stats();
-    return """
-        Outrider: %s
-        %d streams; %d reads from memory and %d after a wait; %d MiB delivered
-        See /metrics, /streams, /healthz and /readyz.
-        """
-        .formatted(
-            readiness(),
-            service.streamCount(),
-            stats.hits(),
-            stats.misses(),
-            stats.deliveredBytes() >> 20);
-  }
-
   private JsonArray streams() {
     JsonArray streams = new JsonArray();
     for (StreamStatus stream : service.streams()) {
@@ -81,7 +67,9 @@ public final class AdminRoutes {
               .put("segment", stream.segment().name())
               .put("position", stream.position())
               .put("windowBytes", stream.windowBytes())
-              .put("aheadBytes", stream.aheadBytes())
+              .put("consumedBytes", stream.consumedBytes())
+              .put("readyBytes", stream.readyBytes())
+              .put("inFlightBytes", stream.inFlightBytes())
               .put("drainBytesPerSecond", stream.drainBytesPerSecond())
               .put("idleMillis", stream.idle().toMillis()));
     }

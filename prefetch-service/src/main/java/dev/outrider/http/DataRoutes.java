@@ -3,27 +3,24 @@ package dev.outrider.http;
 import dev.outrider.download.EventLoop;
 import dev.outrider.download.Futures;
 import dev.outrider.format.ByteRange;
-import dev.outrider.format.Footer;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.http.RequestMeters.Route;
 import dev.outrider.metastore.Divergence;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.OffsetRange;
+import dev.outrider.metastore.OverloadedException;
 import dev.outrider.prefetch.FetchOutcome;
-import dev.outrider.prefetch.OverloadedException;
 import dev.outrider.prefetch.PrefetchService;
 import dev.outrider.prefetch.RangeOutcome;
-import io.micrometer.core.instrument.Counter;
-import io.micrometer.core.instrument.MeterRegistry;
+import io.netty.channel.Channel;
 import io.netty.channel.WriteBufferWaterMark;
+import io.netty.handler.codec.TooLongFrameException;
 import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpServerRequest;
-import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -41,26 +38,31 @@ public final class DataRoutes {
           "/v1/logs/(?<log>[^/]*/[^/]*)"
               + "(?:(?<fetch>/fetch)|/segments/(?<segment>[^/]*)(?:(?<bytes>/log)|/indexes/(?<index>[^/]*))?)?");
 
-  /** Each kind of failure is logged once in this time, since readers retry at once. */
-  private static final long LOG_INTERVAL_NANOS = Duration.ofSeconds(10).toNanos();
+  /**
+   * Of a request's line, of its headers, and of a body, which no route takes. The longest real line
+   * is under 500.
+   */
+  public static final int MAX_REQUEST_BYTES = 8 << 10;
 
   private final PrefetchService service;
   private final EventLoop loop;
-  private final MeterRegistry registry;
+  private final RequestMeters meters;
+  private final @Nullable BearerToken token;
   private final int maxRequests;
   private final Duration writeTimeout;
-  private final Map<String, Long> loggedNanos = new HashMap<>();
   private int requests;
 
   public DataRoutes(
       PrefetchService service,
       EventLoop loop,
-      MeterRegistry registry,
+      RequestMeters meters,
+      @Nullable BearerToken token,
       int maxRequests,
       Duration writeTimeout) {
     this.service = service;
     this.loop = loop;
-    this.registry = registry;
+    this.meters = meters;
+    this.token = token;
     this.maxRequests = maxRequests;
     this.writeTimeout = writeTimeout;
   }
@@ -68,16 +70,51 @@ public final class DataRoutes {
   /**
    * Lets a response go to the socket whole, not 64 KiB at a time. It is in the budget either way.
    */
-  public static void tune(HttpConnection connection) {
-    Exchange.channel(connection)
-        .config()
-        .setWriteBufferWaterMark(new WriteBufferWaterMark(2 << 20, 4 << 20));
+  public static void tune(HttpConnection connection, Runnable onClosed) {
+    Channel channel = Exchange.channel(connection);
+    channel.config().setWriteBufferWaterMark(new WriteBufferWaterMark(2 << 20, 4 << 20));
+    channel.closeFuture().addListener(closed -> onClosed.run());
+  }
+
+  /** Answers a request that could not be decoded. The server then closes its connection. */
+  public void handleInvalid(HttpServerRequest request) {
+    Throwable cause = request.decoderResult().cause();
+    fail(
+        open(request),
+        cause instanceof TooLongFrameException
+            ? tooLarge()
+            : ApiError.badRequest("request: expected HTTP/1.1 or HTTP/2"));
+  }
+
+  private Exchange open(HttpServerRequest request) {
+    requests++;
+    return new Exchange(request, loop, meters, writeTimeout, () -> requests--);
+  }
+
+  private static ApiError tooLarge() {
+    return ApiError.badRequest(
+        "request: expected a line, headers and a body of at most "
+            + MAX_REQUEST_BYTES
+            + " bytes each");
+  }
+
+  private void admit(Exchange exchange) {
+    if (token != null && !token.admits(exchange.request.getHeader("Authorization"))) {
+      exchange.header("WWW-Authenticate", "Bearer");
+      throw new ApiError(
+          401, "unauthorized", "expected the sidecar's token, as Authorization: Bearer TOKEN");
+    }
+    String length = exchange.request.getHeader("Content-Length");
+    if (length != null
+        && !(length.matches("\\d{1,9}") && Integer.parseInt(length) <= MAX_REQUEST_BYTES)) {
+      throw tooLarge();
+    }
   }
 
   public void handle(HttpServerRequest request) {
-    requests++;
-    Exchange exchange = new Exchange(request, loop, writeTimeout, () -> requests--);
+    Exchange exchange = open(request);
     try {
+      admit(exchange);
       route(exchange);
     } catch (RuntimeException e) {
       fail(exchange, e);
@@ -90,13 +127,14 @@ public final class DataRoutes {
       throw ApiError.noSuchRoute(
           "a route under /v1/logs/{topic}-{topicId}/{partition}; see docs/api.md");
     }
+    exchange.route = routeOf(path);
     LogId log = Parameters.log(path.group("log"));
     SegmentKey segment =
         path.group("segment") == null ? null : Parameters.segment(log, path.group("segment"));
-    if (segment != null && path.group("bytes") == null && path.group("index") == null) {
+    if (segment != null && exchange.route == Route.NOTICE) {
       allow(exchange, "PUT", "DELETE");
       service.notice(segment);
-      exchange.sendNoContent();
+      exchange.sendNoContent("ok");
       return;
     }
     allow(exchange, "GET");
@@ -105,7 +143,18 @@ public final class DataRoutes {
     }
     if (segment != null && path.group("index") != null) {
       IndexKind kind = Parameters.index(path.group("index"));
-      answer(exchange, service.footer(segment), footer -> sendIndex(exchange, footer, kind));
+      answer(
+          exchange,
+          service.index(segment, kind),
+          index ->
+              exchange.send(
+                  200,
+                  index.orElseThrow(
+                      () ->
+                          new ApiError(
+                              404,
+                              "no_such_index",
+                              segment + " has no " + kind.routeName() + " index"))));
     } else if (segment != null) {
       ByteRange range = Parameters.range(exchange.request.getHeader("Range"));
       answer(
@@ -122,6 +171,16 @@ public final class DataRoutes {
     }
   }
 
+  private static Route routeOf(Matcher path) {
+    if (path.group("segment") == null) {
+      return path.group("fetch") == null ? Route.LOG : Route.FETCH;
+    }
+    if (path.group("index") != null) {
+      return Route.INDEX;
+    }
+    return path.group("bytes") == null ? Route.NOTICE : Route.RANGE;
+  }
+
   private static void allow(Exchange exchange, String... methods) {
     if (!List.of(methods).contains(exchange.request.method().name())) {
       exchange.header("Allow", String.join(", ", methods));
@@ -131,15 +190,6 @@ public final class DataRoutes {
 
   private <T> void answer(Exchange exchange, CompletableFuture<T> outcome, Consumer<T> send) {
     Futures.then(outcome, send, failure -> fail(exchange, failure));
-  }
-
-  private static void sendIndex(Exchange exchange, Footer footer, IndexKind kind) {
-    ByteBuffer index = footer.index(kind);
-    if (index == null) {
-      throw new ApiError(
-          404, "no_such_index", footer.manifest().key() + " has no " + kind.routeName() + " index");
-    }
-    exchange.send(200, List.of(index));
   }
 
   private static void sendRange(Exchange exchange, long from, RangeOutcome outcome) {
@@ -159,7 +209,7 @@ public final class DataRoutes {
       offsets(exchange, batches.nextOffset(), batches.history(), batches.lost())
           .send(200, batches.bytes());
     } else if (outcome instanceof FetchOutcome.Cede cede) {
-      offsets(exchange, cede.nextOffset(), cede.history(), cede.lost()).sendNoContent();
+      offsets(exchange, cede.nextOffset(), cede.history(), cede.lost()).sendNoContent("cede");
     } else if (outcome instanceof FetchOutcome.Purged purged) {
       throw new ApiError(
               410, "purged", "retention has removed the offsets below " + purged.startOffset())
@@ -197,20 +247,12 @@ public final class DataRoutes {
     return exchange.header("Outrider-Next-Offset", nextOffset);
   }
 
-  private void fail(Exchange exchange, Throwable failure) {
+  private static void fail(Exchange exchange, Throwable failure) {
     ApiError error = ApiError.of(failure);
-    Counter.builder("outrider.errors")
-        .description("Error answers on the data port")
-        .tag("error", error.error())
-        .register(registry)
-        .increment();
-    Long logged = loggedNanos.get(error.error());
-    if (error.status() >= 500
-        && (logged == null || loop.nanoTime() - logged > LOG_INTERVAL_NANOS)) {
-      loggedNanos.put(error.error(), loop.nanoTime());
+    if (error.status() >= 500) {
+      // The log limits repeats by format, so each kind of error has its own.
       LOG.warn(
-          "{} for {}: {}",
-          error.error(),
+          error.error() + " for {}: {}",
           exchange.request.path(),
           error.getMessage(),
           error.status() == 500 ? failure : null);

@@ -246,6 +246,23 @@ final class ExtentLoad {
     parts.stats().discardedBytes += landed.discardIf((from, to) -> !isClaimed(from, to));
   }
 
+  long cachedBytes(ByteRange range) {
+    return parts.cache().cachedBytes(manifest.key(), range.from(), range.to());
+  }
+
+  /** Returns how much of a range is being downloaded, or has landed and is not verified yet. */
+  long inFlightBytes(ByteRange range) {
+    return landed.bytesWithin(range.from(), range.to())
+        + transfers.stream()
+            .mapToLong(
+                transfer ->
+                    Math.max(
+                        0,
+                        Math.min(range.to(), transfer.range.to())
+                            - Math.max(range.from(), transfer.range.from())))
+            .sum();
+  }
+
   /** Returns how long no one has claimed anything here, nor has anything happened. */
   long unusedNanos() {
     return claims.isEmpty() ? parts.loop().nanoTime() - activeNanos : 0;

@@ -1,6 +1,7 @@
 package dev.outrider.prefetch;
 
 import dev.outrider.cache.Run;
+import dev.outrider.format.ByteRange;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.SegmentKey;
 import java.util.LinkedHashMap;
@@ -20,6 +21,11 @@ final class ExtentLoads {
   /** Returns an extent's load. Keep it beyond this turn of the loop only by a claim. */
   ExtentLoad of(Manifest manifest) {
     return loads.computeIfAbsent(manifest.key(), key -> new ExtentLoad(parts, manifest));
+  }
+
+  long inFlightBytes() {
+    ByteRange everything = new ByteRange(0, Integer.MAX_VALUE);
+    return loads.values().stream().mapToLong(load -> load.inFlightBytes(everything)).sum();
   }
 
   boolean isUnclaimed(Run run) {

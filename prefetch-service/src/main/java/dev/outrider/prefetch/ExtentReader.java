@@ -10,6 +10,7 @@ import dev.outrider.format.Boundary;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.Manifest;
 import dev.outrider.memory.Lease;
+import dev.outrider.metastore.OverloadedException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -32,7 +33,7 @@ abstract class ExtentReader<T> {
   private Cancellable deadline = Cancellable.NOTHING;
   private Cancellable stall = Cancellable.NOTHING;
   private @Nullable Demand demand;
-  private boolean missed;
+  private boolean lookedUp;
 
   /** Counts waits, so that the late end of one that was given up is ignored. */
   private int turn;
@@ -98,6 +99,7 @@ abstract class ExtentReader<T> {
       walk(manifest, target, known, found);
       return;
     }
+    noteLookUp(false);
     await(
         parts.metastore().footer(manifest.key()),
         footer ->
@@ -125,6 +127,7 @@ abstract class ExtentReader<T> {
         return;
       }
       if (!target.isAtOrAfter(run.end())) {
+        noteLookUp(true);
         found.accept(run);
         return;
       }
@@ -135,7 +138,7 @@ abstract class ExtentReader<T> {
 
   private void demand(Manifest manifest, Target target, Boundary at, Consumer<Run> next) {
     stopWaiting();
-    missed = true;
+    noteLookUp(false);
     long position = target.positionAfter(at);
     long wantedBytes =
         Math.max(maxBytes, Math.min(MIN_DEMAND_BYTES, parts.options().minChunkBytes()));
@@ -156,24 +159,31 @@ abstract class ExtentReader<T> {
       leases.add(parts.cache().read(run, at, Math.min(range.to(), run.end().position())));
       largestBatchBytes = Math.max(largestBatchBytes, run.largestBatchBytes());
     }
-    PrefetchStats stats = parts.stats();
-    stats.deliveredBytes += range.length();
-    stats.hits += missed ? 0 : 1;
-    stats.misses += missed ? 1 : 0;
+    parts.stats().deliveredBytes += range.length();
     streams.served(new FetchStream.Read(manifest, range, run.end(), largestBatchBytes));
     return Lease.join(leases);
   }
 
+  /** Counts the read at its first look-up, whatever becomes of it afterwards. */
+  private void noteLookUp(boolean hit) {
+    if (!lookedUp) {
+      lookedUp = true;
+      parts.stats().hits += hit ? 1 : 0;
+      parts.stats().misses += hit ? 0 : 1;
+    }
+  }
+
   private void timedOut() {
     RuntimeException failure =
-        demand != null && demand.isWaitingForMemory()
-            ? new OverloadedException("no memory came free within prefetch.read.timeout")
-            : storeTimeout(parts.options());
+        timeout(parts.options(), demand != null && demand.isWaitingForMemory());
     end();
     result.completeExceptionally(failure);
   }
 
-  static StoreException storeTimeout(PrefetchOptions options) {
+  static RuntimeException timeout(PrefetchOptions options, boolean waitingForMemory) {
+    if (waitingForMemory) {
+      return new OverloadedException("no memory came free within prefetch.read.timeout");
+    }
     return new StoreException(
         StoreException.Kind.UNAVAILABLE,
         "the store did not deliver within "

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** One sequential read position in a log, with its claims on the window ahead of it. */
@@ -42,6 +43,7 @@ final class FetchStream implements Claim.Listener {
   private long stepBackBytes;
 
   private long aheadBytes;
+  private long consumedBytes;
   private boolean sequential;
 
   /** Set by a failure or by giving up memory, and cleared by the next read. */
@@ -61,6 +63,7 @@ final class FetchStream implements Claim.Listener {
     this.pacer = new Pacer(parts.options(), readNanos);
     this.position = first.range().to();
     this.next = first.next();
+    this.consumedBytes = first.range().length();
     noteRead(first);
   }
 
@@ -87,6 +90,7 @@ final class FetchStream implements Claim.Listener {
     long now = parts.loop().nanoTime();
     long advancedBytes = read.range().to() - position;
     if (advancedBytes > 0) {
+      consumedBytes += advancedBytes;
       sequential = true;
       position = read.range().to();
       next = read.next();
@@ -286,8 +290,14 @@ final class FetchStream implements Claim.Listener {
         segment(),
         position,
         window(shareBytes),
-        aheadBytes,
+        consumedBytes,
+        ahead(claim -> claim.load.cachedBytes(claim.range)),
+        ahead(claim -> claim.load.inFlightBytes(claim.range)),
         pacer.drainBytesPerSecond(),
         Duration.ofNanos(idleNanos()));
+  }
+
+  private long ahead(ToLongFunction<Claim> bytes) {
+    return aheadBytes == 0 ? 0 : claims.stream().mapToLong(bytes).sum();
   }
 }

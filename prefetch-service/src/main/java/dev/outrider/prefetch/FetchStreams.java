@@ -49,6 +49,10 @@ final class FetchStreams {
       return;
     }
     FetchStream stream = closest(read.manifest(), read.range().from());
+    if (stream == null && !makeRoom()) {
+      parts.stats().streamsRefused++;
+      return;
+    }
     if (stream == null) {
       stream = open(read);
     } else {
@@ -84,10 +88,17 @@ final class FetchStreams {
     return closest;
   }
 
-  private FetchStream open(FetchStream.Read first) {
-    if (leastRecentFirst.size() >= parts.options().maxStreams()) {
+  /**
+   * At the limit only an idle stream gives way, or a crowd would keep replacing its own streams.
+   */
+  private boolean makeRoom() {
+    if (size() >= parts.options().maxStreams() && isIdle(leastRecentFirst.iterator().next())) {
       close(leastRecentFirst.iterator().next());
     }
+    return size() < parts.options().maxStreams();
+  }
+
+  private FetchStream open(FetchStream.Read first) {
     FetchStream stream = new FetchStream(parts, loads, scheduler::wake, first);
     OfLog log = byLog.computeIfAbsent(first.manifest().key().log(), id -> new OfLog());
     log.streams.add(stream);

@@ -5,9 +5,10 @@ import dev.outrider.download.Cancellable;
 import dev.outrider.download.ChunkDownloader;
 import dev.outrider.download.EventLoop;
 import dev.outrider.format.BucketLayout;
-import dev.outrider.format.Footer;
+import dev.outrider.format.IndexKind;
 import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.memory.Lease;
 import dev.outrider.memory.MemoryBroker;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.Metastore;
@@ -16,6 +17,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
@@ -73,9 +75,12 @@ public final class PrefetchService {
     return new PositionReader(parts, loads, streams, segment, position, maxBytes).start();
   }
 
-  /** Returns a segment's indexes. This starts no stream: brokers walk indexes without reading. */
-  public CompletableFuture<Footer> footer(SegmentKey segment) {
-    return byDeadline(parts.metastore().footer(segment));
+  /**
+   * Reads an index, which is empty only if the manifest says that there is none. The receiver must
+   * close the lease. This starts no stream: brokers walk indexes without reading.
+   */
+  public CompletableFuture<Optional<Lease>> index(SegmentKey segment, IndexKind kind) {
+    return new IndexReader(parts, kind).start(segment);
   }
 
   public CompletableFuture<History> describe(LogId log) {
@@ -110,6 +115,15 @@ public final class PrefetchService {
     return parts.cache().cachedBytes();
   }
 
+  /** Returns the cached bytes that no reader has touched yet. */
+  public long unreadBytes() {
+    return parts.cache().unreadBytes();
+  }
+
+  public long inFlightBytes() {
+    return loads.inFlightBytes();
+  }
+
   private void historyChanged(History history) {
     List.copyOf(offsetReaders.getOrDefault(history.log(), Set.of()))
         .forEach(reader -> reader.historyChanged(history));
@@ -132,7 +146,7 @@ public final class PrefetchService {
             .loop()
             .schedule(
                 parts.options().readTimeout(),
-                () -> own.completeExceptionally(ExtentReader.storeTimeout(parts.options())));
+                () -> own.completeExceptionally(ExtentReader.timeout(parts.options(), false)));
     return own.whenComplete((value, failure) -> timer.cancel());
   }
 

@@ -8,8 +8,9 @@ public final class PrefetchStats {
   long discardedBytes;
   long wrongGuesses;
   long streamsOpened;
+  long streamsRefused;
 
-  /** Returns the reads that were answered from memory. */
+  /** Returns the reads whose first byte was in memory when they looked for it. */
   public long hits() {
     return hits;
   }
@@ -30,5 +31,9 @@ public final class PrefetchStats {
 
   public long streamsOpened() {
     return streamsOpened;
+  }
+
+  public long streamsRefused() {
+    return streamsRefused;
   }
 }

@@ -8,12 +8,16 @@ import java.time.Duration;
  *
  * @param position where in the segment its reader is
  * @param windowBytes 0 until it has been read twice in sequence, or if memory is too short for one
- * @param aheadBytes how much after the position is cached or on its way
+ * @param consumedBytes how much its reader has moved over
+ * @param readyBytes how much of the window is cached
+ * @param inFlightBytes how much of the window is on its way
  */
 public record StreamStatus(
     SegmentKey segment,
     long position,
     long windowBytes,
-    long aheadBytes,
+    long consumedBytes,
+    long readyBytes,
+    long inFlightBytes,
     long drainBytesPerSecond,
     Duration idle) {}

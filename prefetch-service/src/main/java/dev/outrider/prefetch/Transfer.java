@@ -19,7 +19,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** A range of a segment on its way into memory: downloaded and, if need be, decompressed. */
+/** A range of a segment on its way into memory: downloaded and, if need be, decoded. */
 final class Transfer {
   final ByteRange range;
   final CompletableFuture<Lease> landed = new CompletableFuture<>();
@@ -32,7 +32,7 @@ final class Transfer {
   static long cost(MemoryBroker memory, Manifest manifest, ByteRange range) {
     PieceIndex pieces = manifest.pieces();
     return memory.cost(range.length())
-        + (pieces.isCompressed() ? memory.cost(pieces.stored(range).length()) : 0);
+        + (pieces.isTransformed() ? memory.cost(pieces.stored(range).length()) : 0);
   }
 
   Transfer(
@@ -42,18 +42,18 @@ final class Transfer {
     String objectKey = parts.layout().key(manifest.key(), ObjectKind.LOG);
     this.range = range;
     this.original = reservation.allocate(range.length());
-    this.stored = pieces.isCompressed() ? reservation.allocate(storedRange.length()) : original;
+    this.stored = pieces.isTransformed() ? reservation.allocate(storedRange.length()) : original;
     this.download = parts.downloader().download(objectKey, storedRange.from(), stored, priority);
     Futures.then(
         download
             .done()
             .thenCompose(
                 done ->
-                    pieces.isCompressed()
-                        ? decode(parts.loop(), pieces)
+                    pieces.isTransformed()
+                        ? decode(parts.loop(), manifest)
                         : completedFuture(original)),
         bytes -> {
-          if (pieces.isCompressed()) {
+          if (pieces.isTransformed()) {
             stored.close();
           }
           landed.complete(bytes);
@@ -65,13 +65,13 @@ final class Transfer {
         });
   }
 
-  private CompletableFuture<Lease> decode(EventLoop loop, PieceIndex pieces) {
+  private CompletableFuture<Lease> decode(EventLoop loop, Manifest manifest) {
     decoding = true;
     List<ByteBuffer> from = stored.views();
     List<ByteBuffer> into = original.views();
     return loop.offload(
         () -> {
-          PieceDecoder.decode(pieces, range.from(), from, into);
+          PieceDecoder.decode(manifest, range.from(), from, into);
           return original;
         });
   }

@@ -15,6 +15,7 @@ import dev.outrider.metastore.Metastore;
 import dev.outrider.prefetch.FetchOutcome;
 import dev.outrider.prefetch.FetchRequest;
 import dev.outrider.prefetch.RangeOutcome;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -34,7 +35,8 @@ public final class BucketReader implements AutoCloseable {
   private final ReadPath path;
 
   public BucketReader(Settings settings) {
-    this.path = new ReadPath(settings);
+    // A command visits logs one after another, so their number needs no limit.
+    this.path = new ReadPath(settings, new CompositeMeterRegistry(), Integer.MAX_VALUE);
   }
 
   public BucketLayout layout() {

@@ -8,6 +8,8 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.function.LongSupplier;
 
 /** Exposes the read path's counts as metrics. They are read on the loop, when scraped. */
@@ -31,7 +33,7 @@ final class Meters {
 
   private void reads(PrefetchService service) {
     PrefetchStats stats = service.stats();
-    String reads = "Reads of records, by whether they had to wait for a download";
+    String reads = "Reads of records, by whether their first byte was in memory at look-up";
     counter("reads", reads, stats::hits, "result", "hit");
     counter("reads", reads, stats::misses, "result", "miss");
     counter("delivered.bytes", "Bytes of records given to readers", stats::deliveredBytes);
@@ -41,6 +43,10 @@ final class Meters {
         "Times a reader entered another extent than the one prefetched",
         stats::wrongGuesses);
     counter("streams.opened", "Fetch streams opened", stats::streamsOpened);
+    counter(
+        "streams.refused",
+        "Reads that got no stream, because prefetch.streams.max were busy",
+        stats::streamsRefused);
     gauge("streams", "Open fetch streams", service::streamCount);
   }
 
@@ -57,15 +63,21 @@ final class Meters {
 
   private void memory(long budgetBytes) {
     gauge("memory.budget.bytes", "prefetch.memory.budget", () -> budgetBytes);
-    gauge(
-        "memory.used.bytes",
-        "The part of the budget in use",
-        () -> path.memory.usedBytes() + path.metastore.heapBytes());
-    gauge("memory.cached.bytes", "The part of that in verified batches", path.service::cachedBytes);
-    gauge(
-        "memory.metadata.bytes",
-        "The part of that in listings and footers",
-        path.metastore::heapBytes);
+    Map<String, LongSupplier> states = new LinkedHashMap<>();
+    PrefetchService service = path.service;
+    states.put("in_flight", service::inFlightBytes);
+    states.put("ready", service::unreadBytes);
+    states.put("consumed", () -> service.cachedBytes() - service.unreadBytes());
+    // Downloads overlap the cache by a few bytes at their edges.
+    states.put(
+        "other",
+        () ->
+            Math.max(0, path.memory.usedBytes() - service.inFlightBytes() - service.cachedBytes()));
+    states.put("metadata", path.metastore::heapBytes);
+    states.put("free", () -> budgetBytes - path.memory.usedBytes() - path.metastore.heapBytes());
+    states.forEach(
+        (state, bytes) ->
+            gauge("memory.bytes", "The budget, by what holds it", bytes, "state", state));
     gauge("memory.waiters", "Readers waiting for memory", path.memory::waiting);
   }
 
@@ -77,7 +89,10 @@ final class Meters {
         .register(registry);
   }
 
-  private void gauge(String name, String help, LongSupplier value) {
-    Gauge.builder("outrider." + name, value::getAsLong).description(help).register(registry);
+  private void gauge(String name, String help, LongSupplier value, String... tags) {
+    Gauge.builder("outrider." + name, value::getAsLong)
+        .description(help)
+        .tags(tags)
+        .register(registry);
   }
 }

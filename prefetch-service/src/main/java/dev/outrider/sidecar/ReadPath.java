@@ -2,7 +2,6 @@ package dev.outrider.sidecar;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import com.sun.management.HotSpotDiagnosticMXBean;
 import dev.outrider.config.Setting;
 import dev.outrider.config.Settings;
 import dev.outrider.config.SettingsException;
@@ -16,19 +15,11 @@ import dev.outrider.metastore.BucketMetastore;
 import dev.outrider.metastore.Metastore;
 import dev.outrider.prefetch.PrefetchOptions;
 import dev.outrider.prefetch.PrefetchService;
-import java.lang.management.ManagementFactory;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Random;
 
 /** The read path on a real bucket and a real event loop, without any port. */
 final class ReadPath implements AutoCloseable {
-  /** The fraction of the budget that listings and footers may take on the heap. */
-  private static final int METADATA_DIVISOR = 8;
-
-  /** Direct memory that Netty needs beside the budget, for sockets. */
-  private static final long SOCKET_BUFFER_BYTES = 32 << 20;
-
-  /** Listings have no slots of their own; this many can run without waiting for a connection. */
-  private static final int LISTING_CONNECTIONS = 32;
 
   final BucketLayout layout;
   final VertxLoop loop;
@@ -39,15 +30,19 @@ final class ReadPath implements AutoCloseable {
   final PrefetchService service;
   private final S3ObjectStore s3;
 
-  ReadPath(Settings settings) {
-    long budgetBytes = settings.get(Setting.MEMORY_BUDGET);
-    long metadataBytes = budgetBytes / METADATA_DIVISOR;
-    checkDirectMemory(budgetBytes - metadataBytes + SOCKET_BUFFER_BYTES);
+  ReadPath(Settings settings, MeterRegistry registry, int maxLogs) {
+    MemoryPlan plan = new MemoryPlan(settings.get(Setting.MEMORY_BUDGET));
+    plan.checkThisProcess();
     s3 = connect(settings);
     layout = new BucketLayout(settings.get(Setting.S3_PREFIX));
     loop = new VertxLoop();
-    store = new RetryingStore(s3, loop, new Random(), settings.get(Setting.S3_REQUEST_TIMEOUT));
-    memory = new MemoryBroker(budgetBytes - metadataBytes, loop);
+    store =
+        new RetryingStore(
+            new TimedStore(s3, registry),
+            loop,
+            new Random(),
+            settings.get(Setting.S3_REQUEST_TIMEOUT));
+    memory = new MemoryBroker(plan.pageBytes(), loop);
     PrefetchOptions options = prefetchOptions(settings);
     downloader =
         new ChunkDownloader(
@@ -60,7 +55,12 @@ final class ReadPath implements AutoCloseable {
                 settings.get(Setting.HEDGE_ENABLED)));
     metastore =
         new BucketMetastore(
-            store, layout, loop, metadataBytes, settings.get(Setting.REFRESH_INTERVAL));
+            store,
+            layout,
+            settings.get(Setting.ENCRYPTION_KEYS),
+            loop,
+            new BucketMetastore.Options(
+                plan.metadataBytes(), maxLogs, settings.get(Setting.REFRESH_INTERVAL)));
     service =
         loop.call(
             () ->
@@ -70,8 +70,7 @@ final class ReadPath implements AutoCloseable {
 
   private static S3ObjectStore connect(Settings settings) {
     // Twice the downloads, because each may be hedged.
-    int connections =
-        2 * settings.get(Setting.DOWNLOADS_MAX) + BucketMetastore.MAX_GETS + LISTING_CONNECTIONS;
+    int connections = 2 * settings.get(Setting.DOWNLOADS_MAX) + BucketMetastore.MAX_REQUESTS;
     try {
       return new S3ObjectStore(
           new S3ObjectStore.Options(
@@ -97,20 +96,6 @@ final class ReadPath implements AutoCloseable {
         settings.get(Setting.STREAMS_MAX),
         settings.get(Setting.STREAM_IDLE_TIMEOUT),
         settings.get(Setting.READ_TIMEOUT));
-  }
-
-  /** Pages are allocated on first use, which is too late to find that the JVM refuses them. */
-  private static void checkDirectMemory(long neededBytes) {
-    HotSpotDiagnosticMXBean jvm =
-        ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
-    long option =
-        jvm == null ? 0 : Long.parseLong(jvm.getVMOption("MaxDirectMemorySize").getValue());
-    long limitBytes = option > 0 ? option : Runtime.getRuntime().maxMemory();
-    if (neededBytes > limitBytes) {
-      throw new SettingsException(
-          "prefetch.memory.budget needs %d MiB of direct memory, but the JVM allows %d; lower it, or raise -XX:MaxDirectMemorySize"
-              .formatted(neededBytes >> 20, limitBytes >> 20));
-    }
   }
 
   @Override

@@ -16,13 +16,16 @@ import java.util.function.Supplier;
 
 /** The event loop, as a Vert.x context of a Vert.x instance of its own. */
 final class VertxLoop implements EventLoop, AutoCloseable {
+  /** Enough to decode what one event loop can send. Each has scratch memory outside the budget. */
+  private static final int MAX_WORKERS = 8;
+
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
 
   private final Vertx vertx =
       Vertx.vertx(
           new VertxOptions()
               .setEventLoopPoolSize(1)
-              .setWorkerPoolSize(Runtime.getRuntime().availableProcessors())
+              .setWorkerPoolSize(Math.min(MAX_WORKERS, Runtime.getRuntime().availableProcessors()))
               .setFileSystemOptions(
                   new FileSystemOptions()
                       .setClassPathResolvingEnabled(false)

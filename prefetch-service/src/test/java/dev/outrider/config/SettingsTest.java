@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -77,7 +78,12 @@ class SettingsTest {
         "prefetch.stream.idle.timeout|30|with a unit",
         "prefetch.enabled|yes|true or false",
         "http.port|70000|0 to 65535",
-        "http.host|0.0.0.0|loopback",
+        "http.host|0.0.0.0|set http.token.file",
+        "http.tls.key.file|key.pem|needs http.tls.certificate.file",
+        "http.tls.client.ca.file|ca.pem|needs http.tls.certificate.file",
+        "encryption.private.keys|k1=secret.pem|does not exist",
+        "encryption.private.keys|secret.pem|ID=FILE",
+        "log.format|xml|text or json",
         "s3.bucket|s3://b/prefix|s3.prefix",
         "s3.bucket|''|is not set",
         "s3.endpoint|localhost:9000|a URL such as",
@@ -105,6 +111,30 @@ class SettingsTest {
   }
 
   @Test
+  void anyAddressIsAllowedWithATokenOrMutualTlsButNotWithTlsAlone() {
+    Map<String, String> open =
+        new HashMap<>(
+            Map.of(
+                "s3.bucket",
+                "b",
+                "http.host",
+                "0.0.0.0",
+                "http.tls.certificate.file",
+                "c",
+                "http.tls.key.file",
+                "k"));
+    assertThatThrownBy(() -> Settings.load(null, Map.of(), open))
+        .hasMessageContaining("not a loopback address");
+    for (String guard : List.of("OUTRIDER_HTTP_TOKEN_FILE", "OUTRIDER_HTTP_TLS_CLIENT_CA_FILE")) {
+      assertThat(
+              Settings.load(null, Map.of(guard, "f"), open)
+                  .get(Setting.HTTP_HOST)
+                  .isAnyLocalAddress())
+          .isTrue();
+    }
+  }
+
+  @Test
   void aDefaultBoundGivesWayButTwoGivenOnesMustAgree() {
     assertThat(with("prefetch.chunk.max", "4KiB").get(Setting.CHUNK_MIN)).isEqualTo(4096);
     Map<String, String> crossed =
@@ -129,6 +159,14 @@ class SettingsTest {
           .content()
           .contains(setting.name() + "=" + (hasDefault ? setting.defaultValue() + "\n" : ""));
     }
+    String sidecarRows =
+        manual.substring(manual.indexOf("## Sidecar"), manual.indexOf("## Plugin"));
+    assertThat(
+            Pattern.compile("(?m)^\\| `([a-z0-9.]+)` \\|")
+                .matcher(sidecarRows)
+                .results()
+                .map(row -> row.group(1)))
+        .containsExactlyInAnyOrderElementsOf(Setting.byName().keySet());
     assertThat(Settings.load(sample, Map.of(), Map.of()).get(Setting.S3_BUCKET)).isNotEmpty();
   }
 }

@@ -105,17 +105,18 @@ class FaultsTest extends SidecarFixture {
   }
 
   @Test
-  void anEncryptedSegmentIsRefusedByName() throws Exception {
+  void aSegmentWhoseKeyIsMissingIsRefusedByName() throws Exception {
     overwrite(
         tier(1, 1).get(0),
         ".rsm-manifest",
         bytes ->
             new JsonObject(Buffer.buffer(bytes))
-                .put("encryption", JsonObject.of("aad", ""))
+                .put("encryption", JsonObject.of("aad", "", "dataKey", "k1:"))
                 .toBuffer()
                 .getBytes());
     start();
-    assertThat(fetch(0).assertError(501, "unsupported").getString("message")).contains("encrypted");
+    assertThat(fetch(0).assertError(501, "unsupported").getString("message"))
+        .contains("encrypted", "\"k1\"");
   }
 
   @Test

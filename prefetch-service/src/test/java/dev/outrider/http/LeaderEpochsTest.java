@@ -36,7 +36,7 @@ class LeaderEpochsTest extends SidecarFixture {
         .containsExactly(
             JsonObject.of("epoch", 0, "startOffset", 0),
             JsonObject.of("epoch", 2, "startOffset", 40));
-    assertThat(metric("memory_cached_bytes")).isEqualTo(bytesOf(old.subList(0, 2)).length);
+    assertThat(memory("ready", "consumed")).isEqualTo(bytesOf(old.subList(0, 2)).length);
     assertThat(streams()).isEmpty();
     assertThat(replay(LOG, 0, 1 << 20)).isEqualTo(bytesOf(List.of(old.get(0), survivor)));
     assertThat(fetch(90).status()).isEqualTo(204);
@@ -95,7 +95,7 @@ class LeaderEpochsTest extends SidecarFixture {
     readToEnd(route(first), 0, first.bytes().length, 11_000);
     Await.until(
         "the guesses have landed",
-        () -> metric("memory_cached_bytes") == bytesOf(List.of(first, guessed, last)).length);
+        () -> memory("ready", "consumed") == bytesOf(List.of(first, guessed, last)).length);
 
     for (SyntheticSegment segment : List.of(named, last)) {
       assertThat(readToEnd(route(segment), 0, segment.bytes().length, 11_000))

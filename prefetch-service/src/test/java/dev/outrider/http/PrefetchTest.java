@@ -58,7 +58,7 @@ class PrefetchTest extends SidecarFixture {
     assertThat(wasRequested(segments.get(6), ".log")).as("beyond the window").isFalse();
 
     Await.until(
-        "it has landed", () -> metric("memory_cached_bytes") >= 4 * segments.get(1).bytes().length);
+        "it has landed", () -> memory("ready", "consumed") >= 4 * segments.get(1).bytes().length);
     assertThat(metric("streams")).isEqualTo(1);
   }
 
@@ -96,7 +96,7 @@ class PrefetchTest extends SidecarFixture {
     List<SyntheticSegment> segments = tier(8, 50);
     start("prefetch.memory.budget=1MiB");
     assertThat(replay(LOG, 0, 100_000)).isEqualTo(bytesOf(segments));
-    assertThat(metric("memory_used_bytes")).isBetween(1.0, (double) (1 << 20));
+    assertThat(metric("memory_budget_bytes") - memory("free")).isBetween(1.0, (double) (1 << 20));
 
     model.resetCounts();
     assertThat(replay(LOG, 0, 100_000)).isEqualTo(bytesOf(segments));

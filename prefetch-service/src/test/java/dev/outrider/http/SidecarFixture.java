@@ -22,6 +22,7 @@ import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpVersion;
 import io.vertx.core.http.RequestOptions;
 import io.vertx.core.json.JsonArray;
+import io.vertx.core.net.SocketAddress;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.URI;
@@ -51,6 +52,8 @@ abstract class SidecarFixture {
   Bucket bucket;
   Sidecar sidecar;
   final CountDownLatch release = new CountDownLatch(1);
+  String authorization;
+  private HttpClientAgent adminClient;
   private HttpClientAgent client;
   private int serial;
 
@@ -69,6 +72,7 @@ abstract class SidecarFixture {
   void createBucket() throws IOException {
     model = new S3Model(s3);
     bucket = s3.newBucket().behind(model);
+    adminClient = vertx.createHttpClient();
     client =
         vertx.createHttpClient(
             new HttpClientOptions()
@@ -76,10 +80,17 @@ abstract class SidecarFixture {
                 .setHttp2ClearTextUpgrade(false));
   }
 
+  /** Changes how the data port is asked. */
+  void connectWith(HttpClientOptions options) {
+    client.close().await();
+    client = vertx.createHttpClient(options);
+  }
+
   @AfterEach
   void stop() throws IOException {
     release.countDown();
     client.close().await();
+    adminClient.close().await();
     if (sidecar != null) {
       sidecar.close();
     }
@@ -133,19 +144,22 @@ abstract class SidecarFixture {
   }
 
   CompletableFuture<Answer> send(URI base, HttpMethod method, String path, String range) {
-    RequestOptions options =
-        new RequestOptions()
-            .setMethod(method)
-            .setHost(base.getHost())
-            .setPort(base.getPort())
-            .setURI(path);
+    RequestOptions options = new RequestOptions().setMethod(method).setURI(path);
+    if (base.getScheme().equals("unix")) {
+      options.setServer(SocketAddress.domainSocketAddress(base.getPath()));
+    } else {
+      options.setHost(base.getHost()).setPort(base.getPort());
+    }
+    if (authorization != null) {
+      options.putHeader("Authorization", authorization);
+    }
     if (range != null) {
       options.putHeader("Range", range);
     }
     CompletableFuture<Answer> answer = new CompletableFuture<>();
     vertx.runOnContext(
         turn ->
-            client
+            (base.equals(sidecar.adminUrl()) ? adminClient : client)
                 .request(options)
                 .compose(HttpClientRequest::send)
                 .compose(
@@ -235,6 +249,14 @@ abstract class SidecarFixture {
 
   double metric(String series) throws IOException {
     return Prometheus.scrape(sidecar.adminUrl(), "outrider_" + series);
+  }
+
+  double memory(String... states) throws IOException {
+    double bytes = 0;
+    for (String state : states) {
+      bytes += metric("memory_bytes{state=\"" + state + "\"}");
+    }
+    return bytes;
   }
 
   JsonArray streams() {

@@ -10,6 +10,7 @@ import dev.outrider.download.SimulatedStore;
 import dev.outrider.download.SimulatedStore.Answer;
 import dev.outrider.download.SimulatedStore.Fault;
 import dev.outrider.format.BucketLayout;
+import dev.outrider.format.KeyRing;
 import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.memory.Lease;
@@ -99,7 +100,12 @@ class RandomLayoutsTest {
                 retrying,
                 loop,
                 new ChunkDownloader.Options(1 + random.nextInt(16), chunkBytes, 0, true)),
-            new BucketMetastore(retrying, layout, loop, 1 << 20, Duration.ofSeconds(10)),
+            new BucketMetastore(
+                retrying,
+                layout,
+                KeyRing.EMPTY,
+                loop,
+                new BucketMetastore.Options(1 << 20, 1, Duration.ofSeconds(10))),
             layout);
   }
 

@@ -7,6 +7,7 @@ import dev.outrider.download.RetryingStore;
 import dev.outrider.download.SimulatedLoop;
 import dev.outrider.download.SimulatedStore;
 import dev.outrider.format.BucketLayout;
+import dev.outrider.format.KeyRing;
 import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.memory.MemoryBroker;
@@ -42,7 +43,12 @@ class SchedulerTest {
             new MemoryBroker(budgetBytes, loop),
             new ChunkDownloader(
                 retrying, loop, new ChunkDownloader.Options(maxGets, MIB, 0, false)),
-            new BucketMetastore(retrying, layout, loop, MIB, Duration.ofSeconds(10)),
+            new BucketMetastore(
+                retrying,
+                layout,
+                KeyRing.EMPTY,
+                loop,
+                new BucketMetastore.Options(MIB, 100, Duration.ofSeconds(10))),
             layout);
     store.answers = request -> SimulatedStore.Answer.after(10);
   }
@@ -64,7 +70,9 @@ class SchedulerTest {
   }
 
   private List<Long> aheadBytes() {
-    return service.streams().stream().map(StreamStatus::aheadBytes).toList();
+    return service.streams().stream()
+        .map(stream -> stream.readyBytes() + stream.inFlightBytes())
+        .toList();
   }
 
   @Test

@@ -19,6 +19,9 @@ public final class BatchBytes {
   private static final int EPOCH_AT = 12;
   private static final int MAGIC_AT = 16;
   private static final int CRC_AT = 17;
+  private static final int CODEC_AT = 22;
+  private static final int LEGACY_CODEC_AT = 17;
+  private static final int CODEC_MASK = 0x07;
   private static final int LAST_OFFSET_DELTA_AT = 23;
   private static final int LEGACY_CRC_AT = 12;
   static final int CURRENT_MAGIC = 2;
@@ -52,8 +55,18 @@ public final class BatchBytes {
     return (long) int32(at) << 32 | Integer.toUnsignedLong(int32(at + Integer.BYTES));
   }
 
+  /** Returns whether there is a whole batch header that says that the producer did not compress. */
+  public boolean isUncompressed(int at) {
+    return length - at > CODEC_AT
+        && (int8(at + (magic(at) == CURRENT_MAGIC ? CODEC_AT : LEGACY_CODEC_AT)) & CODEC_MASK) == 0;
+  }
+
   int magic(int at) {
-    return seek(at + MAGIC_AT).get(at + MAGIC_AT - currentStart);
+    return int8(at + MAGIC_AT);
+  }
+
+  private byte int8(int index) {
+    return seek(index).get(index - currentStart);
   }
 
   int leaderEpoch(int at) {
@@ -82,7 +95,7 @@ public final class BatchBytes {
     }
     int value = 0;
     for (int i = index; i < index + Integer.BYTES; i++) {
-      value = value << 8 | Byte.toUnsignedInt(seek(i).get(i - currentStart));
+      value = value << 8 | Byte.toUnsignedInt(int8(i));
     }
     return value;
   }

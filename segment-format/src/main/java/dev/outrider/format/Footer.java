@@ -3,24 +3,39 @@ package dev.outrider.format;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A segment's manifest with the content of its indexes object. */
 public final class Footer {
   private final Manifest manifest;
-  private final byte[] indexes;
+  private final Map<IndexKind, ByteBuffer> indexes = new EnumMap<>(IndexKind.class);
   private final OffsetIndex offsetIndex;
 
-  /** Takes ownership of {@code indexes}, and checks the offset index in it. */
-  public Footer(Manifest manifest, byte[] indexes) {
-    if (indexes.length != manifest.indexesBytes()) {
+  /**
+   * Takes ownership of {@code object}, decrypts it if need be, and checks the offset index in it.
+   */
+  public Footer(Manifest manifest, byte[] object) {
+    if (object.length != manifest.indexesBytes()) {
       throw new CorruptException(
-          "it has " + indexes.length + " bytes, expected " + manifest.indexesBytes());
+          "it has " + object.length + " bytes, expected " + manifest.indexesBytes());
     }
     this.manifest = manifest;
-    this.indexes = indexes;
-    ByteRange range = requireNonNull(manifest.indexes().get(IndexKind.OFFSET));
-    this.offsetIndex = new OffsetIndex(manifest, view(indexes, range));
+    SegmentCipher cipher = manifest.cipher();
+    manifest
+        .indexes()
+        .forEach(
+            (kind, range) -> {
+              ByteBuffer stored = ByteBuffer.wrap(object).slice((int) range.from(), range.length());
+              indexes.put(
+                  kind,
+                  cipher == null || range.length() == 0
+                      ? stored
+                      : cipher.decrypt(new Pages(List.of(stored))).current());
+            });
+    this.offsetIndex = new OffsetIndex(manifest, requireNonNull(index(IndexKind.OFFSET)));
   }
 
   public Manifest manifest() {
@@ -58,16 +73,12 @@ public final class Footer {
 
   /** Returns a read-only view of an index, or null if the manifest says that there is none. */
   public @Nullable ByteBuffer index(IndexKind kind) {
-    ByteRange range = manifest.indexes().get(kind);
-    return range == null ? null : view(indexes, range);
+    ByteBuffer index = indexes.get(kind);
+    return index == null ? null : index.asReadOnlyBuffer();
   }
 
   /** Estimates the heap that this object keeps alive, for caches. */
   public int heapBytes() {
-    return manifest.heapBytes() + indexes.length;
-  }
-
-  private static ByteBuffer view(byte[] indexes, ByteRange range) {
-    return ByteBuffer.wrap(indexes, (int) range.from(), range.length()).slice().asReadOnlyBuffer();
+    return manifest.heapBytes() + 512 + (int) manifest.indexesBytes();
   }
 }

@@ -1,13 +1,19 @@
 package dev.outrider.format;
 
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A segment's description, whose presence in the bucket marks its upload as complete.
  *
  * @param indexes where each index lies in the indexes object; only the transaction index may lack
+ * @param cipher null if the segment is not encrypted
  */
-public record Manifest(SegmentInfo info, PieceIndex pieces, Map<IndexKind, ByteRange> indexes) {
+public record Manifest(
+    SegmentInfo info,
+    PieceIndex pieces,
+    Map<IndexKind, ByteRange> indexes,
+    @Nullable SegmentCipher cipher) {
   /** Far above a real manifest, which is under 1 KiB unless it lists many compressed pieces. */
   public static final int MAX_BYTES = 4 << 20;
 
@@ -19,10 +25,11 @@ public record Manifest(SegmentInfo info, PieceIndex pieces, Map<IndexKind, ByteR
    * Reads the manifest that was stored for {@code key}.
    *
    * @throws CorruptException if it is malformed or describes another segment
-   * @throws UnsupportedSegmentException if the segment is encrypted or of another version
+   * @throws UnsupportedSegmentException if it is of another version, has pieces that are too large,
+   *     or needs a key that the ring lacks
    */
-  public static Manifest parse(SegmentKey key, byte[] json) {
-    return ManifestJson.read(key, json);
+  public static Manifest parse(SegmentKey key, byte[] json, KeyRing keys) {
+    return ManifestJson.read(key, json, keys);
   }
 
   public byte[] toJson() {
@@ -49,6 +56,9 @@ public record Manifest(SegmentInfo info, PieceIndex pieces, Map<IndexKind, ByteR
 
   /** Estimates the heap that this object keeps alive, for caches. */
   public int heapBytes() {
-    return 768 + pieces.heapBytes() + 32 * info.leaderEpochs().entries().size();
+    return 768
+        + pieces.heapBytes()
+        + (cipher == null ? 0 : cipher.heapBytes())
+        + 32 * info.leaderEpochs().entries().size();
   }
 }

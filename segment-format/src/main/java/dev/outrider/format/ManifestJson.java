@@ -2,43 +2,84 @@ package dev.outrider.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
+import java.security.PrivateKey;
+import java.util.Base64;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
 
 /** Manifest version 1 as JSON. Unknown fields are ignored on reading, and none is ever written. */
 final class ManifestJson {
-  private static final ObjectMapper JSON = new ObjectMapper();
+  /**
+   * A tree takes tens of bytes per token. A real manifest has under 100, and two more per leader
+   * epoch.
+   */
+  private static final int MAX_TOKENS = 20_000;
+
+  private static final ObjectMapper JSON =
+      new ObjectMapper(
+          JsonFactory.builder()
+              .streamReadConstraints(
+                  StreamReadConstraints.builder().maxTokenCount(MAX_TOKENS).build())
+              .build());
 
   private ManifestJson() {}
 
-  static Manifest read(SegmentKey key, byte[] json) {
+  static Manifest read(SegmentKey key, byte[] json, KeyRing keys) {
     JsonNode root;
     try {
       root = JSON.readTree(json);
     } catch (IOException e) {
-      throw new CorruptException("the manifest is not valid JSON", e);
+      throw new CorruptException(
+          "the manifest is not valid JSON of at most " + MAX_TOKENS + " tokens", e);
     }
     String version = field(root, "version").asText();
     if (!version.equals("1")) {
       throw new UnsupportedSegmentException(
           key + " has manifest version " + version + "; only version 1 can be read");
     }
-    if (root.hasNonNull("encryption")) {
-      throw new UnsupportedSegmentException(key + " is encrypted, which is not supported");
-    }
+    SegmentCipher cipher =
+        root.hasNonNull("encryption") ? readCipher(key, root.get("encryption"), keys) : null;
     JsonNode compression = field(root, "compression");
     if (!compression.isBoolean()) {
       throw new CorruptException("the manifest's compression is not a boolean");
     }
     return new Manifest(
         readInfo(key, field(root, "remoteLogSegmentMetadata")),
-        readPieces(field(root, "chunkIndex"), compression.booleanValue()),
-        readIndexes(field(root, "segmentIndexes")));
+        readPieces(key, field(root, "chunkIndex"), compression.booleanValue(), cipher != null),
+        readIndexes(field(root, "segmentIndexes")),
+        cipher);
+  }
+
+  private static SegmentCipher readCipher(SegmentKey key, JsonNode node, KeyRing keys) {
+    String[] dataKey = field(node, "dataKey").asText().split(":", -1);
+    if (dataKey.length != 2) {
+      throw new CorruptException("the manifest's dataKey is not KEY_ID:BASE64");
+    }
+    PrivateKey privateKey = keys.find(dataKey[0]);
+    if (privateKey == null) {
+      throw new UnsupportedSegmentException(
+          key
+              + " is encrypted with the key \""
+              + dataKey[0]
+              + "\", which the encryption.* settings do not name");
+    }
+    try {
+      Base64.Decoder base64 = Base64.getDecoder();
+      return new SegmentCipher(
+          dataKey[0],
+          base64.decode(dataKey[1]),
+          base64.decode(field(node, "aad").asText()),
+          privateKey);
+    } catch (IllegalArgumentException e) {
+      throw new CorruptException("the manifest's dataKey or aad is not base64", e);
+    }
   }
 
   private static SegmentInfo readInfo(SegmentKey key, JsonNode node) {
@@ -65,21 +106,42 @@ final class ManifestJson {
         LeaderEpochs.of(startOffsets));
   }
 
-  private static PieceIndex readPieces(JsonNode node, boolean compressed) {
+  private static PieceIndex readPieces(
+      SegmentKey key, JsonNode node, boolean compressed, boolean encrypted) {
     int pieceBytes = size(node, "originalChunkSize", 1);
     int segmentBytes = size(node, "originalFileSize", 0);
     String type = field(node, "type").asText();
     if (!type.equals("fixed") && !type.equals("variable")) {
       throw new CorruptException("the manifest has the chunk index type " + type);
     }
+    if ((compressed || encrypted)
+        && Math.min(pieceBytes, segmentBytes) > PieceIndex.MAX_PIECE_BYTES) {
+      throw new UnsupportedSegmentException(
+          key
+              + " was written with a chunk.size of "
+              + pieceBytes
+              + "; compressed or encrypted chunks can be read up to "
+              + PieceIndex.MAX_PIECE_BYTES
+              + " bytes");
+    }
     if (!compressed || segmentBytes == 0) {
+      PieceIndex pieces = PieceIndex.fixed(pieceBytes, segmentBytes, encrypted);
       if (segmentBytes > 0) {
-        checkStoredAsIs(node, pieceBytes, segmentBytes);
+        checkFixedSizes(node, pieces);
       }
-      return PieceIndex.plain(pieceBytes, segmentBytes);
+      return pieces;
     }
     if (!type.equals("variable")) {
       throw new CorruptException("the manifest has compression with a fixed chunk index");
+    }
+    if (PieceIndex.pieceCount(pieceBytes, segmentBytes) > PieceIndex.MAX_PIECES) {
+      throw new UnsupportedSegmentException(
+          key
+              + " has more than "
+              + PieceIndex.MAX_PIECES
+              + " compressed chunks; its chunk.size of "
+              + pieceBytes
+              + " is too small");
     }
     int[] sizes = PieceSizes.decode(field(node, "transformedChunks").asText());
     return PieceIndex.compressed(pieceBytes, segmentBytes, sizes);
@@ -87,15 +149,17 @@ final class ManifestJson {
 
   // The redundant sizes are the only guard against a damaged originalFileSize, which would
   // otherwise make a segment seem to end early.
-  private static void checkStoredAsIs(JsonNode node, int pieceBytes, int segmentBytes) {
-    if (size(node, "transformedChunkSize", 0) != pieceBytes
-        || size(node, "finalTransformedChunkSize", 0) != lastPieceBytes(pieceBytes, segmentBytes)) {
+  private static void checkFixedSizes(JsonNode node, PieceIndex pieces) {
+    if (size(node, "transformedChunkSize", 0) != pieces.storedBytes(pieces.pieceBytes())
+        || size(node, "finalTransformedChunkSize", 0) != lastStoredBytes(pieces)) {
       throw new CorruptException("the manifest's chunk sizes contradict its originalFileSize");
     }
   }
 
-  private static int lastPieceBytes(int pieceBytes, int segmentBytes) {
-    return segmentBytes == 0 ? 0 : (segmentBytes - 1) % pieceBytes + 1;
+  private static int lastStoredBytes(PieceIndex pieces) {
+    return pieces.segmentBytes() == 0
+        ? 0
+        : pieces.storedBytes((pieces.segmentBytes() - 1) % pieces.pieceBytes() + 1);
   }
 
   private static Map<IndexKind, ByteRange> readIndexes(JsonNode node) {
@@ -150,6 +214,13 @@ final class ManifestJson {
       }
     }
     root.put("compression", manifest.pieces().isCompressed());
+    SegmentCipher cipher = manifest.cipher();
+    if (cipher != null) {
+      root.putObject("encryption")
+          .put(
+              "dataKey", cipher.keyId + ":" + Base64.getEncoder().encodeToString(cipher.wrappedKey))
+          .put("aad", Base64.getEncoder().encodeToString(cipher.aad));
+    }
     writeInfo(root.putObject("remoteLogSegmentMetadata"), manifest.info());
     return root.toString().getBytes(UTF_8);
   }
@@ -161,10 +232,8 @@ final class ManifestJson {
     if (pieces.isCompressed()) {
       node.put("transformedChunks", PieceSizes.encode(pieces.storedSizes()));
     } else {
-      node.put("transformedChunkSize", pieces.pieceBytes())
-          .put(
-              "finalTransformedChunkSize",
-              lastPieceBytes(pieces.pieceBytes(), pieces.segmentBytes()));
+      node.put("transformedChunkSize", pieces.storedBytes(pieces.pieceBytes()))
+          .put("finalTransformedChunkSize", lastStoredBytes(pieces));
     }
   }
 

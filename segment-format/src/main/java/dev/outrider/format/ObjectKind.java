@@ -11,4 +11,8 @@ public enum ObjectKind {
   ObjectKind(String suffix) {
     this.suffix = suffix;
   }
+
+  public String suffix() {
+    return suffix;
+  }
 }

@@ -9,76 +9,109 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
-import java.util.Iterator;
 import java.util.List;
 
-/** Decompresses a range of a segment, without room for the parts of pieces outside the range. */
+/**
+ * Decrypts and decompresses a range of a segment, without room for the parts of pieces outside the
+ * range.
+ */
 public final class PieceDecoder {
+  private static final int MAX_FRAME_HEADER_BYTES = 18;
+
   private static final ThreadLocal<ByteBuffer> DISCARD =
       ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(16 << 10));
 
-  private final ZstdDecompressCtx zstd;
-  private final Iterator<ByteBuffer> stored;
-  private ByteBuffer input;
-
-  private PieceDecoder(ZstdDecompressCtx zstd, List<ByteBuffer> stored) {
-    this.zstd = zstd;
-    this.stored = stored.iterator();
-    this.input = this.stored.next();
-  }
+  private PieceDecoder() {}
 
   /**
-   * Fills {@code original} with the segment's bytes from {@code from} on.
+   * Fills {@code original} with the segment's bytes from {@code from} on. The buffers are all
+   * direct, or one array each.
    *
-   * @param stored direct buffers that hold {@link PieceIndex#stored} of that range
-   * @param original direct buffers
+   * @param stored holds {@link PieceIndex#stored} of that range, and is overwritten
    */
   public static void decode(
-      PieceIndex pieces, long from, List<ByteBuffer> stored, List<ByteBuffer> original) {
-    try (ZstdDecompressCtx zstd = new ZstdDecompressCtx()) {
-      PieceDecoder decoder = new PieceDecoder(zstd, stored);
-      ByteBuffer discard = DISCARD.get();
-      for (long skip = from % pieces.pieceBytes(); skip > 0; skip -= discard.limit()) {
-        decoder.fill(discard.clear().limit((int) Math.min(skip, discard.capacity())));
+      Manifest manifest, long from, List<ByteBuffer> stored, List<ByteBuffer> original) {
+    PieceIndex pieces = manifest.pieces();
+    Pages input = new Pages(stored);
+    Pages output = new Pages(original);
+    for (long at = from; output.hasRemaining(); at = pieces.endOfPiece(at + 1)) {
+      int skip = (int) (at % pieces.pieceBytes());
+      int pieceBytes = (int) (pieces.endOfPiece(at + 1) - at) + skip;
+      Pages piece = input.take(pieces.stored(new ByteRange(at, at + 1)).length());
+      try {
+        decodePiece(manifest, piece, pieceBytes, skip, output.take(pieceBytes - skip));
+      } catch (CorruptException | ZstdException | IOException e) {
+        throw new CorruptException(
+            "the data at position " + at + " cannot be decoded: " + e.getMessage(), e);
       }
-      original.forEach(decoder::fill);
-    } catch (ZstdException e) {
-      throw corrupt(from, e);
     }
   }
 
   /** Returns a range of the segment from the bytes of {@link PieceIndex#stored}, on the heap. */
-  public static byte[] decode(PieceIndex pieces, ByteRange range, byte[] stored) {
-    if (!pieces.isCompressed()) {
+  public static byte[] decode(Manifest manifest, ByteRange range, byte[] stored) {
+    if (!manifest.pieces().isTransformed()) {
       return stored;
     }
-    try (InputStream frames = new ZstdInputStreamNoFinalizer(new ByteArrayInputStream(stored))) {
-      frames.skipNBytes(range.from() % pieces.pieceBytes());
-      byte[] original = new byte[range.length()];
-      if (frames.readNBytes(original, 0, original.length) < original.length) {
-        throw new EOFException("it ends early");
+    byte[] original = new byte[range.length()];
+    decode(
+        manifest,
+        range.from(),
+        List.of(ByteBuffer.wrap(stored)),
+        List.of(ByteBuffer.wrap(original)));
+    return original;
+  }
+
+  private static void decodePiece(
+      Manifest manifest, Pages stored, int pieceBytes, int skip, Pages output) throws IOException {
+    Pages piece = manifest.cipher() == null ? stored : manifest.cipher().decrypt(stored);
+    if (!manifest.pieces().isCompressed()) {
+      piece.take(skip);
+      while (piece.hasRemaining() && output.hasRemaining()) {
+        output.put(piece.current());
       }
-      return original;
-    } catch (IOException e) {
-      throw corrupt(range.from(), e);
+    } else if (!piece.hasRemaining()
+        || Zstd.getFrameContentSize(piece.peek(MAX_FRAME_HEADER_BYTES)) != pieceBytes) {
+      // This also bounds the window that zstd allocates.
+      throw new IOException("it is no zstd frame of " + pieceBytes + " bytes");
+    } else if (piece.current().isDirect()) {
+      inflate(piece, skip, output);
+    } else {
+      inflate(piece.current(), skip, output.current());
+    }
+    if (output.hasRemaining()) {
+      throw new EOFException("it ends early");
     }
   }
 
-  private static CorruptException corrupt(long position, Exception cause) {
-    return new CorruptException(
-        "the data at position " + position + " cannot be decompressed: " + cause.getMessage(),
-        cause);
+  private static void inflate(ByteBuffer frame, int skip, ByteBuffer output) throws IOException {
+    try (InputStream piece =
+        new ZstdInputStreamNoFinalizer(
+            new ByteArrayInputStream(frame.array(), frame.arrayOffset(), frame.remaining()))) {
+      piece.skipNBytes(skip);
+      output.position(piece.readNBytes(output.array(), output.arrayOffset(), output.remaining()));
+    }
   }
 
-  private void fill(ByteBuffer output) {
-    while (output.hasRemaining()) {
-      if (!input.hasRemaining() && stored.hasNext()) {
-        input = stored.next();
+  private static void inflate(Pages frame, int skip, Pages output) throws IOException {
+    try (ZstdDecompressCtx zstd = new ZstdDecompressCtx()) {
+      ByteBuffer discard = DISCARD.get();
+      for (int left = skip; left > 0; left -= discard.limit()) {
+        fill(zstd, frame, discard.clear().limit(Math.min(left, discard.capacity())));
       }
+      while (output.hasRemaining()) {
+        fill(zstd, frame, output.current());
+      }
+    }
+  }
+
+  private static void fill(ZstdDecompressCtx zstd, Pages frame, ByteBuffer output)
+      throws IOException {
+    while (output.hasRemaining()) {
+      ByteBuffer input = frame.current();
       int before = output.remaining() + input.remaining();
       zstd.decompressDirectByteBufferStream(output, input);
       if (output.remaining() + input.remaining() == before) {
-        throw new ZstdException(Zstd.errCorruptionDetected(), "it ends early");
+        throw new EOFException("it ends early");
       }
     }
   }

@@ -9,7 +9,7 @@ import java.util.Base64;
 
 /** The codec of the manifest's {@code transformedChunks}. */
 final class PieceSizes {
-  private static final int MAX_DECODED_BYTES = 10 << 20;
+  private static final int MAX_DECODED_BYTES = 13 + PieceIndex.MAX_PIECES * Integer.BYTES;
 
   private PieceSizes() {}
 
@@ -39,7 +39,8 @@ final class PieceSizes {
       byte[] frame = Base64.getDecoder().decode(encoded);
       long size = frame.length == 0 ? -1 : Zstd.getFrameContentSize(frame);
       if (size < 0 || size > MAX_DECODED_BYTES) {
-        throw new CorruptException("transformedChunks is not a zstd frame of at most 10 MiB");
+        throw new CorruptException(
+            "transformedChunks is not a zstd frame of at most " + MAX_DECODED_BYTES + " bytes");
       }
       return sizes(ByteBuffer.wrap(Zstd.decompress(frame, (int) size)));
     } catch (IllegalArgumentException | ZstdException | BufferUnderflowException e) {

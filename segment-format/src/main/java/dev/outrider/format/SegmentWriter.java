@@ -1,6 +1,7 @@
 package dev.outrider.format;
 
 import com.github.luben.zstd.ZstdCompressCtx;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -9,32 +10,30 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Writes the log and indexes objects of a segment as streams, holding one piece at most. */
-public final class SegmentWriter {
-  private SegmentWriter() {}
-
+/**
+ * Writes the log and indexes objects of a segment as streams, holding one piece at most.
+ *
+ * @param cipher null to store it unencrypted
+ */
+public record SegmentWriter(int pieceBytes, boolean compress, @Nullable SegmentCipher cipher) {
   /** Writes the log object. An empty segment writes nothing, and must get no object. */
-  public static PieceIndex writeLog(
-      InputStream segment, int pieceBytes, boolean compress, OutputStream object)
-      throws IOException {
-    if (!compress) {
-      return PieceIndex.plain(pieceBytes, Math.toIntExact(segment.transferTo(object)));
+  public PieceIndex writeLog(InputStream segment, OutputStream object) throws IOException {
+    if (!compress && cipher == null) {
+      return PieceIndex.fixed(pieceBytes, Math.toIntExact(segment.transferTo(object)), false);
     }
     IntStream.Builder sizes = IntStream.builder();
     int segmentBytes = 0;
     try (ZstdCompressCtx zstd = new ZstdCompressCtx().setContentSize(true)) {
-      byte[] piece = segment.readNBytes(pieceBytes);
-      while (piece.length > 0) {
-        byte[] frame = zstd.compress(piece);
-        object.write(frame);
-        sizes.add(frame.length);
+      for (byte[] piece = segment.readNBytes(pieceBytes);
+          piece.length > 0;
+          piece = segment.readNBytes(pieceBytes)) {
+        sizes.add(store(new ByteArrayInputStream(compress ? zstd.compress(piece) : piece), object));
         segmentBytes = Math.addExact(segmentBytes, piece.length);
-        piece = segment.readNBytes(pieceBytes);
       }
     }
-    return segmentBytes == 0
-        ? PieceIndex.plain(pieceBytes, 0)
-        : PieceIndex.compressed(pieceBytes, segmentBytes, sizes.build().toArray());
+    return compress && segmentBytes > 0
+        ? PieceIndex.compressed(pieceBytes, segmentBytes, sizes.build().toArray())
+        : PieceIndex.fixed(pieceBytes, segmentBytes, cipher != null);
   }
 
   /** Opens one index of a segment. */
@@ -44,19 +43,25 @@ public final class SegmentWriter {
   }
 
   /** Writes the indexes object, and returns where each index lies in it. */
-  public static Map<IndexKind, ByteRange> writeIndexes(IndexSource source, OutputStream object)
+  public Map<IndexKind, ByteRange> writeIndexes(IndexSource source, OutputStream object)
       throws IOException {
     Map<IndexKind, ByteRange> ranges = new EnumMap<>(IndexKind.class);
     long position = 0;
     for (IndexKind kind : IndexKind.values()) {
       try (InputStream index = source.open(kind)) {
         if (index != null) {
-          long end = position + index.transferTo(object);
+          long end = position + store(index, object);
           ranges.put(kind, new ByteRange(position, end));
           position = end;
         }
       }
     }
     return ranges;
+  }
+
+  private int store(InputStream bytes, OutputStream object) throws IOException {
+    return cipher == null
+        ? Math.toIntExact(bytes.transferTo(object))
+        : cipher.encrypt(bytes, object);
   }
 }

@@ -17,7 +17,7 @@ class BatchVerifierTest {
 
   private static Manifest manifest(byte[] segment, long endOffset) {
     SegmentInfo info = new SegmentInfo(KEY, endOffset, 0, 1, 0, LeaderEpochs.of(Map.of(0, 100L)));
-    return new Manifest(info, PieceIndex.plain(4096, segment.length), Map.of());
+    return new Manifest(info, PieceIndex.fixed(4096, segment.length, false), Map.of(), null);
   }
 
   private static byte[] join(byte[]... batches) {

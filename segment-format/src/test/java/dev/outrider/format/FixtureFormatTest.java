@@ -1,5 +1,6 @@
 package dev.outrider.format;
 
+import static dev.outrider.format.StoredRanges.read;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -15,7 +16,6 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -32,7 +32,7 @@ class FixtureFormatTest {
     }
 
     Manifest manifest() throws IOException {
-      return Manifest.parse(key, object(ObjectKind.MANIFEST));
+      return Manifest.parse(key, object(ObjectKind.MANIFEST), KeyRing.EMPTY);
     }
   }
 
@@ -41,26 +41,6 @@ class FixtureFormatTest {
     return fixture.segments(partition).stream()
         .map(name -> new Stored(fixture, SegmentKey.parse(log, name)))
         .toList();
-  }
-
-  private static byte[] read(PieceIndex pieces, byte[] object, ByteRange range) {
-    ByteRange stored = pieces.stored(range);
-    byte[] bytes = Arrays.copyOfRange(object, (int) stored.from(), (int) stored.to());
-    if (!pieces.isCompressed()) {
-      return bytes;
-    }
-    ByteBuffer in = ByteBuffer.allocateDirect(bytes.length).put(bytes);
-    ByteBuffer out = ByteBuffer.allocateDirect(range.length());
-    PieceDecoder.decode(pieces, range.from(), halves(in), halves(out));
-    byte[] original = new byte[range.length()];
-    out.get(original);
-    assertThat(PieceDecoder.decode(pieces, range, bytes)).isEqualTo(original);
-    return original;
-  }
-
-  private static List<ByteBuffer> halves(ByteBuffer whole) {
-    int half = whole.capacity() / 2;
-    return List.of(whole.slice(0, half), whole.slice(half, whole.capacity() - half));
   }
 
   @ParameterizedTest
@@ -73,13 +53,12 @@ class FixtureFormatTest {
         OffsetIndex index = new Footer(manifest, stored.object(ObjectKind.INDEXES)).offsetIndex();
         int size = manifest.segmentBytes();
         byte[] object = stored.object(ObjectKind.LOG);
-        rows.addAll(
-            KafkaBatches.rows(partition, read(manifest.pieces(), object, new ByteRange(0, size))));
+        rows.addAll(KafkaBatches.rows(partition, read(manifest, object, new ByteRange(0, size))));
         for (int position = 0; position < size; position += 4096) {
           Boundary start = index.beforePosition(position);
           assertThat(index.beforeOffset(start.nextOffset())).isEqualTo(start);
-          byte[] rest = read(manifest.pieces(), object, new ByteRange(start.position(), size));
-          BatchBytes bytes = new BatchBytes(halves(ByteBuffer.wrap(rest)));
+          byte[] rest = read(manifest, object, new ByteRange(start.position(), size));
+          BatchBytes bytes = new BatchBytes(StoredRanges.halves(ByteBuffer.wrap(rest)));
           assertThat(BatchVerifier.verify(manifest, start, bytes, size).end().position())
               .isEqualTo(size);
         }
@@ -99,23 +78,28 @@ class FixtureFormatTest {
 
       PieceIndex pieces = theirs.pieces();
       ByteRange whole = new ByteRange(0, pieces.segmentBytes());
-      byte[] segment = read(pieces, stored.object(ObjectKind.LOG), whole);
+      byte[] segment = read(theirs, stored.object(ObjectKind.LOG), whole);
       ByteArrayOutputStream log = new ByteArrayOutputStream();
       PieceIndex ours =
-          SegmentWriter.writeLog(
-              new ByteArrayInputStream(segment), pieces.pieceBytes(), pieces.isCompressed(), log);
+          new SegmentWriter(pieces.pieceBytes(), pieces.isCompressed(), null)
+              .writeLog(new ByteArrayInputStream(segment), log);
       assertThat(ours.isCompressed()).isEqualTo(pieces.isCompressed());
-      assertThat(read(ours, log.toByteArray(), whole)).isEqualTo(segment);
+      assertThat(
+              read(
+                  new Manifest(theirs.info(), ours, theirs.indexes(), null),
+                  log.toByteArray(),
+                  whole))
+          .isEqualTo(segment);
     }
   }
 
   @Test
   void damagedCompressedDataIsCorrupt() throws IOException {
     Stored stored = segments(Fixture.ZSTD, 0).get(0);
-    PieceIndex pieces = stored.manifest().pieces();
+    Manifest manifest = stored.manifest();
     byte[] object = stored.object(ObjectKind.LOG);
     object[0] ^= 1;
-    assertThatThrownBy(() -> read(pieces, object, new ByteRange(0, 100)))
+    assertThatThrownBy(() -> read(manifest, object, new ByteRange(0, 100)))
         .isInstanceOf(CorruptException.class);
   }
 
@@ -130,13 +114,13 @@ class FixtureFormatTest {
         "\"compression\":false|\"compression\":true|fixed chunk index",
         "{\"version\"|[\"version\"|not valid JSON",
         "\"version\":\"1\"|\"version\":\"2\"|only version 1",
-        "\"compression\"|\"encryption\":{},\"compression\"|encrypted",
+        "\"compression\"|\"encryption\":{},\"compression\"|lacks dataKey",
       })
   void refusesAManifestThatItCannotTrust(String from, String to, String message)
       throws IOException {
     Stored stored = segments(Fixture.PLAIN, 0).get(0);
     String json = new String(stored.object(ObjectKind.MANIFEST), UTF_8).replace(from, to);
-    assertThatThrownBy(() -> Manifest.parse(stored.key(), json.getBytes(UTF_8)))
+    assertThatThrownBy(() -> Manifest.parse(stored.key(), json.getBytes(UTF_8), KeyRing.EMPTY))
         .hasMessageContaining(message);
   }
 

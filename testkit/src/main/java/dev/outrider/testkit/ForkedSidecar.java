@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** The packaged sidecar in a process of its own, with the launcher's JVM options. */
 public final class ForkedSidecar implements AutoCloseable {
@@ -26,12 +27,32 @@ public final class ForkedSidecar implements AutoCloseable {
     jvm =
         new ForkedJvm(
             Files.createDirectories(folder).resolve("sidecar.log"),
-            List.of("@" + Checkout.resolve("config/jvm.options")),
+            jvmOptions(folder, arguments.subList(1, arguments.size())),
             Checkout.classPath("prefetch-service"),
             arguments);
     Matcher ready = jvm.awaitLog(READY);
     dataUrl = URI.create(ready.group(1));
     adminUrl = URI.create(ready.group(2));
+  }
+
+  /** Asks the sidecar's own code for its memory options, as the launcher does. */
+  private static List<String> jvmOptions(Path folder, List<String> arguments) throws Exception {
+    Path printed = Files.createDirectories(folder).resolve("jvm.options");
+    List<String> main =
+        Stream.concat(Stream.of("dev.outrider.cli.JvmOptions"), arguments.stream()).toList();
+    try (ForkedJvm sizer =
+        new ForkedJvm(
+            printed,
+            List.of("-XX:TieredStopAtLevel=1"),
+            Checkout.classPath("prefetch-service"),
+            main)) {
+      sizer.awaitSuccess();
+    }
+    return List.of("@" + Checkout.resolve("config/jvm.options"), "@" + printed);
+  }
+
+  public URI adminUrl() {
+    return adminUrl;
   }
 
   public URI dataUrl() {

@@ -141,7 +141,7 @@ public final class SyntheticSegment {
         .orElseThrow();
   }
 
-  private byte[] offsetIndex() {
+  public byte[] offsetIndex() {
     ByteBuffer index = ByteBuffer.allocate(8 * batches.size());
     int indexed = 0;
     for (Batch batch : batches) {

@@ -3,6 +3,7 @@ package dev.outrider.bench.ceiling;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.IndexKind;
+import dev.outrider.format.KeyRing;
 import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.ObjectKind;
@@ -22,6 +23,7 @@ import org.apache.kafka.server.log.remote.storage.RemoteLogSegmentMetadata;
 import org.apache.kafka.server.log.remote.storage.RemoteResourceNotFoundException;
 import org.apache.kafka.server.log.remote.storage.RemoteStorageException;
 import org.apache.kafka.server.log.remote.storage.RemoteStorageManager;
+import org.apache.kafka.server.log.remote.storage.RemoteStorageManager.IndexType;
 
 /**
  * Reads uncompressed segments from the bucket's folder: the most that Kafka's remote reads allow.
@@ -57,7 +59,10 @@ public final class LocalFilesStorageManager implements RemoteStorageManager {
       throws RemoteStorageException {
     try {
       Manifest manifest =
-          Manifest.parse(key(metadata), Files.readAllBytes(file(metadata, ObjectKind.MANIFEST)));
+          Manifest.parse(
+              key(metadata),
+              Files.readAllBytes(file(metadata, ObjectKind.MANIFEST)),
+              KeyRing.EMPTY);
       ByteRange range = manifest.indexes().get(IndexKind.valueOf(type.name()));
       if (range == null) {
         throw new RemoteResourceNotFoundException("no " + type + " index");

@@ -7,6 +7,7 @@ import dev.outrider.download.ObjectStore;
 import dev.outrider.download.RangeSink;
 import dev.outrider.download.StoreException;
 import dev.outrider.download.StoreException.Kind;
+import dev.outrider.setup.S3Trouble;
 import java.net.URI;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -20,6 +21,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.awscore.exception.AwsErrorDetails;
 import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
 import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
 import software.amazon.awssdk.core.client.config.SdkAdvancedAsyncClientOption;
@@ -210,14 +212,19 @@ public final class S3ObjectStore implements ObjectStore, AutoCloseable {
         return ours;
       }
       if (cause instanceof S3Exception s3) {
-        String code = s3.awsErrorDetails() == null ? null : s3.awsErrorDetails().errorCode();
-        // The body of an error can quote the request and its access key, so it is left out.
+        AwsErrorDetails details = s3.awsErrorDetails();
+        String code = details == null ? null : details.errorCode();
+        String region =
+            details == null
+                ? null
+                : details.sdkHttpResponse().firstMatchingHeader("x-amz-bucket-region").orElse(null);
         return new StoreException(
             kindOf(s3.statusCode(), code),
-            subject + ": S3 answered " + s3.statusCode() + " " + code);
+            subject + ": " + S3Trouble.ofAnswer(s3.statusCode(), code, region));
       }
     }
-    return new StoreException(Kind.UNAVAILABLE, subject + ": " + failure.getMessage(), failure);
+    return new StoreException(
+        Kind.UNAVAILABLE, subject + ": " + S3Trouble.ofFailure(failure), failure);
   }
 
   private static Kind kindOf(int status, @Nullable String code) {

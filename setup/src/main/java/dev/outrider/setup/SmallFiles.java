@@ -1,4 +1,4 @@
-package dev.outrider.config;
+package dev.outrider.setup;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -17,35 +17,57 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
 
-/** Reads a properties file, in whichever encoding an editor saved it. */
-final class SettingsFile {
+/** Reads files that a person has saved, in whichever encoding the editor chose. */
+public final class SmallFiles {
   private static final int MAX_BYTES = 1 << 20;
 
-  private SettingsFile() {}
+  private SmallFiles() {}
 
-  static Map<String, String> read(Path file) {
-    Properties properties = new Properties();
+  /**
+   * Returns a file's text, without a byte-order mark.
+   *
+   * @throws IllegalArgumentException with a phrase such as "does not exist"
+   */
+  public static String text(Path file) {
     try (InputStream in = Files.newInputStream(file)) {
       byte[] bytes = in.readNBytes(MAX_BYTES + 1);
       String text = decode(bytes);
       if (bytes.length > MAX_BYTES || text.indexOf('\0') >= 0) {
-        throw new SettingsException(
-            file + " is not a settings file; give --config a text file of KEY=VALUE lines");
+        throw new IllegalArgumentException("is not a text file of at most 1 MiB");
       }
-      properties.load(new StringReader(text.replace("\uFEFF", "").replace('\u00A0', ' ')));
+      return text.replace("\uFEFF", "").replace('\u00A0', ' ');
     } catch (NoSuchFileException e) {
-      throw new SettingsException(file + " does not exist; check the path after --config");
+      throw new IllegalArgumentException("does not exist", e);
     } catch (IOException e) {
-      throw new SettingsException(
-          file + " cannot be read; give --config a file that this user may read");
-    } catch (IllegalArgumentException e) {
-      throw new SettingsException(file + " has a malformed \\u escape; write a backslash as \\\\");
+      throw new IllegalArgumentException("is not a file that this user may read", e);
+    }
+  }
+
+  /** Returns the entries of a properties file in order of name, or throws as {@link #text} does. */
+  public static Map<String, String> properties(Path file) {
+    String text = text(file);
+    Properties properties = new Properties();
+    try {
+      properties.load(new StringReader(text));
+    } catch (IOException | IllegalArgumentException e) {
+      throw new IllegalArgumentException(
+          "has a malformed \\u escape (write a backslash as \\\\)", e);
     }
     Map<String, String> values = new TreeMap<>();
     properties
         .stringPropertyNames()
         .forEach(name -> values.put(name, properties.getProperty(name, "")));
     return values;
+  }
+
+  /** Returns the bearer token in a file, or throws as {@link #text} does. */
+  public static String token(Path file) {
+    String token = text(file).strip();
+    if (!token.matches("[!-~]{16,1024}")) {
+      throw new IllegalArgumentException(
+          "does not hold one token of 16 to 1,024 ASCII characters without spaces, as 'openssl rand -hex 32' makes");
+    }
+    return token;
   }
 
   private static String decode(byte[] bytes) {

@@ -1,4 +1,4 @@
-package dev.outrider.config;
+package dev.outrider.setup;
 
 import java.util.Comparator;
 import java.util.Set;
@@ -6,13 +6,13 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the name that was probably meant. */
-final class Spelling {
+public final class Spelling {
   private Spelling() {}
 
   /**
    * Returns the known name that takes the fewest edits, unless that is more than {@code maxEdits}.
    */
-  static @Nullable String closest(String name, Set<String> known, int maxEdits) {
+  public static @Nullable String closest(String name, Set<String> known, int maxEdits) {
     return known.stream()
         .sorted()
         .min(Comparator.comparingInt(candidate -> edits(name, candidate)))

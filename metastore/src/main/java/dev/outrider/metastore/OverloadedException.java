@@ -1,4 +1,4 @@
-package dev.outrider.prefetch;
+package dev.outrider.metastore;
 
 /** The sidecar is too busy for a request that it could otherwise answer. */
 public final class OverloadedException extends RuntimeException {

@@ -1,0 +1,42 @@
+package dev.outrider.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import org.jspecify.annotations.Nullable;
+
+/** The token that callers of the data port must present. Only its digest is kept. */
+public final class BearerToken {
+  private static final String SCHEME = "Bearer ";
+
+  private volatile byte[] digest;
+
+  public BearerToken(String token) {
+    this.digest = digestOf(token);
+  }
+
+  /** May be called on any thread. */
+  public void replace(String token) {
+    digest = digestOf(token);
+  }
+
+  /**
+   * Compares digests, so that the time taken shows neither the token's length nor a matching
+   * prefix.
+   */
+  boolean admits(@Nullable String authorization) {
+    return authorization != null
+        && authorization.regionMatches(true, 0, SCHEME, 0, SCHEME.length())
+        && MessageDigest.isEqual(
+            digest, digestOf(authorization.substring(SCHEME.length()).strip()));
+  }
+
+  private static byte[] digestOf(String token) {
+    try {
+      return MessageDigest.getInstance("SHA-256").digest(token.getBytes(UTF_8));
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("every JVM has SHA-256", e);
+    }
+  }
+}

@@ -1,0 +1,80 @@
+package dev.outrider.sidecar;
+
+import dev.outrider.config.Setting;
+import dev.outrider.config.Settings;
+import dev.outrider.download.Futures;
+import io.vertx.core.http.HttpServer;
+import io.vertx.core.net.SocketAddress;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.concurrent.CompletionException;
+
+/** Opens the sidecar's ports, or says in one line why it cannot. */
+final class Ports {
+  private Ports() {}
+
+  static URI listen(
+      VertxLoop loop,
+      HttpServer server,
+      String scheme,
+      Settings settings,
+      Setting<InetAddress> host,
+      Setting<Integer> port) {
+    String address = settings.get(host).getHostAddress();
+    try {
+      listen(loop, server, SocketAddress.inetSocketAddress(settings.get(port), address));
+      return new URI(scheme, null, address, server.actualPort(), null, null, null);
+    } catch (CompletionException | URISyntaxException e) {
+      throw new StartException(
+          "cannot listen on %s:%d (%s); stop what uses it, or change %s or %s"
+              .formatted(
+                  address,
+                  settings.get(port),
+                  Futures.cause(e).getMessage(),
+                  port.name(),
+                  host.name()),
+          e);
+    }
+  }
+
+  /** Listens on a Unix socket that this user and its group may use. */
+  static URI listen(VertxLoop loop, HttpServer server, Path socket) {
+    try {
+      removeIfAbandoned(socket);
+      listen(loop, server, SocketAddress.domainSocketAddress(socket.toString()));
+      Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-rw----"));
+      return new URI("unix", "", socket.toString(), null, null);
+    } catch (CompletionException | IOException | URISyntaxException e) {
+      throw new StartException(
+          "cannot listen on %s (%s); stop what uses it, or change http.socket"
+              .formatted(socket, Futures.cause(e).getMessage()),
+          e);
+    }
+  }
+
+  /** A sidecar that was killed leaves its socket's file behind. Nothing else is ever removed. */
+  static void removeIfAbandoned(Path socket) throws IOException {
+    int socketType = 0xC000;
+    int typeMask = 0xF000;
+    if (Files.exists(socket)
+        && ((Integer) Files.getAttribute(socket, "unix:mode") & typeMask) == socketType) {
+      try {
+        SocketChannel.open(UnixDomainSocketAddress.of(socket)).close();
+      } catch (ConnectException nobodyListens) {
+        Files.delete(socket);
+      }
+    }
+  }
+
+  private static void listen(VertxLoop loop, HttpServer server, SocketAddress address) {
+    loop.call(() -> server.listen(address).toCompletionStage().toCompletableFuture());
+  }
+}

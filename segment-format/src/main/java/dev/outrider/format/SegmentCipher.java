@@ -1,0 +1,171 @@
+package dev.outrider.format;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.security.GeneralSecurityException;
+import java.security.Key;
+import java.security.PrivateKey;
+import java.security.PublicKey;
+import java.security.SecureRandom;
+import java.security.spec.MGF1ParameterSpec;
+import java.util.concurrent.Semaphore;
+import javax.crypto.Cipher;
+import javax.crypto.spec.GCMParameterSpec;
+import javax.crypto.spec.OAEPParameterSpec;
+import javax.crypto.spec.PSource;
+import javax.crypto.spec.SecretKeySpec;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One segment's AES-256-GCM key. A piece is stored as a 12-byte IV, the ciphertext and a 16-byte
+ * tag.
+ */
+public final class SegmentCipher {
+  private static final int IV_BYTES = 12;
+  private static final int TAG_BYTES = 16;
+  static final int OVERHEAD_BYTES = IV_BYTES + TAG_BYTES;
+
+  private static final int KEY_BYTES = 32;
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  /** The JDK's name for Bouncy Castle's {@code RSA/NONE/OAEPWithSHA3-512AndMGF1Padding}. */
+  private static final OAEPParameterSpec WRAPPING =
+      new OAEPParameterSpec(
+          "SHA3-512", "MGF1", MGF1ParameterSpec.SHA3_512, PSource.PSpecified.DEFAULT);
+
+  /**
+   * The JDK authenticates a piece only if it is in one buffer. This bounds all such copies
+   * together.
+   */
+  private static final Semaphore SCRATCH_BYTES = new Semaphore(PieceIndex.MAX_PIECE_BYTES, true);
+
+  final String keyId;
+  final byte[] wrappedKey;
+  final byte[] aad;
+  private final @Nullable PrivateKey privateKey;
+
+  /**
+   * Unwrapped on first use, which takes milliseconds: most manifests are read only for their
+   * offsets.
+   */
+  private @Nullable SecretKeySpec key;
+
+  SegmentCipher(String keyId, byte[] wrappedKey, byte[] aad, @Nullable PrivateKey privateKey) {
+    this.keyId = keyId;
+    this.wrappedKey = wrappedKey;
+    this.aad = aad;
+    this.privateKey = privateKey;
+  }
+
+  /**
+   * Draws the key of a new segment.
+   *
+   * @throws IllegalArgumentException if the public key is too short to wrap it
+   */
+  public static SegmentCipher create(String keyId, PublicKey publicKey) {
+    byte[] key = random(KEY_BYTES);
+    try {
+      SegmentCipher cipher =
+          new SegmentCipher(
+              keyId, rsa(Cipher.ENCRYPT_MODE, publicKey).doFinal(key), random(KEY_BYTES), null);
+      cipher.key = new SecretKeySpec(key, "AES");
+      return cipher;
+    } catch (GeneralSecurityException e) {
+      throw new IllegalArgumentException("is too short; use an RSA key of at least 2,048 bits", e);
+    }
+  }
+
+  /**
+   * Writes all of {@code plain} as one piece, and returns its stored size. Nothing stays nothing.
+   */
+  int encrypt(InputStream plain, OutputStream stored) throws IOException {
+    byte[] step = plain.readNBytes(64 << 10);
+    if (step.length == 0) {
+      return 0;
+    }
+    try {
+      byte[] iv = random(IV_BYTES);
+      Cipher aes = aes(Cipher.ENCRYPT_MODE, iv);
+      stored.write(iv);
+      int storedBytes = OVERHEAD_BYTES;
+      for (; step.length > 0; step = plain.readNBytes(step.length)) {
+        stored.write(requireNonNullElse(aes.update(step), new byte[0]));
+        storedBytes = Math.addExact(storedBytes, step.length);
+      }
+      stored.write(aes.doFinal());
+      return storedBytes;
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException("this JVM cannot encrypt with AES-GCM", e);
+    }
+  }
+
+  /**
+   * Decrypts a piece where it lies, and returns the part of its memory that then holds the plain
+   * text.
+   */
+  Pages decrypt(Pages piece) {
+    int storedBytes = piece.remaining();
+    if (storedBytes < OVERHEAD_BYTES) {
+      throw new CorruptException("an encrypted piece has only " + storedBytes + " bytes");
+    }
+    int scratchBytes = Math.min(storedBytes, PieceIndex.MAX_PIECE_BYTES);
+    SCRATCH_BYTES.acquireUninterruptibly(scratchBytes);
+    try {
+      byte[] bytes = piece.peek(storedBytes);
+      int plainBytes =
+          aes(Cipher.DECRYPT_MODE, bytes)
+              .doFinal(bytes, IV_BYTES, storedBytes - IV_BYTES, bytes, 0);
+      Pages plain = piece.take(plainBytes);
+      plain.duplicate().put(ByteBuffer.wrap(bytes, 0, plainBytes));
+      return plain;
+    } catch (GeneralSecurityException e) {
+      throw new CorruptException("an encrypted piece fails its authentication", e);
+    } finally {
+      SCRATCH_BYTES.release(scratchBytes);
+    }
+  }
+
+  int heapBytes() {
+    return 256 + wrappedKey.length + aad.length;
+  }
+
+  private Cipher aes(int mode, byte[] ivFirst) throws GeneralSecurityException {
+    Cipher aes = Cipher.getInstance("AES/GCM/NoPadding");
+    aes.init(mode, key(), new GCMParameterSpec(8 * TAG_BYTES, ivFirst, 0, IV_BYTES));
+    aes.updateAAD(aad);
+    return aes;
+  }
+
+  private synchronized SecretKeySpec key() {
+    if (key == null) {
+      try {
+        key =
+            new SecretKeySpec(
+                rsa(Cipher.DECRYPT_MODE, requireNonNull(privateKey)).doFinal(wrappedKey), "AES");
+      } catch (GeneralSecurityException | IllegalArgumentException e) {
+        throw new UnsupportedSegmentException(
+            "the private key \""
+                + keyId
+                + "\" does not open this segment: it is another key than was used under that id, or the manifest is damaged");
+      }
+    }
+    return key;
+  }
+
+  private static Cipher rsa(int mode, Key key) throws GeneralSecurityException {
+    Cipher rsa = Cipher.getInstance("RSA/ECB/OAEPPadding");
+    rsa.init(mode, key, WRAPPING);
+    return rsa;
+  }
+
+  private static byte[] random(int count) {
+    byte[] bytes = new byte[count];
+    RANDOM.nextBytes(bytes);
+    return bytes;
+  }
+}

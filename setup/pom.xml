@@ -1,0 +1,13 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.outrider</groupId>
+    <artifactId>outrider</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>setup</artifactId>
+  <description>What the sidecar and the plugin share in reading settings and explaining mistakes in them</description>
+</project>
