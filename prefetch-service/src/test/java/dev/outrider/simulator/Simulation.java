@@ -1,0 +1,94 @@
+package dev.outrider.simulator;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+
+/**
+ * The production read path on a simulated clock and store, against a plain model. All chance comes
+ * from one seed: a storm of faults, then calm in which every reader must finish, then rest.
+ */
+final class Simulation {
+  /** Time for the last faults, deadlines and refreshes to pass. */
+  private static final Duration SETTLING = Duration.ofMinutes(2);
+
+  /** Several round trips, as if no two answers overlapped. */
+  private static final Duration PER_ANSWER = Duration.ofMillis(500);
+
+  /** Longer than consumed data stays cached. */
+  private static final Duration REST = Duration.ofMinutes(11);
+
+  private final World world;
+  private final List<ModelLog> logs = new ArrayList<>();
+  private final List<Follower> followers = new ArrayList<>();
+  private long answers;
+
+  private Simulation(long seed) {
+    world = new World(seed);
+    Random random = world.random;
+    int readers = seed % 250 == 0 ? 1000 : 1 + random.nextInt(random.nextInt(25) == 0 ? 100 : 8);
+    for (int i = random.nextInt(readers > 20 ? 12 : 3); i >= 0; i--) {
+      logs.add(new ModelLog(world, logs.size()));
+    }
+    for (int i = 0; i < readers; i++) {
+      ModelLog log = logs.get(random.nextInt(logs.size()));
+      boolean byOffset = random.nextInt(3) > 0;
+      int most = readers > 20 ? 12 : byOffset ? 400 : 80;
+      followers.add(
+          byOffset ? new OffsetFollower(world, log, most) : new BrokerFollower(world, log, most));
+      answers += most;
+    }
+  }
+
+  /** Returns the run's trace, or throws what went wrong. */
+  static long run(long seed) {
+    Simulation simulation = new Simulation(seed);
+    try {
+      return simulation.run();
+    } catch (AssertionError | RuntimeException e) {
+      throw new AssertionError(
+          "seed "
+              + seed
+              + " ("
+              + simulation.followers.size()
+              + " readers, "
+              + simulation.world
+              + "): "
+              + e,
+          e);
+    }
+  }
+
+  private long run() {
+    world.store.snapshot();
+    followers.forEach(follower -> world.after(5000, follower::next));
+    for (int step = 5 + world.random.nextInt(50); step > 0; step--) {
+      world.loop.runFor(Duration.ofMillis(world.random.nextInt(1500)));
+      logs.get(world.random.nextInt(logs.size())).act();
+      if (world.random.nextInt(15) == 0) {
+        world.store.snapshot();
+      }
+    }
+    world.loop.runUntil(() -> logs.stream().noneMatch(ModelLog::isBusy), SETTLING);
+    world.stormy = false;
+
+    List<Follower> reading = new ArrayList<>(followers);
+    world.loop.runUntil(
+        () -> dropFinished(reading), SETTLING.plus(PER_ANSWER.multipliedBy(answers)));
+    if (!reading.isEmpty()) {
+      throw new AssertionError(
+          "a reader never finished", reading.get(reading.size() - 1).lastFailure);
+    }
+    world.loop.runFor(REST);
+    world.checkAtRest();
+    return world.trace;
+  }
+
+  private static boolean dropFinished(List<Follower> reading) {
+    while (!reading.isEmpty() && reading.get(reading.size() - 1).done) {
+      reading.remove(reading.size() - 1);
+    }
+    return reading.isEmpty();
+  }
+}

@@ -1,0 +1,43 @@
+package dev.outrider.simulator;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+class SimulatorTest {
+  /** Runs {@code -Dseeds=FIRST-LAST}, or one seed. */
+  @Test
+  @Timeout(value = 4, unit = TimeUnit.HOURS)
+  void everySeedKeepsEveryPromise() {
+    String[] seeds = System.getProperty("simulator.seeds", "1-300").split("-");
+    List<AssertionError> failures =
+        LongStream.rangeClosed(Long.parseLong(seeds[0]), Long.parseLong(seeds[seeds.length - 1]))
+            .parallel()
+            .mapToObj(seed -> (AssertionError) catchThrowable(() -> Simulation.run(seed)))
+            .filter(Objects::nonNull)
+            .toList();
+    if (!failures.isEmpty()) {
+      List<String> lines =
+          failures.stream()
+              .limit(20)
+              .map(failure -> failure.getMessage().replaceAll("\\s+", " "))
+              .toList();
+      throw new AssertionError(
+          failures.size() + " seeds failed:\n" + String.join("\n", lines), failures.get(0));
+    }
+  }
+
+  @Test
+  void aSeedReplaysExactly() {
+    List<Long> traces = LongStream.range(1, 20).map(Simulation::run).boxed().toList();
+    assertThat(LongStream.range(1, 20).map(Simulation::run))
+        .doesNotHaveDuplicates()
+        .isEqualTo(traces);
+  }
+}
