@@ -16,6 +16,7 @@
   </licenses>
 
   <modules>
+    <module>testkit/broker-3.9</module>
     <module>testkit/broker-4.4</module>
     <module>testkit</module>
     <module>setup</module>
@@ -34,7 +35,8 @@
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <excludedGroups>slow</excludedGroups>
+    <excludedGroups>slow,deploy</excludedGroups>
+    <s3.server>s3proxy</s3.server>
     <seeds>1-300</seeds>
     <kafka.version>4.4.0</kafka.version>
     <slf4j.version>2.0.20</slf4j.version>
@@ -114,6 +116,11 @@
         <groupId>org.slf4j</groupId>
         <artifactId>slf4j-simple</artifactId>
         <version>${slf4j.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.outrider</groupId>
+        <artifactId>testkit-broker-3.9</artifactId>
+        <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>dev.outrider</groupId>
@@ -202,6 +209,31 @@
     <pluginManagement>
       <plugins>
         <plugin>
+          <artifactId>maven-assembly-plugin</artifactId>
+          <version>3.8.0</version>
+          <configuration>
+            <descriptors>
+              <descriptor>src/assembly/tarball.xml</descriptor>
+            </descriptors>
+            <outputDirectory>${project.basedir}/../target/dist</outputDirectory>
+            <appendAssemblyId>false</appendAssemblyId>
+            <attach>false</attach>
+            <tarLongFileMode>posix</tarLongFileMode>
+            <overrideUid>0</overrideUid>
+            <overrideGid>0</overrideGid>
+            <overrideUserName>root</overrideUserName>
+            <overrideGroupName>root</overrideGroupName>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>package</phase>
+              <goals>
+                <goal>single</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
           <artifactId>maven-clean-plugin</artifactId>
           <version>3.5.0</version>
         </plugin>
@@ -279,6 +311,22 @@
       <properties>
         <groups>slow</groups>
         <excludedGroups></excludedGroups>
+      </properties>
+    </profile>
+    <!-- Runs the tests that need helm, promtool, docker-compose and Chromium, and no others. -->
+    <profile>
+      <id>deploy</id>
+      <properties>
+        <groups>deploy</groups>
+        <excludedGroups></excludedGroups>
+      </properties>
+    </profile>
+    <!-- Runs the S3 contract and a replay against LocalStack instead of S3Proxy, and no other tests. -->
+    <profile>
+      <id>localstack</id>
+      <properties>
+        <groups>s3</groups>
+        <s3.server>localstack</s3.server>
       </properties>
     </profile>
     <!-- Runs the simulator alone, on 10,000 seeds or on -Dseeds=FIRST-LAST. -->

@@ -16,6 +16,13 @@
       <groupId>dev.outrider</groupId>
       <artifactId>testkit</artifactId>
       <scope>test</scope>
+      <exclusions>
+        <!-- Of S3Proxy's OpenStack back end. It has the same packages as the OpenAPI validator's newer copy. -->
+        <exclusion>
+          <groupId>com.github.fge</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>dev.outrider</groupId>
@@ -44,6 +51,29 @@
       <version>${kafka.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-yaml</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.seleniumhq.selenium</groupId>
+      <artifactId>selenium-chrome-driver</artifactId>
+      <version>4.53.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.atlassian.oai</groupId>
+      <artifactId>swagger-request-validator-core</artifactId>
+      <version>2.46.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -62,6 +92,12 @@
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <outrider.version>${project.version}</outrider.version>
+            <outrider.s3.server>${s3.server}</outrider.s3.server>
+          </systemPropertyVariables>
+        </configuration>
         <executions>
           <execution>
             <goals>

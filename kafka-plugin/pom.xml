@@ -101,7 +101,13 @@
 
   <build>
     <plugins>
-      <!-- target/plugin is the broker's remote.log.storage.manager.class.path. -->
+      <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+        <configuration>
+          <finalName>outrider-plugin-${project.version}</finalName>
+        </configuration>
+      </plugin>
+      <!-- target/plugin is the class path that the tests, the demo and the benchmark give a broker. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>

@@ -35,5 +35,9 @@
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.outrider</groupId>
+      <artifactId>testkit-broker-3.9</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -1,5 +1,6 @@
 package dev.outrider.bench;
 
+import dev.outrider.format.SegmentKey;
 import dev.outrider.testkit.ForkedSidecar;
 import dev.outrider.testkit.S3Latency;
 import java.time.Duration;
@@ -28,6 +29,11 @@ final class Demo implements Callable<Integer> {
       description = "How much to replay (default: ${DEFAULT-VALUE}).")
   int mib = 512;
 
+  @Option(
+      names = "--keep",
+      description = "Afterwards, replay through the sidecar again and again until Ctrl-C.")
+  boolean keep;
+
   @Override
   public Integer call() throws Exception {
     if (mib < 1) {
@@ -44,18 +50,38 @@ final class Demo implements Callable<Integer> {
         sidecar = rig.startSidecar();
         rig.startBroker(sidecar);
       }
+      System.out.println("The sidecar's status page is at " + sidecar.adminUrl() + "/");
       rig.tier(List.of(replayed, warmUp));
       Result with = measure(rig, "with the sidecar", warmUp, replayed);
       if (sidecar.metric("outrider_delivered_bytes_total") < replayed.bytes()) {
         throw new IllegalStateException("the broker did not read through the sidecar");
       }
       try (Progress step = new Progress("Restarting Kafka without the sidecar", 1)) {
-        sidecar.close();
         rig.startBroker(null);
       }
       report(replayed, measure(rig, "without the sidecar", warmUp, replayed), with);
+      if (keep) {
+        keepReplaying(rig, sidecar, replayed);
+      }
     }
     return CommandLine.ExitCode.OK;
+  }
+
+  /** Gives the status page something to show. Each lap is cold, and checks every record. */
+  private static void keepReplaying(Rig rig, ForkedSidecar sidecar, Workload replayed)
+      throws Exception {
+    rig.startBroker(sidecar);
+    System.out.printf(
+        "%nReplaying until Ctrl-C. Watch it at %s/%nKafka is at %s, and the sidecar's data port at %s.%n",
+        sidecar.adminUrl(), rig.bootstrapServers(), sidecar.dataUrl());
+    while (!Rig.isInterrupted()) {
+      for (SegmentKey segment : rig.segments(replayed)) {
+        sidecar.notice(segment.log().toString(), segment.name());
+      }
+      rig.model.resetCounts();
+      Replay.of(replayed, rig.kafka, NO_LIMIT, bytes -> {});
+      Thread.sleep(1000);
+    }
   }
 
   private record Result(String label, Replay replay, long downloadedBytes) {}

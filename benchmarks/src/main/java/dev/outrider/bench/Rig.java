@@ -113,6 +113,10 @@ final class Rig implements AutoCloseable {
     return bucket.folder().resolve(LAYOUT.key(segment, kind));
   }
 
+  String bootstrapServers() {
+    return broker.bootstrapServers();
+  }
+
   void stopBroker() throws Exception {
     kafka.close();
     broker.stop();

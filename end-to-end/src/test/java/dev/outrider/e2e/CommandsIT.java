@@ -3,9 +3,11 @@ package dev.outrider.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.testkit.Await;
+import dev.outrider.testkit.Prometheus;
 import io.vertx.core.json.JsonObject;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -33,7 +35,7 @@ class CommandsIT {
     "surf, --help",
   })
   void wrongUsageStopsWithOneLine(String arguments, String message) throws Exception {
-    Launcher run = Launcher.run(folder, SIDECAR, arguments.split(" "));
+    Program run = Launcher.run(folder, SIDECAR, arguments.split(" "));
     assertThat(run.err()).contains(message).hasLineCount(1);
     assertThat(run.status()).isEqualTo(2);
   }
@@ -46,7 +48,7 @@ class CommandsIT {
             folder.resolve("settings"),
             "s3.bucket=b\ns3.region=us-east-1\ns3.endpoint=http://127.0.0.1:1\nhttp.port=0\nadmin.port=0\n");
     try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      Launcher run =
+      Program run =
           Launcher.run(
               folder,
               SIDECAR,
@@ -64,7 +66,7 @@ class CommandsIT {
 
   @Test
   void theDemoChecksEveryRecordAndPrintsBothRates() throws Exception {
-    Launcher run = Launcher.run(folder, BENCH, "demo", "--mib", "16");
+    Program run = Launcher.run(folder, BENCH, "demo", "--mib", "16");
     assertThat(run.err()).isEmpty();
     assertThat(run.out())
         .contains("model", "16,384 records were checked")
@@ -78,7 +80,7 @@ class CommandsIT {
   void aTinyBenchmarkReportsEveryScenarioAndContender() throws Exception {
     Path json = folder.resolve("bench.json");
     Path chart = folder.resolve("bench.svg");
-    Launcher run =
+    Program run =
         Launcher.run(
             folder,
             BENCH,
@@ -116,12 +118,25 @@ class CommandsIT {
   }
 
   @Test
-  void anInterruptedDemoLeavesNoProcessAndNoFiles() throws Exception {
-    Process demo = Launcher.start(folder, BENCH, "demo");
+  void aKeptDemoGoesOnUntilInterruptedAndLeavesNoProcessAndNoFiles() throws Exception {
+    Process demo = Launcher.start(folder, BENCH, "demo", "--mib=16", "--keep");
     try {
       Await.until(
-          "the demo is producing",
-          () -> Files.readString(folder.resolve("out")).contains("Producing"));
+          "the demo goes on replaying",
+          () -> Files.readString(folder.resolve("out")).contains("Kafka is at"));
+      String out = Files.readString(folder.resolve("out"));
+      URI page =
+          URI.create(
+              Pattern.compile("status page is at (\\S+)")
+                  .matcher(out)
+                  .results()
+                  .findFirst()
+                  .orElseThrow()
+                  .group(1));
+      double delivered = Prometheus.scrape(page, "outrider_delivered_bytes_total");
+      Await.until(
+          "it has read more",
+          () -> Prometheus.scrape(page, "outrider_delivered_bytes_total") > delivered);
       List<ProcessHandle> children = demo.children().toList();
       Matcher named =
           Pattern.compile("Its files are in (\\S+) ")

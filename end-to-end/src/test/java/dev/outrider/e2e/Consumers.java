@@ -8,7 +8,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 
@@ -30,16 +32,23 @@ final class Consumers {
 
   /** Returns the records from the consumer's position until it has passed {@code endOffset - 1}. */
   static List<String> readTo(KafkaConsumer<byte[], byte[]> consumer, long endOffset) {
-    TopicPartition partition = consumer.assignment().iterator().next();
     List<String> rows = new ArrayList<>();
+    readTo(
+        consumer,
+        endOffset,
+        record ->
+            rows.add(Rows.of(record.partition(), record.offset(), record.key(), record.value())));
+    return rows;
+  }
+
+  static void readTo(
+      KafkaConsumer<byte[], byte[]> consumer,
+      long endOffset,
+      Consumer<ConsumerRecord<byte[], byte[]>> each) {
+    TopicPartition partition = consumer.assignment().iterator().next();
     long movedNanos = System.nanoTime();
     for (long position = consumer.position(partition); position < endOffset; ) {
-      consumer
-          .poll(Duration.ofMillis(100))
-          .forEach(
-              record ->
-                  rows.add(
-                      Rows.of(record.partition(), record.offset(), record.key(), record.value())));
+      consumer.poll(Duration.ofMillis(100)).forEach(each);
       if (consumer.position(partition) != position) {
         position = consumer.position(partition);
         movedNanos = System.nanoTime();
@@ -48,7 +57,6 @@ final class Consumers {
           .as("stalled at offset %d", position)
           .isLessThan(STALL);
     }
-    return rows;
   }
 
   static List<String> readAll(KafkaClients kafka, TopicPartition partition, String isolation)

@@ -2,13 +2,14 @@ package dev.outrider.e2e;
 
 import dev.outrider.testkit.Checkout;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Runs a command of {@code bin/outrider}'s main classes in a JVM of its own, to its end. */
-record Launcher(int status, String out, String err) {
+final class Launcher {
+  private Launcher() {}
+
   static Process start(Path folder, String mainClass, String... arguments) throws IOException {
     List<String> command =
         new ArrayList<>(
@@ -16,6 +17,7 @@ record Launcher(int status, String out, String err) {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "@" + Checkout.resolve("config/jvm.options"),
                 "-XX:TieredStopAtLevel=1",
+                "-XX:MaxDirectMemorySize=512m",
                 "-Doutrider.home=" + Checkout.resolve(""),
                 "-cp",
                 Checkout.classPath(
@@ -28,15 +30,7 @@ record Launcher(int status, String out, String err) {
         .start();
   }
 
-  static Launcher run(Path folder, String mainClass, String... arguments) throws Exception {
-    Process process = start(folder, mainClass, arguments);
-    try {
-      return new Launcher(
-          process.waitFor(),
-          Files.readString(folder.resolve("out")),
-          Files.readString(folder.resolve("err")));
-    } finally {
-      process.destroy();
-    }
+  static Program run(Path folder, String mainClass, String... arguments) throws Exception {
+    return Program.awaitEnd(folder, start(folder, mainClass, arguments));
   }
 }

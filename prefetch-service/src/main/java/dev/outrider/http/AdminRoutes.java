@@ -14,6 +14,7 @@ public final class AdminRoutes {
   private final PrefetchService service;
   private final PrometheusMeterRegistry registry;
   private boolean bucketAnswered;
+  private String bucketTrouble = "the bucket has not answered yet";
   private boolean stopping;
 
   public AdminRoutes(PrefetchService service, PrometheusMeterRegistry registry) {
@@ -23,6 +24,10 @@ public final class AdminRoutes {
 
   public void bucketAnswered() {
     bucketAnswered = true;
+  }
+
+  public void bucketFailed(String reason) {
+    bucketTrouble = reason;
   }
 
   public void stopping() {
@@ -55,7 +60,7 @@ public final class AdminRoutes {
     if (stopping) {
       return "stopping";
     }
-    return bucketAnswered ? "ready" : "the bucket has not answered yet";
+    return bucketAnswered ? "ready" : bucketTrouble;
   }
 
   private JsonArray streams() {

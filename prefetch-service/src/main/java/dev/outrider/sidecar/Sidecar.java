@@ -72,6 +72,7 @@ public final class Sidecar implements AutoCloseable {
         failure -> {
           if (!Objects.equals(failure.getMessage(), lastProbeFailure)) {
             lastProbeFailure = failure.getMessage();
+            admin.bucketFailed(String.valueOf(lastProbeFailure));
             LOG.warn("Not ready: {}", lastProbeFailure);
           }
           path.loop.schedule(PROBE_INTERVAL, this::probe);

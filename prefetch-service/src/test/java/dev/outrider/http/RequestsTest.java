@@ -1,10 +1,12 @@
 package dev.outrider.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.config.Settings;
 import dev.outrider.sidecar.Sidecar;
 import dev.outrider.testkit.Await;
+import dev.outrider.testkit.Bucket;
 import dev.outrider.testkit.SyntheticSegment;
 import io.vertx.core.http.HttpMethod;
 import java.io.InputStream;
@@ -111,6 +113,20 @@ class RequestsTest extends SidecarFixture {
     assertThat(admin("/readyz").status()).isEqualTo(503);
     release.countDown();
     Await.until("it is ready", () -> admin("/readyz").status() == 200);
+  }
+
+  @Test
+  void readinessSaysWhatIsWrongWithTheBucket() throws Exception {
+    sidecar =
+        Sidecar.start(
+            Settings.load(
+                null,
+                Map.of(),
+                new Bucket("absent", bucket.folder(), bucket.endpoint()).sidecarSettings()));
+    Await.until(
+        "it says so",
+        () -> new String(admin("/readyz").body(), UTF_8).contains("the bucket does not exist"));
+    assertThat(admin("/readyz").status()).isEqualTo(503);
   }
 
   @Test

@@ -7,34 +7,30 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.StringReader;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
-import java.util.Random;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** An unmodified Kafka 4.4 broker with tiered storage on, in a process of its own. */
+/** An unmodified Kafka broker with tiered storage on, in a process of its own. */
 public final class ForkedBroker implements AutoCloseable {
   private static final Pattern STARTED = Pattern.compile("Kafka Server started");
-  private static final AtomicInteger NEXT_PORT = new AtomicInteger(new Random().nextInt(20_000));
 
   private final Path folder;
-  private final int port = freePort();
+  private final int port = FreePorts.next();
   private final Properties settings = new Properties();
   private final List<String> jvmOptions;
+  private String version = "4.4";
   private volatile @Nullable ForkedJvm jvm;
 
   /** Prepares a broker that is its own controller, and keeps its files in {@code folder}. */
   public ForkedBroker(Path folder, List<String> jvmOptions) throws IOException {
     this.folder = Files.createDirectories(folder);
     this.jvmOptions = jvmOptions;
-    int controllerPort = freePort();
+    int controllerPort = FreePorts.next();
     settings.load(
         new StringReader(
             """
@@ -79,6 +75,11 @@ public final class ForkedBroker implements AutoCloseable {
     set("remote.log.storage.manager.class.path", classPath);
   }
 
+  /** Chooses "3.9" in place of "4.4", before the first start. */
+  public void useVersion(String version) {
+    this.version = version;
+  }
+
   public ProcessHandle process() {
     return requireNonNull(jvm, "the broker has not been started").process();
   }
@@ -86,6 +87,7 @@ public final class ForkedBroker implements AutoCloseable {
   /** Prepares another broker of this one's cluster, which has this one as its controller. */
   public ForkedBroker peer(Path peerFolder, int nodeId) throws IOException {
     ForkedBroker peer = new ForkedBroker(peerFolder, jvmOptions);
+    peer.useVersion(version);
     peer.set("node.id", Integer.toString(nodeId));
     peer.set("process.roles", "broker");
     peer.set("listeners", "PLAINTEXT://" + peer.bootstrapServers());
@@ -150,25 +152,10 @@ public final class ForkedBroker implements AutoCloseable {
     }
   }
 
-  private static String classPath() throws IOException {
-    try (InputStream in = ForkedBroker.class.getResourceAsStream("/kafka-4.4.classpath")) {
+  private String classPath() throws IOException {
+    try (InputStream in =
+        ForkedBroker.class.getResourceAsStream("/kafka-" + version + ".classpath")) {
       return new String(requireNonNull(in).readAllBytes(), UTF_8).strip();
     }
-  }
-
-  /**
-   * Kafka must know its ports before it binds them. They come from below the ephemeral range, so
-   * that no outgoing connection can take one meanwhile or during a restart.
-   */
-  private static int freePort() throws IOException {
-    for (int attempt = 0; attempt < 1000; attempt++) {
-      int port = 12_000 + NEXT_PORT.getAndIncrement() % 20_000;
-      try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
-        return probe.getLocalPort();
-      } catch (IOException taken) {
-        // Try the next one.
-      }
-    }
-    throw new IOException("found no free port on loopback");
   }
 }

@@ -12,9 +12,12 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** A child JVM that writes to a log file, and cannot outlive this one. */
 final class ForkedJvm implements AutoCloseable {
+  private static final String LEAK_DETECTION = "io.netty.leakDetection.level";
+
   private final Process process;
   private final Path log;
 
@@ -26,6 +29,11 @@ final class ForkedJvm implements AutoCloseable {
     // Native libraries get unpacked here. Not beside the log, which may be on a noexec mount.
     command.add(
         "-Djava.io.tmpdir=" + Files.createDirectories(Checkout.resolve("target/forked-tmp")));
+    // Tests set this, and the demo and the benchmark do not.
+    String leakDetection = System.getProperty(LEAK_DETECTION);
+    if (leakDetection != null) {
+      command.add("-D" + LEAK_DETECTION + "=" + leakDetection);
+    }
     command.addAll(List.of("-XX:-UsePerfData", "-cp", classPath + File.pathSeparator + leash()));
     command.add(Leash.class.getName());
     command.addAll(mainAndArguments);
@@ -84,16 +92,40 @@ final class ForkedJvm implements AutoCloseable {
     return process.toHandle();
   }
 
-  /** Sends SIGTERM, and waits for the process to end. */
-  void stop() throws Exception {
+  /** Sends SIGTERM, waits for the process to end, and returns its exit status. */
+  int stop() throws Exception {
     // Process.destroy would also close the child's input, which halts it at once.
     process.toHandle().destroy();
     Await.until(log.getFileName() + "'s process ends", () -> !process.isAlive());
+    return process.exitValue();
   }
 
-  /** Kills the process. */
+  /** Kills the process, and throws if its log tells of a leaked buffer. */
   @Override
   public void close() {
     process.destroyForcibly().onExit().join();
+    try (Stream<String> lines = Files.lines(log, ISO_8859_1)) {
+      if (lines.anyMatch(line -> line.contains("LEAK:"))) {
+        throw new IllegalStateException("Netty's leak detector has reported a buffer in " + log);
+      }
+    } catch (IOException gone) {
+      // Whoever removed the folder has no more use for the log.
+    }
+  }
+
+  /** Stops the process until the result is closed, or this one ends. */
+  AutoCloseable freeze() throws IOException {
+    Process holder =
+        new ProcessBuilder(
+                "sh",
+                "-c",
+                "kill -STOP $0; echo; read line; kill -CONT $0",
+                Long.toString(process.pid()))
+            .start();
+    holder.getInputStream().readNBytes(1);
+    return () -> {
+      holder.getOutputStream().close();
+      holder.waitFor();
+    };
   }
 }

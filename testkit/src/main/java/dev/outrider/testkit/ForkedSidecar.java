@@ -14,7 +14,8 @@ import java.util.stream.Stream;
 
 /** The packaged sidecar in a process of its own, with the launcher's JVM options. */
 public final class ForkedSidecar implements AutoCloseable {
-  private static final Pattern READY = Pattern.compile("data on (\\S+), admin on (\\S+)\\n");
+  private static final Pattern READY =
+      Pattern.compile("data on (\\S+), admin on ([^\\s\"]+)[\\n\"]");
 
   private final ForkedJvm jvm;
   private final URI dataUrl;
@@ -31,8 +32,9 @@ public final class ForkedSidecar implements AutoCloseable {
             Checkout.classPath("prefetch-service"),
             arguments);
     Matcher ready = jvm.awaitLog(READY);
-    dataUrl = URI.create(ready.group(1));
-    adminUrl = URI.create(ready.group(2));
+    // A JSON log escapes slashes.
+    dataUrl = URI.create(ready.group(1).replace("\\", ""));
+    adminUrl = URI.create(ready.group(2).replace("\\", ""));
   }
 
   /** Asks the sidecar's own code for its memory options, as the launcher does. */
@@ -77,6 +79,16 @@ public final class ForkedSidecar implements AutoCloseable {
   /** Returns the current value of a metric. */
   public double metric(String series) throws IOException {
     return Prometheus.scrape(adminUrl, series);
+  }
+
+  /** Sends SIGTERM, and returns the exit status. */
+  public int stop() throws Exception {
+    return jvm.stop();
+  }
+
+  /** Stops the process, as a long pause would, until the result is closed. */
+  public AutoCloseable freeze() throws IOException {
+    return jvm.freeze();
   }
 
   /** Kills the sidecar. */

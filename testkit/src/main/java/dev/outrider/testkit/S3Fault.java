@@ -15,6 +15,9 @@ public sealed interface S3Fault {
   /** Answers with an error, such as 503 {@code SlowDown}. */
   record Refuse(int status, String code) implements S3Fault {}
 
+  /** Closes the connection without an answer. */
+  record Drop() implements S3Fault {}
+
   /** Closes the connection half-way through an object's bytes. */
   record CutBody() implements S3Fault {}
 

@@ -113,6 +113,9 @@ public final class S3Model implements AutoCloseable {
     if (fault instanceof S3Fault.Hold hold) {
       hold.latch().await();
     }
+    if (fault instanceof S3Fault.Drop) {
+      return false;
+    }
     boolean reads = request.method().equals("GET");
     if (reads) {
       TimeUnit.NANOSECONDS.sleep(latency.firstByteNanos(random));

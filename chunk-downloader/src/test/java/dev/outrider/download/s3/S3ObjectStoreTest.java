@@ -9,6 +9,7 @@ import dev.outrider.download.StoreException;
 import dev.outrider.download.StoreException.Kind;
 import dev.outrider.testkit.Bucket;
 import dev.outrider.testkit.EmbeddedS3;
+import dev.outrider.testkit.FreePorts;
 import dev.outrider.testkit.S3Fault;
 import dev.outrider.testkit.S3Model;
 import java.io.IOException;
@@ -16,24 +17,21 @@ import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The real SDK against S3Proxy, with the model in front of it for faults. */
+/** The real SDK against a store that misbehaves. {@code S3ContractIT} has one that behaves. */
 class S3ObjectStoreTest {
   private static final byte[] OBJECT = new byte[300_000];
   @TempDir static Path root;
   @AutoClose static EmbeddedS3 s3;
   @AutoClose static S3Model model;
-  @AutoClose static S3ObjectStore direct;
+
   @AutoClose static S3ObjectStore modelled;
   static Bucket bucket;
 
@@ -44,7 +42,7 @@ class S3ObjectStoreTest {
     bucket = s3.newBucket();
     new Random(1).nextBytes(OBJECT);
     Files.write(bucket.folder().resolve("object"), OBJECT);
-    direct = open(bucket.name(), s3.endpoint());
+
     modelled = open(bucket.name(), model.endpoint());
   }
 
@@ -67,28 +65,6 @@ class S3ObjectStoreTest {
   }
 
   @Test
-  void readsRangesAndWholeObjects() {
-    assertThat(read(direct, "object", 5, 200_000).join())
-        .isEqualTo(Arrays.copyOfRange(OBJECT, 5, 200_005));
-    assertThat(direct.readAll("object", OBJECT.length).join()).isEqualTo(OBJECT);
-  }
-
-  @Test
-  void anObjectOfTheWrongSizeIsNeverAShortRead() {
-    failsAs(Kind.WRONG_SIZE, read(direct, "object", OBJECT.length - 5, 6));
-    failsAs(Kind.WRONG_SIZE, read(direct, "object", OBJECT.length, 1));
-    failsAs(Kind.WRONG_SIZE, direct.readAll("object", OBJECT.length - 1));
-  }
-
-  @Test
-  void aMissingBucketIsNotAMissingObject() {
-    failsAs(Kind.NOT_FOUND, read(direct, "absent", 0, 1));
-    try (S3ObjectStore elsewhere = open("absent", s3.endpoint())) {
-      failsAs(Kind.REFUSED, read(elsewhere, "object", 0, 1));
-    }
-  }
-
-  @Test
   void badAnswersFailAsWorthRetrying() {
     model.faults(request -> new S3Fault.CutBody());
     failsAs(Kind.UNAVAILABLE, read(modelled, "object", 0, 200_000));
@@ -101,17 +77,11 @@ class S3ObjectStoreTest {
   }
 
   @Test
-  void listsInPagesFromAKey() throws IOException {
-    Path folder = Files.createDirectory(bucket.folder().resolve("log"));
-    List<String> keys = IntStream.range(0, 1100).mapToObj("log/%04d"::formatted).toList();
-    for (String key : keys) {
-      Files.createFile(folder.resolveSibling(key));
+  void anEndpointThatIsNotThereIsNamedInPlainWords() throws IOException {
+    try (S3ObjectStore nowhere =
+        open("bucket", URI.create("http://127.0.0.1:" + FreePorts.next()))) {
+      assertThatThrownBy(read(nowhere, "object", 0, 1)::join)
+          .hasMessageContaining("the endpoint cannot be reached");
     }
-    ObjectStore.Page first = direct.list("log/", "log/0049", null).join();
-    ObjectStore.Page second = direct.list("log/", "log/0049", first.nextToken()).join();
-    assertThat(Stream.concat(first.objects().stream(), second.objects().stream()))
-        .map(ObjectStore.ListedObject::key)
-        .isEqualTo(keys.subList(50, 1100));
-    assertThat(second.nextToken()).isNull();
   }
 }

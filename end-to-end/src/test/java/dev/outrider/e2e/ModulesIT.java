@@ -1,0 +1,119 @@
+package dev.outrider.e2e;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.outrider.testkit.Checkout;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Random;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadLocalRandom;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/**
+ * The rules of docs/architecture.md. Maven alone would allow any library that a dependency brings
+ * along.
+ */
+class ModulesIT {
+  private static JavaClasses classesOf(String... modules) {
+    return new ClassFileImporter()
+        .importPaths(
+            Arrays.stream(modules)
+                .map(module -> Checkout.resolve(module + "/target/classes"))
+                .toList());
+  }
+
+  private static String[] packages(String names) {
+    return Arrays.stream(
+            ("java javax org.jspecify " + names.replace("~", "dev.outrider.")).split(" "))
+        .map(name -> name + "..")
+        .toArray(String[]::new);
+  }
+
+  /** A tilde stands for "dev.outrider.". */
+  @ParameterizedTest
+  @CsvSource({
+    "setup, ~setup",
+    "memory-broker, ~memory",
+    "segment-format, ~format com.fasterxml.jackson com.github.luben.zstd",
+    "chunk-downloader, ~download ~memory ~setup software.amazon.awssdk org.reactivestreams io.netty",
+    "batch-cache, ~cache ~memory ~format com.github.benmanes.caffeine",
+    "metastore, ~metastore ~download ~memory ~format",
+    "kafka-plugin, ~kafka ~format ~setup software.amazon.awssdk io.vertx io.netty io.github.bucket4j org.apache.kafka org.slf4j",
+  })
+  void aModuleUsesOnlyWhatItMay(String module, String allowed) {
+    classes()
+        .should()
+        .onlyDependOnClassesThat()
+        .resideInAnyPackage(packages(allowed))
+        .check(classesOf(module));
+  }
+
+  @Test
+  void theSidecarKeepsItsLibrariesAtItsEdge() {
+    JavaClasses sidecar = classesOf("prefetch-service");
+    classes()
+        .that()
+        .resideInAPackage("dev.outrider.prefetch")
+        .should()
+        .onlyDependOnClassesThat()
+        .resideInAnyPackage(packages("~prefetch ~metastore ~cache ~download ~memory ~format"))
+        .check(sidecar);
+    noClasses()
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("software.amazon..", "dev.outrider.kafka..", "dev.outrider.testkit..")
+        .check(sidecar);
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("..s3")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("software.amazon..", "io.netty..")
+        .check(classesOf("chunk-downloader"));
+  }
+
+  @Test
+  void theFormatHasNoNetworkAndTheTestkitNoProductCode() {
+    noClasses()
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("java.net..", "java.nio.channels..")
+        .check(classesOf("segment-format"));
+    noClasses()
+        .should()
+        .dependOnClassesThat()
+        .haveNameMatching("dev\\.outrider\\.(?!testkit\\.).*")
+        .check(classesOf("testkit"));
+  }
+
+  /** Otherwise the simulator would not be running the decisions, or could not replay a seed. */
+  @Test
+  void decisionsHaveNoClockThreadOrChanceOfTheirOwn() {
+    noClasses()
+        .that()
+        .resideInAnyPackage("..prefetch", "..metastore", "..cache", "..download", "..memory")
+        .should()
+        .callMethod(System.class, "nanoTime")
+        .orShould()
+        .callMethod(System.class, "currentTimeMillis")
+        .orShould()
+        .callMethod(Math.class, "random")
+        .orShould()
+        .dependOnClassesThat()
+        .belongToAnyOf(
+            Thread.class, Executors.class, Random.class, ThreadLocalRandom.class, Instant.class)
+        .check(
+            classesOf(
+                "prefetch-service",
+                "metastore",
+                "batch-cache",
+                "chunk-downloader",
+                "memory-broker"));
+  }
+}

@@ -1,0 +1,119 @@
+package dev.outrider.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.outrider.testkit.Await;
+import dev.outrider.testkit.KeyFiles;
+import dev.outrider.testkit.Relay;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.kafka.server.log.remote.storage.RemoteStorageManager.IndexType;
+import org.junit.jupiter.api.Test;
+
+/** The ways in which the plugin reaches the sidecar, and what it reports of that by JMX. */
+class PluginAccessIT extends PluginFixture {
+  private void awaitReadsFromTheSidecar(Segment segment) throws Exception {
+    long before = jmx("SidecarReads");
+    Await.until(
+        "the sidecar serves again",
+        () -> {
+          assertReadsBack(plugin, segment);
+          return jmx("SidecarReads") > before && jmx("FallingBack") == 0;
+        });
+  }
+
+  @Test
+  void aWrongTokenFallsBackToS3UntilItsFileIsCorrected() throws Exception {
+    Path right = Files.writeString(folder.resolve("right"), "0123456789abcdef-right\n");
+    Path own = Files.writeString(folder.resolve("own"), "0123456789abcdef-wrong\n");
+    sidecarSettings.put("http.token.file", right.toString());
+    configure(true, Map.of("sidecar.token.file", own.toString()));
+    Segment segment = copy(fixture(435, 673));
+    assertReadsBack(plugin, segment);
+    assertThat(jmx("SidecarReads")).isZero();
+    assertThat(jmx("DirectReads")).isPositive();
+    assertThat(jmx("FallingBack")).isOne();
+
+    Files.writeString(own, Files.readString(right));
+    awaitReadsFromTheSidecar(segment);
+  }
+
+  @Test
+  void readsOverMutualTlsAndOnlyFromASidecarThatItTrusts() throws Exception {
+    KeyFiles server = KeyFiles.certificate(folder, "server");
+    KeyFiles client = KeyFiles.certificate(folder, "client");
+    sidecarSettings.putAll(
+        Map.of(
+            "http.tls.certificate.file",
+            server.publicPart().toString(),
+            "http.tls.key.file",
+            server.privateKey().toString(),
+            "http.tls.client.ca.file",
+            client.publicPart().toString()));
+    Map<String, String> settings =
+        new HashMap<>(
+            Map.of(
+                "sidecar.tls.ca.file",
+                server.publicPart().toString(),
+                "sidecar.tls.certificate.file",
+                client.publicPart().toString(),
+                "sidecar.tls.key.file",
+                client.privateKey().toString()));
+    configure(true, settings);
+    Segment segment = copy(synthetic(30, 100_000));
+    assertReadsBack(plugin, segment);
+    assertThat(jmx("DirectReads")).isZero();
+    restartSidecarUnderThePlugin(
+        segment, "http.port", Integer.toString(sidecar.dataUrl().getPort()));
+
+    settings.putAll(
+        Map.of(
+            "sidecar.url",
+            sidecar.dataUrl().toString(),
+            "sidecar.tls.ca.file",
+            client.publicPart().toString()));
+    configure(false, settings);
+    assertReadsBack(plugin, segment);
+    assertThat(jmx("SidecarReads")).isZero();
+  }
+
+  @Test
+  void readsOverAUnixSocket() throws Exception {
+    String socket = folder.resolve("data.sock").toString();
+    sidecarSettings.put("http.socket", socket);
+    configure(true, Map.of());
+    Segment segment = copy(synthetic(30, 100_000));
+    assertReadsBack(plugin, segment);
+    assertThat(jmx("DirectReads")).isZero();
+    restartSidecarUnderThePlugin(segment, "http.socket", socket);
+  }
+
+  private void restartSidecarUnderThePlugin(Segment segment, String setting, String value)
+      throws Exception {
+    sidecar.close();
+    plugin.fetchIndex(segment.metadata(), IndexType.LEADER_EPOCH).close();
+    assertThat(jmx("FallingBack")).isOne();
+    sidecarSettings.put(setting, value);
+    startSidecar();
+    awaitReadsFromTheSidecar(segment);
+  }
+
+  @Test
+  void aConnectionThatFallsSilentIsNotUsedAgain() throws Exception {
+    startSidecar();
+    try (Relay relay = new Relay(0, sidecar.dataUrl().getPort())) {
+      configure(false, Map.of("sidecar.url", relay.url().toString(), "sidecar.timeout.ms", "2000"));
+      Segment segment = copy(synthetic(30, 100_000));
+      relay.hangAfter(500_000);
+      Await.until(
+          "it hangs",
+          () -> {
+            assertReadsBack(plugin, segment);
+            return relay.isHanging();
+          });
+      awaitReadsFromTheSidecar(segment);
+    }
+  }
+}
