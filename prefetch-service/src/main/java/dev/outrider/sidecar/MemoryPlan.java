@@ -19,7 +19,7 @@ public record MemoryPlan(long budgetBytes) {
 
   private static final long SOCKET_BYTES = 128 << 20;
 
-  /** For requests, streams, the SDK and up to 64 MiB of pieces being decrypted. */
+  /** For requests, connections, streams and the SDK. */
   private static final long BASE_HEAP_BYTES = 192 << 20;
 
   /** What the process keeps resident beside the budget in ordinary use. */

@@ -9,13 +9,16 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.Key;
+import java.security.MessageDigest;
 import java.security.PrivateKey;
 import java.security.PublicKey;
 import java.security.SecureRandom;
 import java.security.spec.MGF1ParameterSpec;
-import java.util.concurrent.Semaphore;
+import java.util.Arrays;
 import javax.crypto.Cipher;
+import javax.crypto.ShortBufferException;
 import javax.crypto.spec.GCMParameterSpec;
+import javax.crypto.spec.IvParameterSpec;
 import javax.crypto.spec.OAEPParameterSpec;
 import javax.crypto.spec.PSource;
 import javax.crypto.spec.SecretKeySpec;
@@ -39,10 +42,10 @@ public final class SegmentCipher {
           "SHA3-512", "MGF1", MGF1ParameterSpec.SHA3_512, PSource.PSpecified.DEFAULT);
 
   /**
-   * The JDK authenticates a piece only if it is in one buffer. This bounds all such copies
-   * together.
+   * The JVM uses the processor's AES instructions only in methods that have been called thousands
+   * of times.
    */
-  private static final Semaphore SCRATCH_BYTES = new Semaphore(PieceIndex.MAX_PIECE_BYTES, true);
+  private static final int STEP_BYTES = 2 << 10;
 
   final String keyId;
   final byte[] wrappedKey;
@@ -84,13 +87,13 @@ public final class SegmentCipher {
    * Writes all of {@code plain} as one piece, and returns its stored size. Nothing stays nothing.
    */
   int encrypt(InputStream plain, OutputStream stored) throws IOException {
-    byte[] step = plain.readNBytes(64 << 10);
+    byte[] step = plain.readNBytes(STEP_BYTES);
     if (step.length == 0) {
       return 0;
     }
     try {
       byte[] iv = random(IV_BYTES);
-      Cipher aes = aes(Cipher.ENCRYPT_MODE, iv);
+      Cipher aes = sealer(iv);
       stored.write(iv);
       int storedBytes = OVERHEAD_BYTES;
       for (; step.length > 0; step = plain.readNBytes(step.length)) {
@@ -107,36 +110,64 @@ public final class SegmentCipher {
   /**
    * Decrypts a piece where it lies, and returns the part of its memory that then holds the plain
    * text.
+   *
+   * <p>The JDK's GCM decrypts only a whole piece at once, on the heap, and in so few calls that it
+   * runs at a twentieth of the speed. So this uses what GCM is made of: counter mode gives the
+   * plain text, and sealing that again gives the tag that the piece must have.
    */
   Pages decrypt(Pages piece) {
-    int storedBytes = piece.remaining();
-    if (storedBytes < OVERHEAD_BYTES) {
-      throw new CorruptException("an encrypted piece has only " + storedBytes + " bytes");
+    int plainBytes = piece.remaining() - OVERHEAD_BYTES;
+    if (plainBytes < 0) {
+      throw new CorruptException("an encrypted piece is shorter than its IV and tag");
     }
-    int scratchBytes = Math.min(storedBytes, PieceIndex.MAX_PIECE_BYTES);
-    SCRATCH_BYTES.acquireUninterruptibly(scratchBytes);
+    byte[] iv = piece.take(IV_BYTES).peek(IV_BYTES);
+    Pages plain = piece.take(plainBytes);
     try {
-      byte[] bytes = piece.peek(storedBytes);
-      int plainBytes =
-          aes(Cipher.DECRYPT_MODE, bytes)
-              .doFinal(bytes, IV_BYTES, storedBytes - IV_BYTES, bytes, 0);
-      Pages plain = piece.take(plainBytes);
-      plain.duplicate().put(ByteBuffer.wrap(bytes, 0, plainBytes));
+      byte[] sealed = open(iv, plain.duplicate());
+      if (!MessageDigest.isEqual(
+          Arrays.copyOfRange(sealed, sealed.length - TAG_BYTES, sealed.length),
+          piece.peek(TAG_BYTES))) {
+        throw new CorruptException("an encrypted piece fails its authentication");
+      }
       return plain;
     } catch (GeneralSecurityException e) {
-      throw new CorruptException("an encrypted piece fails its authentication", e);
-    } finally {
-      SCRATCH_BYTES.release(scratchBytes);
+      throw new IllegalStateException("this JVM cannot decrypt AES-GCM", e);
     }
+  }
+
+  /** Returns bytes that end in the tag. */
+  private byte[] open(byte[] iv, Pages text) throws GeneralSecurityException {
+    Cipher sealer = sealer(iv);
+    Cipher counter = Cipher.getInstance("AES/CTR/NoPadding");
+    // GCM keeps block 1 for the tag.
+    counter.init(
+        Cipher.DECRYPT_MODE,
+        key(),
+        new IvParameterSpec(
+            ByteBuffer.allocate(IV_BYTES + Integer.BYTES).put(iv).putInt(2).array()));
+    byte[] step = new byte[STEP_BYTES];
+    byte[] plain = new byte[STEP_BYTES];
+    byte[] discarded = new byte[STEP_BYTES + 2 * TAG_BYTES];
+    while (text.hasRemaining()) {
+      ByteBuffer page = text.current();
+      int count = Math.min(STEP_BYTES, page.remaining());
+      page.get(page.position(), step, 0, count);
+      if (counter.update(step, 0, count, plain) != count) {
+        throw new ShortBufferException("its counter mode holds bytes back");
+      }
+      sealer.update(plain, 0, count, discarded);
+      page.put(plain, 0, count);
+    }
+    return sealer.doFinal();
   }
 
   int heapBytes() {
     return 256 + wrappedKey.length + aad.length;
   }
 
-  private Cipher aes(int mode, byte[] ivFirst) throws GeneralSecurityException {
+  private Cipher sealer(byte[] iv) throws GeneralSecurityException {
     Cipher aes = Cipher.getInstance("AES/GCM/NoPadding");
-    aes.init(mode, key(), new GCMParameterSpec(8 * TAG_BYTES, ivFirst, 0, IV_BYTES));
+    aes.init(Cipher.ENCRYPT_MODE, key(), new GCMParameterSpec(8 * TAG_BYTES, iv));
     aes.updateAAD(aad);
     return aes;
   }
