@@ -30,7 +30,7 @@ public final class MemoryBroker {
 
     /** Leaves the line. Does nothing once granted. */
     public void cancel() {
-      if (waiters.remove(this)) {
+      if (returning.remove(this) || waiters.remove(this)) {
         reconsider();
       }
     }
@@ -49,6 +49,7 @@ public final class MemoryBroker {
   private final long totalPages;
   private final PagePool pool;
   private final Set<Waiter> waiters = new LinkedHashSet<>();
+  private final Set<Waiter> returning = new LinkedHashSet<>();
   private Reclaimer reclaimer = (priority, enough) -> {};
   private Runnable onRoom = () -> {};
   private long freePages;
@@ -85,7 +86,7 @@ public final class MemoryBroker {
   }
 
   public int waiting() {
-    return waiters.size();
+    return returning.size() + waiters.size();
   }
 
   /** Returns what one lease of this length takes from the budget: whole pages. */
@@ -95,11 +96,23 @@ public final class MemoryBroker {
 
   /** Joins the line for a blocked reader. {@code onGranted} owns the reservation. */
   public Waiter reserveForDemand(long bytes, Consumer<Reservation> onGranted) {
+    return join(waiters, bytes, onGranted);
+  }
+
+  /**
+   * Does the same, ahead of the line, for a reader that was granted memory and found that it needs
+   * more. From the back of a long line it would meet its deadline first, and so would every other.
+   */
+  public Waiter reserveAgain(long bytes, Consumer<Reservation> onGranted) {
+    return join(returning, bytes, onGranted);
+  }
+
+  private Waiter join(Set<Waiter> line, long bytes, Consumer<Reservation> onGranted) {
     if (bytes > capacityBytes()) {
       throw new IllegalArgumentException(bytes + " bytes can never fit in " + capacityBytes());
     }
     Waiter waiter = new Waiter(pagesFor(bytes), onGranted);
-    waiters.add(waiter);
+    line.add(waiter);
     reconsider();
     return waiter;
   }
@@ -108,9 +121,7 @@ public final class MemoryBroker {
   public @Nullable Reservation tryReserveForPrefetch(long bytes) {
     long pages = pagesFor(bytes);
     long withHeadroom = pages + totalPages / HEADROOM_DIVISOR;
-    if (!waiters.isEmpty()
-        || withHeadroom > totalPages
-        || !makeRoom(withHeadroom, Priority.PREFETCH)) {
+    if (waiting() > 0 || withHeadroom > totalPages || !makeRoom(withHeadroom, Priority.PREFETCH)) {
       return null;
     }
     return reserve(pages);
@@ -126,12 +137,13 @@ public final class MemoryBroker {
 
   private void grant() {
     reconsidering = false;
-    while (!waiters.isEmpty()) {
-      Waiter first = waiters.iterator().next();
+    while (waiting() > 0) {
+      Set<Waiter> line = returning.isEmpty() ? waiters : returning;
+      Waiter first = line.iterator().next();
       if (!makeRoom(first.pages, Priority.DEMAND)) {
         return;
       }
-      waiters.remove(first);
+      line.remove(first);
       first.onGranted.accept(reserve(first.pages));
     }
     onRoom.run();

@@ -12,6 +12,7 @@ import dev.outrider.memory.Priority;
 import dev.outrider.memory.Reservation;
 import dev.outrider.metastore.TooLargeException;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A reader's wait for the run at one boundary. */
@@ -30,11 +31,22 @@ final class Demand implements Claim.Listener, Cancellable {
   private int neededBytes;
 
   private boolean secondDownload;
+  private boolean admitted;
   private @Nullable Claim claim;
   private MemoryBroker.@Nullable Waiter waiter;
 
-  /** {@code wantedEnd} is how far the fetch would read if it could. */
-  Demand(Parts parts, ExtentLoads loads, Manifest manifest, Boundary at, long wantedEnd) {
+  /**
+   * {@code wantedEnd} is how far the fetch would read if it could; {@code admitted}, whether it has
+   * been granted memory before.
+   */
+  Demand(
+      Parts parts,
+      ExtentLoads loads,
+      Manifest manifest,
+      Boundary at,
+      long wantedEnd,
+      boolean admitted) {
+    this.admitted = admitted;
     this.parts = parts;
     this.loads = loads;
     this.manifest = manifest;
@@ -46,6 +58,10 @@ final class Demand implements Claim.Listener, Cancellable {
   CompletableFuture<Run> start() {
     progressed();
     return result;
+  }
+
+  boolean isAdmitted() {
+    return admitted;
   }
 
   boolean isWaitingForMemory() {
@@ -73,7 +89,11 @@ final class Demand implements Claim.Listener, Cancellable {
     ByteRange range = affordable();
     long cost = cost(range);
     if (cost <= parts.memory().capacityBytes()) {
-      waiter = parts.memory().reserveForDemand(cost, reservation -> granted(reservation, range));
+      Consumer<Reservation> onGranted = reservation -> granted(reservation, range);
+      waiter =
+          admitted
+              ? parts.memory().reserveAgain(cost, onGranted)
+              : parts.memory().reserveForDemand(cost, onGranted);
     } else {
       // A damaged length would look the same, so it is read once more before it is believed.
       load.discardFrom(at.position());
@@ -83,6 +103,7 @@ final class Demand implements Claim.Listener, Cancellable {
   }
 
   private void granted(Reservation reservation, ByteRange range) {
+    admitted = true;
     waiter = null;
     try (reservation) {
       ExtentLoad load = loads.of(manifest);

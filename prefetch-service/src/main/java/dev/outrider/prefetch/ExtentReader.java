@@ -34,6 +34,7 @@ abstract class ExtentReader<T> {
   private Cancellable stall = Cancellable.NOTHING;
   private @Nullable Demand demand;
   private boolean lookedUp;
+  private boolean admitted;
 
   /** Counts waits, so that the late end of one that was given up is ignored. */
   private int turn;
@@ -55,7 +56,7 @@ abstract class ExtentReader<T> {
   }
 
   final CompletableFuture<T> start() {
-    deadline = parts.loop().schedule(parts.options().readTimeout(), this::timedOut);
+    deadline = parts.loop().schedule(parts.options().readTimeout().dividedBy(2), this::halfTime);
     begin();
     return result;
   }
@@ -145,7 +146,7 @@ abstract class ExtentReader<T> {
     long wantedEnd =
         Math.min(position + wantedBytes, at.position() + parts.options().maxChunkBytes());
     stall = streams.stalled(manifest, position);
-    demand = new Demand(parts, loads, manifest, at, wantedEnd);
+    demand = new Demand(parts, loads, manifest, at, wantedEnd, admitted);
     resumeAfter(demand.start(), next);
   }
 
@@ -173,6 +174,15 @@ abstract class ExtentReader<T> {
     }
   }
 
+  /** In a line as long as the deadline, each reader would get its memory too late to use it. */
+  private void halfTime() {
+    if (demand != null && demand.isWaitingForMemory() && !demand.isAdmitted()) {
+      timedOut();
+    } else {
+      deadline = parts.loop().schedule(parts.options().readTimeout().dividedBy(2), this::timedOut);
+    }
+  }
+
   private void timedOut() {
     RuntimeException failure =
         timeout(parts.options(), demand != null && demand.isWaitingForMemory());
@@ -182,7 +192,8 @@ abstract class ExtentReader<T> {
 
   static RuntimeException timeout(PrefetchOptions options, boolean waitingForMemory) {
     if (waitingForMemory) {
-      return new OverloadedException("no memory came free within prefetch.read.timeout");
+      return new OverloadedException(
+          "no memory came free in time (prefetch.memory.budget, prefetch.read.timeout)");
     }
     return new StoreException(
         StoreException.Kind.UNAVAILABLE,
@@ -196,6 +207,7 @@ abstract class ExtentReader<T> {
     stall.cancel();
     stall = Cancellable.NOTHING;
     if (demand != null) {
+      admitted = demand.isAdmitted();
       demand.cancel();
       demand = null;
     }

@@ -78,7 +78,13 @@ abstract class Follower {
             || failure instanceof OverloadedException
             || failure instanceof TooLargeException
             || (failure instanceof StoreException && !StoreException.isNotFound(failure));
-    if (!passing && !accepts(failure)) {
+    // A retry would hide a reader that was parked until its deadline.
+    boolean explained =
+        passing
+            && (world.faultPercent > 0
+                || world.isCrowded
+                || failure instanceof OverloadedException);
+    if (!explained && !accepts(failure)) {
       throw new AssertionError("a failure that no fault explains", failure);
     }
     next();

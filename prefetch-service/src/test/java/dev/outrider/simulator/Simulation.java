@@ -28,13 +28,14 @@ final class Simulation {
     world = new World(seed);
     Random random = world.random;
     int readers = seed % 250 == 0 ? 1000 : 1 + random.nextInt(random.nextInt(25) == 0 ? 100 : 8);
-    for (int i = random.nextInt(readers > 20 ? 12 : 3); i >= 0; i--) {
+    world.isCrowded = readers > 20;
+    for (int i = random.nextInt(world.isCrowded ? 12 : 3); i >= 0; i--) {
       logs.add(new ModelLog(world, logs.size()));
     }
     for (int i = 0; i < readers; i++) {
       ModelLog log = logs.get(random.nextInt(logs.size()));
       boolean byOffset = random.nextInt(3) > 0;
-      int most = readers > 20 ? 12 : byOffset ? 400 : 80;
+      int most = world.isCrowded ? 12 : byOffset ? 400 : 80;
       followers.add(
           byOffset ? new OffsetFollower(world, log, most) : new BrokerFollower(world, log, most));
       answers += most;

@@ -1,6 +1,7 @@
 package dev.outrider.simulator;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import java.util.List;
@@ -31,6 +32,12 @@ class SimulatorTest {
       throw new AssertionError(
           failures.size() + " seeds failed:\n" + String.join("\n", lines), failures.get(0));
     }
+  }
+
+  /** A thousand readers with room for one: the line for memory is longer than their deadline. */
+  @Test
+  void aCrowdThatOutwaitsItsDeadlineStillAdvances() {
+    assertThatCode(() -> Simulation.run(10_000)).doesNotThrowAnyException();
   }
 
   @Test

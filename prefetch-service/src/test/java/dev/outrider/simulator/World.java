@@ -39,6 +39,9 @@ final class World {
   /** Whether faults are being drawn. */
   boolean stormy = true;
 
+  /** Whether there are so many readers that a deadline can pass in the line for a GET. */
+  boolean isCrowded;
+
   /** Folds in every request and answer, so that two runs can be compared. */
   long trace;
 
@@ -46,7 +49,7 @@ final class World {
   private final MemoryBroker memory;
   private final ChunkDownloader downloader;
   private final Metastore metastore;
-  private final int faultPercent;
+  final int faultPercent;
 
   World(long seed) {
     // Consecutive seeds would otherwise begin with nearly the same draws.
