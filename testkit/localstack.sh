@@ -4,21 +4,21 @@
 set -euo pipefail
 port=${1:?usage: localstack.sh PORT}
 
-# The last release that needs no account.
-version=4.14.0
-venv=$(cd "$(dirname "$0")/.." && pwd)/target/localstack-$version
-if [ ! -f "$venv/installed" ]; then
-  python3 -m venv "$venv"
-  "$venv/bin/pip" install --quiet --disable-pip-version-check "localstack-core[runtime]==$version"
-  touch "$venv/installed"
+testkit=$(cd "$(dirname "$0")" && pwd)
+venv=$(dirname "$testkit")/target/localstack
+if ! cmp -s "$testkit/localstack-requirements.txt" "$venv/installed"; then
+  python3 -m venv --clear "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$testkit/localstack-requirements.txt"
+  cp "$testkit/localstack-requirements.txt" "$venv/installed"
 fi
 
 state=$(mktemp -d)
 # It must listen on loopback alone, and neither report, download, resolve nor probe anything.
+# Its default server, Twisted, ignores the address in GATEWAY_LISTEN and binds every interface.
 env -i PATH="$venv/bin:$PATH" HOME="$state" TMPDIR="$state" FILESYSTEM_ROOT="$state" \
   GATEWAY_LISTEN="127.0.0.1:$port" LOCALSTACK_HOST="127.0.0.1:$port" DOCKER_BRIDGE_IP=127.0.0.1 \
-  SERVICES=s3 EAGER_SERVICE_LOADING=1 DISABLE_EVENTS=1 DNS_ADDRESS=0 \
-  SKIP_SSL_CERT_DOWNLOAD=1 SKIP_INFRA_DOWNLOADS=1 AWS_EC2_METADATA_DISABLED=true \
+  GATEWAY_SERVER=hypercorn SERVICES=s3 EAGER_SERVICE_LOADING=1 DISABLE_EVENTS=1 DNS_ADDRESS=0 \
+  SKIP_SSL_CERT_DOWNLOAD=1 AWS_EC2_METADATA_DISABLED=true \
   python -m localstack.runtime.main </dev/null &
 server=$!
 trap 'kill -9 "$server" 2>/dev/null; rm -rf "$state"' EXIT

@@ -17,6 +17,8 @@ import dev.outrider.testkit.ForkedSidecar;
 import dev.outrider.testkit.KafkaClients;
 import dev.outrider.testkit.LocalStack;
 import dev.outrider.testkit.SyntheticSegment;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -34,6 +36,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -66,6 +69,10 @@ class S3ContractIT {
       LocalStack localStack = new LocalStack(root.resolve("localstack.log"));
       server = localStack;
       endpoint = localStack.endpoint();
+      if (OS.LINUX.isCurrentOs() && System.getenv("LOCALSTACK_ENDPOINT") == null) {
+        // This would be refused if it had bound every interface.
+        new ServerSocket(endpoint.getPort(), 1, InetAddress.getAllByName("127.0.0.2")[0]).close();
+      }
       assertThat(Http.get(endpoint.resolve("/_localstack/info")).body())
           .asString(UTF_8)
           .containsPattern("\"version\": *\"4\\.");
