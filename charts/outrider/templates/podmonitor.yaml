@@ -1,0 +1,17 @@
+{{- if .Values.podMonitor.enabled }}
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  {{- include "outrider.metadata" . | nindent 2 }}
+    {{- with .Values.podMonitor.labels }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
+spec:
+  # The job is then "outrider", which the alert rules expect.
+  jobLabel: app.kubernetes.io/name
+  selector:
+    matchLabels:
+      {{- include "outrider.selector" . | nindent 6 }}
+  podMetricsEndpoints:
+    - port: admin
+{{- end }}

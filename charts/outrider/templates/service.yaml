@@ -1,0 +1,11 @@
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "outrider.metadata" . | nindent 2 }}
+spec:
+  # A broker reaches the pod on its own node or none, and then reads from S3.
+  internalTrafficPolicy: Local
+  selector:
+    {{- include "outrider.selector" . | nindent 4 }}
+  ports:
+    - {name: data, port: 9480, targetPort: data}

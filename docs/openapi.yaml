@@ -1,0 +1,293 @@
+openapi: 3.0.3
+info:
+  title: Outrider
+  version: "1"
+  description: Reads tiered Kafka logs from a sidecar's memory. api.md and semantics.md explain the answers.
+  license: {name: Apache-2.0}
+servers:
+  - {url: "http://127.0.0.1:9480", description: The data port}
+security:
+  - {}
+  - token: []
+
+paths:
+  /v1/logs/{topicAndId}/{partition}:
+    parameters:
+      - $ref: "#/components/parameters/topicAndId"
+      - $ref: "#/components/parameters/partition"
+    get:
+      operationId: describeLog
+      summary: The offsets and leader epochs that the bucket holds
+      responses:
+        "200":
+          description: The log
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Log"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/logs/{topicAndId}/{partition}/fetch:
+    parameters:
+      - $ref: "#/components/parameters/topicAndId"
+      - $ref: "#/components/parameters/partition"
+    get:
+      operationId: fetch
+      summary: Record batches, from the one that holds or follows an offset
+      parameters:
+        - name: offset
+          in: query
+          required: true
+          schema: {$ref: "#/components/schemas/Offset"}
+        - name: maxBytes
+          in: query
+          description: The first batch is returned whole even if it is larger.
+          schema: {type: integer, format: int64, minimum: 1, default: 1048576}
+        - name: lastFetchedEpoch
+          in: query
+          description: The leader epoch of the caller's last batch, to detect a changed history.
+          schema: {type: integer, format: int32, minimum: -1, default: -1}
+        - name: onGap
+          in: query
+          description: With skip, a purged offset reads from the start offset.
+          schema: {type: string, enum: [fail, skip], default: fail}
+      responses:
+        "200":
+          description: Whole batches, each checked against its CRC
+          headers:
+            Outrider-Next-Offset: {$ref: "#/components/headers/NextOffset"}
+            Outrider-Start-Offset: {$ref: "#/components/headers/Bound"}
+            Outrider-Reconciled-Offset: {$ref: "#/components/headers/Bound"}
+            Outrider-Gap: {$ref: "#/components/headers/Gap"}
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+        "204":
+          description: Nothing is tiered at or after the offset. Go on at the broker.
+          headers:
+            Outrider-Next-Offset: {$ref: "#/components/headers/NextOffset"}
+            Outrider-Start-Offset: {$ref: "#/components/headers/Bound"}
+            Outrider-Reconciled-Offset: {$ref: "#/components/headers/Bound"}
+            Outrider-Gap: {$ref: "#/components/headers/Gap"}
+        "409":
+          description: The caller's history has left the log's. Truncate to endOffset.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [error, message, epoch, endOffset]
+                properties:
+                  error: {type: string, enum: [diverged]}
+                  message: {type: string}
+                  epoch: {type: integer, format: int32}
+                  endOffset: {$ref: "#/components/schemas/Offset"}
+        "410":
+          description: Retention has removed the offset.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [error, message, startOffset]
+                properties:
+                  error: {type: string, enum: [purged]}
+                  message: {type: string}
+                  startOffset: {$ref: "#/components/schemas/Offset"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/logs/{topicAndId}/{partition}/segments/{segment}:
+    parameters:
+      - $ref: "#/components/parameters/topicAndId"
+      - $ref: "#/components/parameters/partition"
+      - $ref: "#/components/parameters/segment"
+    put:
+      operationId: noticeUpload
+      summary: A hint that the segment was uploaded
+      responses:
+        "204": {description: The sidecar will look at the bucket again.}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: noticeDeletion
+      summary: A hint that the segment was deleted
+      responses:
+        "204": {description: The sidecar will look at the bucket again. It deletes nothing.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/logs/{topicAndId}/{partition}/segments/{segment}/log:
+    parameters:
+      - $ref: "#/components/parameters/topicAndId"
+      - $ref: "#/components/parameters/partition"
+      - $ref: "#/components/parameters/segment"
+    get:
+      operationId: readRange
+      summary: Bytes of the original segment
+      parameters:
+        - name: Range
+          in: header
+          required: true
+          schema: {type: string, pattern: '^bytes=\d+-\d*$'}
+      responses:
+        "206":
+          description: At least one of the bytes, from the first on
+          headers:
+            Content-Range:
+              required: true
+              schema: {type: string, pattern: '^bytes \d+-\d+/\d+$'}
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/logs/{topicAndId}/{partition}/segments/{segment}/indexes/{index}:
+    parameters:
+      - $ref: "#/components/parameters/topicAndId"
+      - $ref: "#/components/parameters/partition"
+      - $ref: "#/components/parameters/segment"
+    get:
+      operationId: readIndex
+      summary: One of Kafka's index files
+      parameters:
+        - name: index
+          in: path
+          required: true
+          schema: {type: string, enum: [offset, timestamp, transaction, producer-snapshot, leader-epoch]}
+      responses:
+        "200":
+          description: The file, which may be empty
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+        default: {$ref: "#/components/responses/Error"}
+
+  /:
+    servers: &admin
+      - {url: "http://127.0.0.1:9481", description: "The admin port, which needs no token"}
+    get:
+      operationId: statusPage
+      responses:
+        "200": {description: The status page, content: {text/html: {}}}
+  /healthz:
+    servers: *admin
+    get:
+      operationId: health
+      responses:
+        "200": {description: "The event loop runs, whatever the state of S3.", content: {text/plain: {}}}
+  /readyz:
+    servers: *admin
+    get:
+      operationId: readiness
+      responses:
+        "200": {description: The bucket has answered once., content: {text/plain: {}}}
+        "503": {description: "It has not, or the sidecar is stopping.", content: {text/plain: {}}}
+  /metrics:
+    servers: *admin
+    get:
+      operationId: metrics
+      responses:
+        "200": {description: Prometheus metrics, content: {text/plain: {}}}
+  /streams:
+    servers: *admin
+    get:
+      operationId: streams
+      responses:
+        "200":
+          description: The open fetch streams
+          content:
+            application/json:
+              schema:
+                type: array
+                items: {$ref: "#/components/schemas/Stream"}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: Needed if the sidecar has http.token.file.}
+
+  parameters:
+    topicAndId:
+      name: topicAndId
+      in: path
+      required: true
+      description: The topic, a dash, and the topic's id
+      schema: {type: string, pattern: '^[A-Za-z0-9._-]{1,249}-[A-Za-z0-9_-]{22}$'}
+    partition:
+      name: partition
+      in: path
+      required: true
+      schema: {type: integer, format: int32, minimum: 0}
+    segment:
+      name: segment
+      in: path
+      required: true
+      description: The start offset in 20 digits, a dash, and the segment's id
+      schema: {type: string, pattern: '^\d{20}-[A-Za-z0-9_-]{22}$'}
+
+  headers:
+    NextOffset:
+      description: The offset to ask for next
+      required: true
+      schema: {$ref: "#/components/schemas/Offset"}
+    Bound:
+      description: As in the log's description, and left out where that has null
+      schema: {$ref: "#/components/schemas/Offset"}
+    Gap:
+      description: The first and last purged offsets that onGap=skip passed over
+      schema: {type: string, pattern: '^\d+-\d+$'}
+
+  responses:
+    Error:
+      description: >-
+        400 bad_request; 401 unauthorized; 404 no_such_segment, no_such_index or no_such_route; 405 method_not_allowed;
+        500 internal; 501 unsupported; 502 corrupt; 503 missing_extent, store_unavailable or overloaded; 507 too_large
+      headers:
+        Retry-After:
+          description: Seconds, with every 503
+          schema: {type: integer}
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error, message]
+            properties:
+              error:
+                type: string
+                enum: [bad_request, unauthorized, no_such_segment, no_such_index, no_such_route, method_not_allowed,
+                  internal, unsupported, corrupt, missing_extent, store_unavailable, overloaded, too_large]
+              message: {type: string}
+              firstOffset: {type: integer, format: int64, description: With missing_extent}
+              lastOffset: {type: integer, format: int64, description: With missing_extent}
+
+  schemas:
+    Offset: {type: integer, format: int64, minimum: 0}
+    Log:
+      type: object
+      required: [startOffset, reconciledOffset, holes, leaderEpochs]
+      properties:
+        startOffset: {type: integer, format: int64, nullable: true}
+        reconciledOffset: {type: integer, format: int64, nullable: true}
+        holes:
+          type: array
+          items:
+            type: object
+            required: [firstOffset, lastOffset]
+            properties:
+              firstOffset: {$ref: "#/components/schemas/Offset"}
+              lastOffset: {$ref: "#/components/schemas/Offset"}
+        leaderEpochs:
+          type: array
+          items:
+            type: object
+            required: [epoch, startOffset]
+            properties:
+              epoch: {type: integer, format: int32}
+              startOffset: {$ref: "#/components/schemas/Offset"}
+    Stream:
+      type: object
+      required: [log, segment, position, windowBytes, consumedBytes, readyBytes, inFlightBytes, drainBytesPerSecond, idleMillis]
+      properties:
+        log: {type: string}
+        segment: {type: string}
+        position: {type: integer, format: int64, description: Where in the segment its reader is}
+        windowBytes: {type: integer, format: int64, description: How far ahead it may download}
+        consumedBytes: {type: integer, format: int64, description: How far its reader has come}
+        readyBytes: {type: integer, format: int64, description: Ahead of the reader and in memory}
+        inFlightBytes: {type: integer, format: int64, description: Ahead of the reader and on their way}
+        drainBytesPerSecond: {type: integer, format: int64}
+        idleMillis: {type: integer, format: int64}
