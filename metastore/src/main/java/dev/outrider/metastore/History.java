@@ -30,8 +30,14 @@ public final class History {
 
   /** Returns the history that follows this one, from extents in order of their start. */
   History next(List<Extent> listed, Lineage newest) {
+    // How far the old leader had come says nothing about what a new one has tiered and purged.
+    boolean sameLeader = newest.epochs().latestEpoch() == leaderEpochs().latestEpoch();
     return new History(
-        log, listed, newest.carriedBackThrough(listed), startOffset, reconciledOffset);
+        log,
+        listed,
+        newest.carriedBackThrough(listed),
+        startOffset,
+        sameLeader ? reconciledOffset : UNKNOWN);
   }
 
   private History(

@@ -327,6 +327,16 @@ class BucketMetastoreTest {
   }
 
   @Test
+  void aNewHistoryThatEndsBelowTheStartDoesNotPurgeAsFarAsTheOldOneReached() {
+    tier(50, 79);
+    history(Freshness.WHOLE);
+    tier(26, 42, 1, 30);
+    assertThat(history(Freshness.WHOLE).startOffset()).hasValue(50);
+    tier(43, 60, 1, 30);
+    assertThat(timeline()).containsExactly("50-60@43");
+  }
+
+  @Test
   void aLogThatLosesEverySegmentIsPurgedToItsEnd() {
     List<SyntheticSegment> segments = tierTens(2);
     history(Freshness.WHOLE);
