@@ -3,9 +3,6 @@ package dev.outrider.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import ch.qos.logback.classic.Logger;
-import ch.qos.logback.classic.spi.ILoggingEvent;
-import ch.qos.logback.core.read.ListAppender;
 import dev.outrider.config.Settings;
 import dev.outrider.sidecar.Sidecar;
 import dev.outrider.testkit.Await;
@@ -16,8 +13,6 @@ import dev.outrider.testkit.S3Fault;
 import dev.outrider.testkit.S3Model;
 import dev.outrider.testkit.S3Request;
 import dev.outrider.testkit.SyntheticSegment;
-import io.netty.buffer.ByteBufAllocator;
-import io.netty.util.ResourceLeakDetector;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientAgent;
@@ -45,7 +40,6 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
-import org.slf4j.LoggerFactory;
 
 /** For each test, a bucket behind the model, and a real sidecar on it that is asked over HTTP/2. */
 abstract class SidecarFixture {
@@ -53,7 +47,6 @@ abstract class SidecarFixture {
   @TempDir static Path root;
   @AutoClose static EmbeddedS3 s3;
   static Vertx vertx;
-  static final ListAppender<ILoggingEvent> leaks = new ListAppender<>();
 
   S3Model model;
   Bucket bucket;
@@ -68,18 +61,13 @@ abstract class SidecarFixture {
   static void startS3() {
     s3 = new EmbeddedS3(root);
     vertx = Vertx.vertx();
-    leaks.start();
-    ((Logger) LoggerFactory.getLogger(ResourceLeakDetector.class)).addAppender(leaks);
+    LeakReports.listen();
   }
 
   @AfterAll
-  static void stopVertx() {
+  static void stopVertx() throws Exception {
     vertx.close().await();
-    // Netty reports a leak at its first allocation after the buffer has been collected.
-    System.gc();
-    ByteBufAllocator.DEFAULT.directBuffer().release();
-    assertThat(ResourceLeakDetector.getLevel()).isEqualTo(ResourceLeakDetector.Level.PARANOID);
-    assertThat(leaks.list).isEmpty();
+    LeakReports.assertNone();
   }
 
   @BeforeEach
