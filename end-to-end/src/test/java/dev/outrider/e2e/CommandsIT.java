@@ -118,6 +118,7 @@ class CommandsIT {
   }
 
   @Test
+  @Tag("slow")
   void aKeptDemoGoesOnUntilInterruptedAndLeavesNoProcessAndNoFiles() throws Exception {
     Process demo = Launcher.start(folder, BENCH, "demo", "--mib=16", "--keep");
     try {

@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.openjdk.jol.info.GraphLayout;
 
@@ -169,6 +170,7 @@ class BucketMetastoreTest {
   }
 
   @Test
+  @Tag("slow")
   void aLogOfAHundredThousandSegmentsFitsTheDefaultShareAndIsRefreshedAtItsEdges() {
     List<SyntheticSegment> segments = tierTens(100_000);
     metastore = restart(DEFAULT_SHARE);

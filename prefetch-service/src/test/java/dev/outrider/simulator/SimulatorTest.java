@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -36,6 +37,7 @@ class SimulatorTest {
 
   /** A thousand readers with room for one: the line for memory is longer than their deadline. */
   @Test
+  @Tag("slow")
   void aCrowdThatOutwaitsItsDeadlineStillAdvances() {
     assertThatCode(() -> Simulation.run(10_000)).doesNotThrowAnyException();
   }
