@@ -257,7 +257,10 @@ final class Catalog {
     dirty = List.of();
     Lister.Allowance allowance = parts.lister().allowance();
     Futures.then(
-        parts.lister().relist(log, listing, starts, allowance).thenCompose(this::adopt),
+        parts
+            .lister()
+            .relist(log, listing, starts, allowance)
+            .thenCompose(listed -> adopt(listed, allowance)),
         changed -> {
           allowance.close();
           reflected = reflects;
@@ -290,18 +293,27 @@ final class Catalog {
   }
 
   /** Takes a new listing, and completes with whether the history has changed. */
-  private CompletableFuture<Boolean> adopt(List<Listed> listed) {
+  private CompletableFuture<Boolean> adopt(List<Listed> listed, Lister.Allowance allowance) {
     listing = listed;
 
     History before = history;
     if (before == null) {
       return completedFuture(false);
     }
-    return new Survey(
-            parts.footers(), parts.loop(), before, listed.stream().map(this::lessMissing).toList())
-        .run()
+    StartCheck check =
+        new StartCheck(
+            before,
+            (known, starts) ->
+                parts
+                    .lister()
+                    .relist(log, known, List.of(starts), allowance)
+                    .thenCompose(again -> survey(before, again)));
+    return survey(before, listed)
+        .thenCompose(check::settle)
         .thenApply(
-            after -> {
+            finding -> {
+              History after = finding.history();
+              listing = finding.listing();
               history = after;
               if (!after.holes().equals(before.holes())) {
                 repairPause = FIRST_REPAIR_PAUSE;
@@ -309,6 +321,13 @@ final class Catalog {
               }
               return !after.equals(before);
             });
+  }
+
+  private CompletableFuture<StartCheck.Finding> survey(History before, List<Listed> listed) {
+    return new Survey(
+            parts.footers(), parts.loop(), before, listed.stream().map(this::lessMissing).toList())
+        .run()
+        .thenApply(after -> new StartCheck.Finding(listed, after));
   }
 
   private Listed lessMissing(Listed listed) {

@@ -317,6 +317,38 @@ class BucketMetastoreTest {
   }
 
   @Test
+  void aNewLeadersSegmentsThatLandBehindTheListingAreNotTakenForPurged() {
+    store.pageKeys = 6;
+    tier(60, 69);
+    tier(70, 79);
+    tier(80, 89);
+    CompletableFuture<History> first = metastore.history(LOG, Freshness.RECENT);
+    loop.runUntil(() -> store.count(Request::isList) == 2, Duration.ofSeconds(1));
+
+    tier(40, 74, 1, 45);
+    tier(75, 84, 1, 45);
+
+    assertThat(loop.await(first).startOffset()).hasValue(40);
+  }
+
+  @Test
+  void retentionDoesNotCarryTheStartAcrossAHoleThatIsOnlyInTheCachedListing() {
+    store.pageKeys = 4;
+    List<SyntheticSegment> segments = tierTens(8);
+    segments.subList(1, 6).forEach(this::delete);
+    for (int i = 1; i < 4; i++) {
+      store.objects.remove(tier(i, i).key(".rsm-manifest"));
+    }
+    assertThat(history(Freshness.RECENT).holes()).containsExactly(new OffsetRange(10, 59));
+
+    tier(10, 59);
+    delete(segments.get(0));
+    metastore.notice(key(segments.get(0)));
+
+    assertThat(history(Freshness.RECENT).startOffset()).hasValue(10);
+  }
+
+  @Test
   void noticesDoNotPurgeASegmentThatCameWithoutOne() {
     SyntheticSegment first = tier(0, 9);
     history(Freshness.RECENT);
