@@ -20,11 +20,13 @@
     <module>testkit/broker-4.4</module>
     <module>testkit</module>
     <module>setup</module>
+    <module>event-loop</module>
     <module>memory-broker</module>
     <module>segment-format</module>
     <module>chunk-downloader</module>
     <module>batch-cache</module>
     <module>metastore</module>
+    <module>read-engine</module>
     <module>prefetch-service</module>
     <module>kafka-plugin</module>
     <module>benchmarks</module>
@@ -160,6 +162,16 @@
       <dependency>
         <groupId>dev.outrider</groupId>
         <artifactId>metastore</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.outrider</groupId>
+        <artifactId>event-loop</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.outrider</groupId>
+        <artifactId>read-engine</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -14,6 +14,10 @@
   <dependencies>
     <dependency>
       <groupId>dev.outrider</groupId>
+      <artifactId>event-loop</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.outrider</groupId>
       <artifactId>memory-broker</artifactId>
     </dependency>
     <dependency>

@@ -124,6 +124,10 @@ paths:
           in: header
           required: true
           schema: {type: string, pattern: '^bytes=\d+-\d*$'}
+        - name: Outrider-Read-Ahead
+          in: header
+          description: With off, the read starts no prefetch, even if it follows another
+          schema: {type: string, enum: ["on", "off"], default: "on"}
       responses:
         "206":
           description: At least one of the bytes, from the first on

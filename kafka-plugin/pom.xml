@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.outrider</groupId>
-      <artifactId>segment-format</artifactId>
+      <artifactId>read-engine</artifactId>
     </dependency>
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
@@ -81,6 +81,13 @@
     <dependency>
       <groupId>dev.outrider</groupId>
       <artifactId>testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.outrider</groupId>
+      <artifactId>chunk-downloader</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
       <scope>test</scope>
     </dependency>
     <dependency>

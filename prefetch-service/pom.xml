@@ -9,16 +9,12 @@
   </parent>
 
   <artifactId>prefetch-service</artifactId>
-  <description>The sidecar: streams, pacer, scheduler, readers, HTTP/2 and the command line</description>
+  <description>The sidecar: the engine behind HTTP/2, settings, metrics and the command line</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.outrider</groupId>
-      <artifactId>batch-cache</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>dev.outrider</groupId>
-      <artifactId>metastore</artifactId>
+      <artifactId>read-engine</artifactId>
     </dependency>
     <dependency>
       <groupId>io.vertx</groupId>
@@ -48,13 +44,6 @@
     <dependency>
       <groupId>dev.outrider</groupId>
       <artifactId>testkit</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>dev.outrider</groupId>
-      <artifactId>chunk-downloader</artifactId>
-      <version>${project.version}</version>
-      <type>test-jar</type>
       <scope>test</scope>
     </dependency>
     <dependency>

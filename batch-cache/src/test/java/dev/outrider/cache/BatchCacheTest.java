@@ -8,6 +8,7 @@ import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.memory.Lease;
 import dev.outrider.memory.MemoryBroker;
+import dev.outrider.memory.Slabs;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -19,7 +20,7 @@ class BatchCacheTest {
   private static final SegmentKey SEGMENT =
       new SegmentKey(new LogId("t", "A".repeat(22), 0), 0, "B".repeat(22));
   private final AtomicLong nanos = new AtomicLong();
-  private final MemoryBroker memory = new MemoryBroker(1 << 20, task -> {});
+  private final MemoryBroker memory = new MemoryBroker(1 << 20, Slabs.COLLECTED, task -> {});
   private final BatchCache cache = new BatchCache(Duration.ofMinutes(10), nanos::get);
 
   /** Adds the run that covers the nth 4 KiB and the nth ten offsets. */

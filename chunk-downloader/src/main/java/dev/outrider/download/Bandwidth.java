@@ -1,5 +1,6 @@
 package dev.outrider.download;
 
+import dev.outrider.loop.EventLoop;
 import java.time.Duration;
 
 /** Spaces GETs out so that their bytes average no more than a rate. */

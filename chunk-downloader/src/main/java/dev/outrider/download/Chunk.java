@@ -1,5 +1,7 @@
 package dev.outrider.download;
 
+import dev.outrider.loop.Cancellable;
+import dev.outrider.loop.Futures;
 import dev.outrider.memory.Priority;
 import java.nio.ByteBuffer;
 import java.time.Duration;

@@ -1,5 +1,8 @@
 package dev.outrider.download;
 
+import dev.outrider.loop.Cancellable;
+import dev.outrider.loop.EventLoop;
+import dev.outrider.loop.Signal;
 import dev.outrider.memory.Lease;
 import dev.outrider.memory.Priority;
 import java.nio.ByteBuffer;
@@ -28,7 +31,7 @@ public final class ChunkDownloader {
   final Bandwidth bandwidth;
   private final Options options;
   private final Latencies latencies = new Latencies();
-  private Runnable onRoom = () -> {};
+  private final Signal awaitingRoom = new Signal();
   private Cancellable debtTimer = Cancellable.NOTHING;
   private double prefetchLimit;
   private long throttlesSeen;
@@ -43,9 +46,9 @@ public final class ChunkDownloader {
     this.prefetchLimit = (double) slots.prefetchCapacity();
   }
 
-  /** Sets what runs when {@link #hasRoomForPrefetch} may have become true. */
-  public void onRoom(Runnable onRoom) {
-    this.onRoom = onRoom;
+  /** Runs a task once, when {@link #hasRoomForPrefetch} may have become true. */
+  public void whenRoom(Runnable task) {
+    awaitingRoom.add(task);
   }
 
   /** Starts to fill {@code into}, which the caller must keep open until the download ends. */
@@ -65,7 +68,7 @@ public final class ChunkDownloader {
     Duration debt = bandwidth.debt();
     if (!debt.isZero()) {
       debtTimer.cancel();
-      debtTimer = loop.schedule(debt, onRoom);
+      debtTimer = loop.schedule(debt, awaitingRoom::fire);
       return false;
     }
     if (store.stats().throttles > throttlesSeen) {
@@ -113,6 +116,6 @@ public final class ChunkDownloader {
   }
 
   void slotFreed() {
-    onRoom.run();
+    awaitingRoom.fire();
   }
 }

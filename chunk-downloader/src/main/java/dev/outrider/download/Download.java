@@ -1,5 +1,6 @@
 package dev.outrider.download;
 
+import dev.outrider.loop.Cancellable;
 import dev.outrider.memory.Priority;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

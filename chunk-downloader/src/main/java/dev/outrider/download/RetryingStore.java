@@ -1,6 +1,11 @@
 package dev.outrider.download;
 
+import dev.outrider.loop.Cancellable;
+import dev.outrider.loop.EventLoop;
+import dev.outrider.loop.Futures;
+import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +51,26 @@ public final class RetryingStore {
           stats.gets++;
           return store.readAll(key, maxBytes);
         };
+    return counted(key, request);
+  }
+
+  /** Reads a small, non-empty range of an object onto the heap. */
+  public CompletableFuture<byte[]> read(String key, long position, int length) {
+    Request<byte[]> request =
+        store -> {
+          stats.gets++;
+          // Each attempt has its own, since one that was given up may still be writing.
+          byte[] bytes = new byte[length];
+          CompletableFuture<RangeSink> sent =
+              store.read(key, position, new RangeSink(List.of(ByteBuffer.wrap(bytes)), 0, length));
+          CompletableFuture<byte[]> filled = sent.thenApply(sink -> bytes);
+          Futures.then(filled, value -> {}, failure -> sent.cancel(false));
+          return filled;
+        };
+    return counted(key, request);
+  }
+
+  private CompletableFuture<byte[]> counted(String key, Request<byte[]> request) {
     return call(key, ATTEMPTS, request)
         .result
         .thenApply(

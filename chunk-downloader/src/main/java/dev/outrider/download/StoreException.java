@@ -1,5 +1,6 @@
 package dev.outrider.download;
 
+import dev.outrider.loop.Futures;
 import org.jspecify.annotations.Nullable;
 
 /** A request to the object store failed. */

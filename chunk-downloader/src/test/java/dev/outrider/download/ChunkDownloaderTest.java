@@ -9,6 +9,7 @@ import dev.outrider.download.SimulatedStore.Request;
 import dev.outrider.memory.Lease;
 import dev.outrider.memory.MemoryBroker;
 import dev.outrider.memory.Priority;
+import dev.outrider.memory.Slabs;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
@@ -25,7 +26,7 @@ class ChunkDownloaderTest {
   private final SimulatedStore store = new SimulatedStore(loop);
   private final RetryingStore retrying =
       new RetryingStore(store, loop, new Random(1), Duration.ofSeconds(10));
-  private final MemoryBroker memory = new MemoryBroker(16 << 20, loop);
+  private final MemoryBroker memory = new MemoryBroker(16 << 20, Slabs.COLLECTED, loop);
   private final byte[] object = new byte[20 * CHUNK];
   private ChunkDownloader downloader = downloader(8, 0, false);
 

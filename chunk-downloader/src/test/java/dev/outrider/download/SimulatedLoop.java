@@ -2,6 +2,8 @@ package dev.outrider.download;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.outrider.loop.Cancellable;
+import dev.outrider.loop.EventLoop;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.TreeSet;
@@ -32,6 +34,12 @@ public final class SimulatedLoop implements EventLoop {
   @Override
   public long nanoTime() {
     return nanos;
+  }
+
+  /** Whoever turns the loop is on it. */
+  @Override
+  public boolean isCurrent() {
+    return true;
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.outrider.download;
 
 import dev.outrider.download.StoreException.Kind;
+import dev.outrider.loop.EventLoop;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -39,11 +39,13 @@ class ModulesIT {
   @ParameterizedTest
   @CsvSource({
     "setup, ~setup",
+    "event-loop, ~loop io.vertx",
     "memory-broker, ~memory",
     "segment-format, ~format com.fasterxml.jackson com.github.luben.zstd",
-    "chunk-downloader, ~download ~memory ~setup software.amazon.awssdk org.reactivestreams io.netty",
+    "chunk-downloader, ~download ~loop ~memory ~setup software.amazon.awssdk org.reactivestreams io.netty",
     "batch-cache, ~cache ~memory ~format com.github.benmanes.caffeine",
-    "metastore, ~metastore ~download ~memory ~format",
+    "metastore, ~metastore ~download ~loop ~memory ~format org.slf4j",
+    "read-engine, ~engine ~metastore ~cache ~download ~loop ~memory ~format org.slf4j",
     "kafka-plugin, ~kafka ~format ~setup software.amazon.awssdk io.vertx io.netty io.github.bucket4j org.apache.kafka org.slf4j",
   })
   void aModuleUsesOnlyWhatItMay(String module, String allowed) {
@@ -57,13 +59,6 @@ class ModulesIT {
   @Test
   void theSidecarKeepsItsLibrariesAtItsEdge() {
     JavaClasses sidecar = classesOf("prefetch-service");
-    classes()
-        .that()
-        .resideInAPackage("dev.outrider.prefetch")
-        .should()
-        .onlyDependOnClassesThat()
-        .resideInAnyPackage(packages("~prefetch ~metastore ~cache ~download ~memory ~format"))
-        .check(sidecar);
     noClasses()
         .should()
         .dependOnClassesThat()
@@ -97,7 +92,7 @@ class ModulesIT {
   void decisionsHaveNoClockThreadOrChanceOfTheirOwn() {
     noClasses()
         .that()
-        .resideInAnyPackage("..prefetch", "..metastore", "..cache", "..download", "..memory")
+        .resideInAnyPackage("..engine", "..metastore", "..cache", "..download", "..memory")
         .should()
         .callMethod(System.class, "nanoTime")
         .orShould()
@@ -110,10 +105,6 @@ class ModulesIT {
             Thread.class, Executors.class, Random.class, ThreadLocalRandom.class, Instant.class)
         .check(
             classesOf(
-                "prefetch-service",
-                "metastore",
-                "batch-cache",
-                "chunk-downloader",
-                "memory-broker"));
+                "read-engine", "metastore", "batch-cache", "chunk-downloader", "memory-broker"));
   }
 }

@@ -47,7 +47,9 @@ final class DirectSource implements SegmentSource {
   }
 
   @Override
-  public Range read(StoredSegment segment, long position, int wantedBytes) throws IOException {
+  public Range read(StoredSegment segment, Fetch.Ask ask) throws IOException {
+    long position = ask.position();
+    int wantedBytes = ask.bytes();
     stats.directReads.increment();
     Footer footer = footer(segment);
     if (position >= footer.manifest().segmentBytes()) {

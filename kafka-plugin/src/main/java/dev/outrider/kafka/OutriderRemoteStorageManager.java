@@ -34,6 +34,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
       @Nullable SidecarClient sidecar,
       PluginStats stats) {}
 
+  private final Fetches fetches = new Fetches(System::nanoTime);
   private volatile @Nullable Parts parts;
 
   /** The broker calls this, and then {@link #configure}. */
@@ -107,7 +108,12 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
       return startPosition == segmentBytes
           ? InputStream.nullInputStream()
           : new SegmentStream(
-              parts().source(), stored(metadata), segmentBytes, startPosition, endPosition + 1L);
+              parts().source(),
+              fetches,
+              stored(metadata),
+              segmentBytes,
+              startPosition,
+              endPosition + 1L);
     } catch (IOException | RuntimeException e) {
       throw RetryPause.before(
           failure("cannot read " + segment + " at position " + startPosition, e));

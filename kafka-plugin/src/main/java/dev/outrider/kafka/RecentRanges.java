@@ -1,176 +1,219 @@
 package dev.outrider.kafka;
 
 import dev.outrider.format.SegmentKey;
+import java.io.IOException;
 import java.time.Duration;
-import java.util.LinkedHashSet;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
+import java.util.ArrayDeque;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The ranges last asked of the sidecar, in a small bounded pool.
+ * The ranges last asked of the sidecar for brisk readers, in a small bounded pool.
  *
  * <p>The broker opens a new stream for each fetch, a little before where the last one ended. With
- * the last range kept and the next already asked for, a fetch waits for no round trip, and no byte
- * crosses the socket twice.
+ * the last ranges kept and the next already asked for, a fetch waits for no round trip, and no byte
+ * crosses the socket twice. A reader has a lane here for as long as it stays brisk, or none at all:
+ * a range that was asked for ahead and then dropped would have to be downloaded again.
+ *
+ * @param <R> a request that has been sent
  */
-final class RecentRanges {
-  /** Enough for about twenty partitions; any more are read without the pool. */
+final class RecentRanges<R> {
+  /** Enough for about twenty readers with default fetches. */
   static final long MAX_BYTES = 64 << 20;
 
-  /** A reader this slow gains nothing from the pool. */
+  /** How long a lane outlasts its reader's last read. */
   static final Duration LIFETIME = Duration.ofSeconds(5);
 
-  /** One fetch after a seek can take two ranges, so only a third shows a sequential reader. */
-  private static final int STREAK_TO_READ_AHEAD = 2;
+  /** Each request has a cost of its own, so they are large while only this many lanes are open. */
+  private static final int FEW_LANES = 3;
 
-  private static final int LARGE_RANGE_BYTES = 4 << 20;
+  private static final int FETCHES_PER_LARGE_RANGE = 4;
+  private static final int MAX_RANGE_BYTES = 4 << 20;
 
-  /** A request for a range, which may not have been answered yet. */
-  static final class Entry {
+  /** A lane holds the range that a fetch steps back into, the one that it ends in, and the next. */
+  private static final int RANGES_PER_LANE = 3;
+
+  /** Where ranges come from. */
+  interface Transport<R> {
+    /** Asks for a range, without waiting. */
+    R send(SegmentKey segment, long from, int bytes, boolean lone);
+
+    /** Waits for the answer, any number of times. Null means that it is not the bytes. */
+    SegmentSource.@Nullable Range await(R request) throws IOException;
+  }
+
+  private final class Entry {
     final SegmentKey segment;
     final long from;
-    final CompletableFuture<SidecarClient.Response> response;
-    private final int askedBytes;
-    private final long askedNanos = System.nanoTime();
-
-    /** How many ranges in a row led to this one. */
-    private final int streak;
+    final int askedBytes;
+    final R request;
 
     /** Where it was asked to end, until the answer says otherwise. */
-    private long to;
+    long to;
 
-    private boolean endsSegment;
-    private boolean followed;
-    private @Nullable Entry previous;
+    boolean endsSegment;
 
-    private Entry(
-        SegmentKey segment,
-        long from,
-        int askedBytes,
-        @Nullable Entry previous,
-        CompletableFuture<SidecarClient.Response> response) {
+    Entry(SegmentKey segment, long from, int askedBytes, boolean lone) {
       this.segment = segment;
       this.from = from;
       this.askedBytes = askedBytes;
       this.to = from + askedBytes;
-      this.previous = previous;
-      this.streak = previous == null ? 0 : Math.min(previous.streak + 1, STREAK_TO_READ_AHEAD);
-      this.response = response;
+      this.request = transport.send(segment, from, askedBytes, lone);
     }
   }
 
-  /** Sends the request for a range, without waiting. */
-  interface Sender {
-    CompletableFuture<SidecarClient.Response> send(SegmentKey segment, long from, int bytes);
+  private final class Lane {
+    final ArrayDeque<Entry> entries = new ArrayDeque<>();
+    int fetchBytes;
+    long readNanos;
   }
 
-  private final Sender sender;
-  private final Set<Entry> entries = new LinkedHashSet<>();
+  private final Transport<R> transport;
+  private final LongSupplier nanoTime;
+  private final Map<Object, Lane> lanes = new LinkedHashMap<>();
   private long bytes;
 
-  RecentRanges(Sender sender) {
-    this.sender = sender;
+  RecentRanges(Transport<R> transport, LongSupplier nanoTime) {
+    this.transport = transport;
+    this.nanoTime = nanoTime;
   }
 
-  /** Returns a request that covers the position, sending one if there is none. */
-  synchronized Entry covering(SegmentKey segment, long position, int wantedBytes) {
-    Entry known = find(segment, position);
-    if (known != null) {
-      return known;
-    }
-    return send(segment, position, wantedBytes, leadingTo(segment, position));
-  }
-
-  /**
-   * Asks for a segment's first range if a sequential reader has just finished the one before it.
-   */
-  synchronized void approaching(SegmentKey segment) {
-    Entry previous = leadingTo(segment, 0);
-    if (previous != null
-        && previous.streak >= STREAK_TO_READ_AHEAD
-        && hasRoom(SegmentStream.RANGE_BYTES)
-        && find(segment, 0) == null) {
-      send(segment, 0, SegmentStream.RANGE_BYTES, previous);
-    }
-  }
-
-  private @Nullable Entry leadingTo(SegmentKey segment, long position) {
-    for (Entry entry : entries) {
-      if (position == 0
-          ? entry.endsSegment
-              && !entry.followed
-              && entry.segment.log().equals(segment.log())
-              && entry.segment.startOffset() < segment.startOffset()
-          : entry.to == position && entry.segment.equals(segment)) {
-        return entry;
+  /** Returns bytes from the position asked for, or null if the transport gave anything else. */
+  SegmentSource.@Nullable Range read(Fetch.Ask ask) throws IOException {
+    while (true) {
+      Entry entry = covering(ask);
+      SegmentSource.Range range = null;
+      try {
+        range = transport.await(entry.request);
+      } finally {
+        answered(ask.fetch(), entry, range);
+      }
+      if (range == null) {
+        return null;
+      }
+      // An earlier request may have been answered with fewer bytes than reach this position.
+      if (ask.position() < entry.from + range.bytes().available()) {
+        range.bytes().skipNBytes(ask.position() - entry.from);
+        return range;
       }
     }
-    return null;
   }
 
-  /** Notes where an answer ended and, if its reader is sequential, asks for the next range. */
-  synchronized void answered(Entry entry, long to, int segmentBytes) {
-    entry.to = to;
-    entry.endsSegment = to == segmentBytes;
-    // The one before stays, for the broker's step back.
-    if (entry.previous != null) {
-      remove(entry.previous.previous);
-      entry.previous.previous = null;
+  private synchronized Entry covering(Fetch.Ask ask) {
+    Fetch fetch = ask.fetch();
+    Lane lane = laneOf(fetch);
+    if (lane != null) {
+      // The next fetch starts no earlier than this one, and within a few batches of its end.
+      long kept = Math.max(fetch.start, ask.position() - MAX_RANGE_BYTES);
+      drop(
+          lane,
+          entry ->
+              entry.segment.equals(fetch.segment)
+                  ? entry.to <= kept
+                  : entry.segment.startOffset() <= fetch.segment.startOffset());
+      for (Entry entry : lane.entries) {
+        if (entry.segment.equals(fetch.segment)
+            && entry.from <= ask.position()
+            && ask.position() < entry.to) {
+          return entry;
+        }
+      }
     }
-    // Each request has a cost of its own, so they are large while few partitions share the pool.
-    int nextBytes = bytes < MAX_BYTES / 4 ? LARGE_RANGE_BYTES : SegmentStream.RANGE_BYTES;
-    if (entry.streak >= STREAK_TO_READ_AHEAD
-        && !entry.endsSegment
-        && hasRoom(nextBytes)
-        && find(entry.segment, to) == null) {
-      send(entry.segment, to, nextBytes, entry);
+    Entry entry =
+        new Entry(fetch.segment, ask.position(), ask.bytes(), fetch.pace() == Fetch.Pace.LONE);
+    if (lane != null && hasRoom(ask.bytes())) {
+      add(lane, entry);
+    }
+    return entry;
+  }
+
+  private @Nullable Lane laneOf(Fetch fetch) {
+    int fetchBytes = Math.min(fetch.expectedBytes, MAX_RANGE_BYTES);
+    if (!lanes.containsKey(fetch.reader) && fetch.pace() == Fetch.Pace.BRISK) {
+      long promised = lanes.values().stream().mapToLong(lane -> lane.fetchBytes).sum();
+      if (RANGES_PER_LANE * (promised + fetchBytes) <= MAX_BYTES) {
+        lanes.put(fetch.reader, new Lane());
+      }
+    }
+    Lane lane = lanes.get(fetch.reader);
+    if (lane != null) {
+      lane.fetchBytes = fetchBytes;
+      lane.readNanos = nanoTime.getAsLong();
+    }
+    return lane;
+  }
+
+  /** Notes where an answer ended and, for a brisk reader, asks for the next range. */
+  private synchronized void answered(
+      Fetch fetch, Entry entry, SegmentSource.@Nullable Range range) {
+    Lane lane = lanes.get(fetch.reader);
+    if (lane == null) {
+      return;
+    }
+    if (range == null) {
+      drop(lane, other -> true);
+      return;
+    }
+    entry.to = entry.from + range.bytes().available();
+    entry.endsSegment = entry.to == range.segmentBytes();
+    boolean isLast =
+        lane.entries.contains(entry)
+            && lane.entries.stream()
+                .noneMatch(other -> other.segment.equals(entry.segment) && other.to > entry.to);
+    if (isLast && !entry.endsSegment && fetch.pace() == Fetch.Pace.BRISK) {
+      askAhead(lane, entry.segment, entry.to);
     }
   }
 
-  synchronized void remove(@Nullable Entry entry) {
-    if (entry != null && entries.remove(entry)) {
-      bytes -= entry.askedBytes;
+  /** Asks for a segment's first range if a lane's reader has just finished the one before it. */
+  synchronized void approaching(SegmentKey segment) {
+    for (Lane lane : lanes.values()) {
+      Entry last = lane.entries.peekLast();
+      if (last != null
+          && last.endsSegment
+          && last.segment.log().equals(segment.log())
+          && last.segment.startOffset() < segment.startOffset()
+          && lane.entries.stream().allMatch(entry -> entry.segment.equals(last.segment))) {
+        askAhead(lane, segment, 0);
+      }
+    }
+  }
+
+  private void askAhead(Lane lane, SegmentKey segment, long from) {
+    int fetches = lanes.size() <= FEW_LANES && from > 0 ? FETCHES_PER_LARGE_RANGE : 1;
+    int rangeBytes = Math.min(fetches * lane.fetchBytes, MAX_RANGE_BYTES);
+    if (hasRoom(rangeBytes)) {
+      add(lane, new Entry(segment, from, rangeBytes, false));
     }
   }
 
   synchronized void forget(SegmentKey segment) {
-    entries.stream().filter(entry -> entry.segment.equals(segment)).toList().forEach(this::remove);
+    lanes.values().forEach(lane -> drop(lane, entry -> entry.segment.equals(segment)));
   }
 
   synchronized void expire() {
-    long now = System.nanoTime();
-    entries.stream()
-        .filter(entry -> now - entry.askedNanos > LIFETIME.toNanos())
-        .toList()
-        .forEach(this::remove);
-    entries.forEach(
-        entry -> entry.previous = entries.contains(entry.previous) ? entry.previous : null);
-  }
-
-  private @Nullable Entry find(SegmentKey segment, long position) {
-    for (Entry entry : entries) {
-      if (entry.from <= position
-          && position < entry.to
-          && entry.segment.equals(segment)
-          && !entry.response.isCompletedExceptionally()) {
-        return entry;
+    long now = nanoTime.getAsLong();
+    for (Iterator<Lane> open = lanes.values().iterator(); open.hasNext(); ) {
+      Lane lane = open.next();
+      if (now - lane.readNanos > LIFETIME.toNanos()) {
+        drop(lane, entry -> true);
+        open.remove();
       }
     }
-    return null;
   }
 
-  private Entry send(SegmentKey segment, long from, int askedBytes, @Nullable Entry previous) {
-    Entry entry =
-        new Entry(segment, from, askedBytes, previous, sender.send(segment, from, askedBytes));
-    if (previous != null) {
-      previous.followed = true;
-    }
-    if (hasRoom(askedBytes)) {
-      entries.add(entry);
-      bytes += askedBytes;
-    }
-    return entry;
+  private void add(Lane lane, Entry entry) {
+    lane.entries.add(entry);
+    bytes += entry.askedBytes;
+  }
+
+  private void drop(Lane lane, Predicate<Entry> filter) {
+    bytes -= lane.entries.stream().filter(filter).mapToLong(entry -> entry.askedBytes).sum();
+    lane.entries.removeIf(filter);
   }
 
   private boolean hasRoom(int moreBytes) {

@@ -10,8 +10,7 @@ interface SegmentSource {
   /** Verified bytes of a segment whose whole size is {@code segmentBytes}. */
   record Range(BuffersStream bytes, int segmentBytes) {}
 
-  /** Returns bytes from {@code position} on: at least one, and about {@code wantedBytes}. */
-  Range read(StoredSegment segment, long position, int wantedBytes) throws IOException;
+  Range read(StoredSegment segment, Fetch.Ask ask) throws IOException;
 
   /** Returns an index; null only if the segment's manifest says that it has none. */
   @Nullable InputStream index(StoredSegment segment, IndexKind kind) throws IOException;

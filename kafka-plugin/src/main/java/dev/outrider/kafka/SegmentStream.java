@@ -10,16 +10,11 @@ import java.util.Objects;
  * that fails to close it leaks nothing, and it can change source at any byte.
  */
 final class SegmentStream extends InputStream {
-  /** A default fetch of 1 MiB, and the batches before it that the broker reads and skips. */
-  static final int RANGE_BYTES = (1 << 20) + (128 << 10);
-
-  private static final int MAX_RANGE_BYTES = 8 << 20;
-
   private final SegmentSource source;
   private final StoredSegment segment;
-  private final int expectedSegmentBytes;
+  private final Fetches fetches;
+  private final Fetch fetch;
   private BuffersStream range = new BuffersStream(List.of());
-  private long position;
   private long end;
 
   /**
@@ -28,6 +23,7 @@ final class SegmentStream extends InputStream {
    */
   SegmentStream(
       SegmentSource source,
+      Fetches fetches,
       StoredSegment segment,
       int expectedSegmentBytes,
       long position,
@@ -35,10 +31,10 @@ final class SegmentStream extends InputStream {
       throws IOException {
     this.source = source;
     this.segment = segment;
-    this.expectedSegmentBytes = expectedSegmentBytes;
-    this.position = position;
+    this.fetches = fetches;
+    this.fetch = fetches.begin(segment.key(), expectedSegmentBytes, position);
     this.end = end;
-    nextRange(RANGE_BYTES);
+    nextRange(1);
   }
 
   @Override
@@ -53,12 +49,13 @@ final class SegmentStream extends InputStream {
     if (length == 0) {
       return 0;
     }
+    long position = fetch.end();
     if (position >= end) {
       return -1;
     }
     if (range.available() == 0) {
       try {
-        nextRange(Math.max(RANGE_BYTES, Math.min(length, MAX_RANGE_BYTES)));
+        nextRange(length);
       } catch (IOException | RuntimeException e) {
         throw RetryPause.before(
             new IOException(
@@ -66,21 +63,25 @@ final class SegmentStream extends InputStream {
       }
     }
     int count = range.read(into, offset, (int) Math.min(length, end - position));
-    position += count;
+    fetch.reached(position + count);
     return count;
   }
 
-  private void nextRange(int wantedBytes) throws IOException {
-    SegmentSource.Range next =
-        source.read(segment, position, (int) Math.min(wantedBytes, end - position));
-    if (next.segmentBytes() < expectedSegmentBytes) {
+  @Override
+  public void close() {
+    fetches.ended(fetch);
+  }
+
+  private void nextRange(int length) throws IOException {
+    SegmentSource.Range next = source.read(segment, fetch.ask(length, end));
+    if (next.segmentBytes() < fetch.segmentBytes) {
       throw new IOException(
           "corrupt: the bucket has "
               + next.segmentBytes()
               + " bytes of "
               + segment
               + ", and the broker tiered "
-              + expectedSegmentBytes);
+              + fetch.segmentBytes);
     }
     range = next.bytes();
     end = Math.min(end, next.segmentBytes());

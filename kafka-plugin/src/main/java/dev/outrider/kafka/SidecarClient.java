@@ -22,12 +22,12 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** One shared HTTP/2 connection to the sidecar, with blocking requests that have a deadline. */
 final class SidecarClient implements AutoCloseable {
@@ -92,7 +92,7 @@ final class SidecarClient implements AutoCloseable {
   }
 
   /** Sends a request. The future has the whole response. */
-  CompletableFuture<Response> send(HttpMethod method, String path, @Nullable String range) {
+  CompletableFuture<Response> send(HttpMethod method, String path, Map<String, String> headers) {
     RequestOptions options =
         new RequestOptions()
             .setServer(address.server)
@@ -103,9 +103,7 @@ final class SidecarClient implements AutoCloseable {
     if (token != null) {
       options.putHeader("Authorization", "Bearer " + token);
     }
-    if (range != null) {
-      options.putHeader("Range", range);
-    }
+    headers.forEach(options::putHeader);
     return onLoop(
         () ->
             client

@@ -38,7 +38,7 @@ final class SidecarSource implements SegmentSource {
   private final SegmentSource fallback;
   private final BucketLayout layout;
   private final PluginStats stats;
-  private final RecentRanges recent;
+  private final RecentRanges<Sent> recent;
   private final Map<String, CompletableFuture<SidecarClient.Response>> earlyIndexes =
       new ConcurrentHashMap<>();
   private final AtomicBoolean away = new AtomicBoolean();
@@ -54,41 +54,45 @@ final class SidecarSource implements SegmentSource {
     this.stats = stats;
     this.client = client;
     this.fallback = fallback;
-    this.recent =
-        new RecentRanges(
-            (segment, from, bytes) ->
-                client.send(
-                    HttpMethod.GET,
-                    path(segment) + "/log",
-                    "bytes=" + from + "-" + (from + bytes - 1)));
+    this.recent = new RecentRanges<>(new Ranges(), System::nanoTime);
     client.every(RecentRanges.LIFETIME.dividedBy(4), recent::expire);
     client.every(RecentRanges.LIFETIME, earlyIndexes::clear);
     client.every(PING_INTERVAL, this::pingIfAway);
   }
 
   @Override
-  public Range read(StoredSegment segment, long position, int wantedBytes) throws IOException {
-    while (serves(segment)) {
-      RecentRanges.Entry entry = recent.covering(segment.key(), position, wantedBytes);
-      SidecarClient.Response response = await(entry.response);
-      Range range = response == null ? null : rangeOf(entry, response);
-      if (range == null) {
-        recent.remove(entry);
-        break;
-      }
-      long to = entry.from + range.bytes().available();
-      recent.answered(entry, to, range.segmentBytes());
-      // An earlier request may have been answered with fewer bytes than reach this position.
-      if (position < to) {
-        range.bytes().skipNBytes(position - entry.from);
-        served();
-        return range;
-      }
+  public Range read(StoredSegment segment, Fetch.Ask ask) throws IOException {
+    Range range = serves(segment) ? recent.read(ask) : null;
+    if (range == null) {
+      return fallback.read(segment, ask);
     }
-    return fallback.read(segment, position, wantedBytes);
+    served();
+    return range;
   }
 
-  private @Nullable Range rangeOf(RecentRanges.Entry request, SidecarClient.Response response)
+  private record Sent(
+      SegmentKey segment, long from, CompletableFuture<SidecarClient.Response> response) {}
+
+  private final class Ranges implements RecentRanges.Transport<Sent> {
+    @Override
+    public Sent send(SegmentKey segment, long from, int bytes, boolean lone) {
+      Map<String, String> headers =
+          Map.of(
+              "Range",
+              "bytes=" + from + "-" + (from + bytes - 1),
+              "Outrider-Read-Ahead",
+              lone ? "off" : "on");
+      return new Sent(segment, from, client.send(HttpMethod.GET, path(segment) + "/log", headers));
+    }
+
+    @Override
+    public @Nullable Range await(Sent request) throws IOException {
+      SidecarClient.Response response = SidecarSource.this.await(request.response());
+      return response == null ? null : rangeOf(request, response);
+    }
+  }
+
+  private @Nullable Range rangeOf(Sent request, SidecarClient.Response response)
       throws IOException {
     BuffersStream body = new BuffersStream(response.body());
     Matcher range = CONTENT_RANGE.matcher(String.valueOf(response.headers().get("Content-Range")));
@@ -135,11 +139,12 @@ final class SidecarSource implements SegmentSource {
       return early;
     }
     CompletableFuture<SidecarClient.Response> response =
-        client.send(HttpMethod.GET, indexPath(segment, kind), null);
+        client.send(HttpMethod.GET, indexPath(segment, kind), Map.of());
     if (kind == IndexKind.OFFSET) {
       for (IndexKind next : List.of(IndexKind.TIMESTAMP, IndexKind.TRANSACTION)) {
         earlyIndexes.put(
-            indexPath(segment, next), client.send(HttpMethod.GET, indexPath(segment, next), null));
+            indexPath(segment, next),
+            client.send(HttpMethod.GET, indexPath(segment, next), Map.of()));
       }
       recent.approaching(segment);
     }
@@ -154,7 +159,7 @@ final class SidecarSource implements SegmentSource {
     fallback.notice(stored, exists);
     try {
       if (serves(stored)) {
-        await(client.send(exists ? HttpMethod.PUT : HttpMethod.DELETE, path(segment), null));
+        await(client.send(exists ? HttpMethod.PUT : HttpMethod.DELETE, path(segment), Map.of()));
       }
     } catch (InterruptedIOException e) {
       LOG.debug("Did not wait for the sidecar to take the notice of {}", segment, e);

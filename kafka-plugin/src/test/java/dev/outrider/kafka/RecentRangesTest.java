@@ -4,68 +4,149 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentKey;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 class RecentRangesTest {
-  private static final int RANGE = SegmentStream.RANGE_BYTES;
-  private static final int SEGMENT_BYTES = 100 * RANGE;
-  private final List<Long> sent = new ArrayList<>();
-  private final RecentRanges ranges =
-      new RecentRanges(
-          (segment, from, bytes) -> {
-            sent.add(from / RANGE);
-            return new CompletableFuture<>();
-          });
+  private static final int MIB = 1 << 20;
+  private static final int SEGMENT_BYTES = 50 * MIB;
+  private static final ByteBuffer ZEROS = ByteBuffer.allocate(8 * MIB);
 
-  private void read(int partition, long position) {
-    SegmentKey segment =
-        new SegmentKey(new LogId("t", "A".repeat(22), partition), 0, "B".repeat(22));
-    RecentRanges.Entry entry = ranges.covering(segment, position, RANGE);
-    ranges.answered(entry, entry.from + RANGE, SEGMENT_BYTES);
+  private record Sent(SegmentKey segment, long from, int bytes, boolean lone) {}
+
+  private final List<Sent> sent = new ArrayList<>();
+  private long nanos;
+  private boolean refusing;
+  private final Fetches fetches = new Fetches(() -> nanos);
+  private final RecentRanges<Sent> ranges =
+      new RecentRanges<>(
+          new RecentRanges.Transport<>() {
+            @Override
+            public Sent send(SegmentKey segment, long from, int bytes, boolean lone) {
+              sent.add(new Sent(segment, from, (int) Math.min(bytes, SEGMENT_BYTES - from), lone));
+              return sent.get(sent.size() - 1);
+            }
+
+            @Override
+            public SegmentSource.Range await(Sent request) {
+              return refusing
+                  ? null
+                  : new SegmentSource.Range(
+                      new BuffersStream(List.of(ZEROS.slice(0, request.bytes()))), SEGMENT_BYTES);
+            }
+          },
+          () -> nanos);
+
+  private static SegmentKey segment(int partition, long startOffset) {
+    return new SegmentKey(new LogId("t", "A".repeat(22), partition), startOffset, "B".repeat(22));
   }
 
-  @Test
-  void asksForTheNextSegmentOnlyWhenASequentialReaderHasFinishedOne() {
-    LogId log = new LogId("t", "A".repeat(22), 0);
-    ranges.approaching(new SegmentKey(log, 10, "C".repeat(22)));
-    assertThat(sent).isEmpty();
-    LongStream.range(97, 100).forEach(range -> read(0, range * RANGE));
-    ranges.approaching(new SegmentKey(log, 10, "C".repeat(22)));
-    ranges.approaching(new SegmentKey(log, 20, "C".repeat(22)));
-    assertThat(sent).containsExactly(97L, 98L, 99L, 0L);
-  }
-
-  @Test
-  void readsAheadOnlyOnceAReaderIsSequential() {
-    read(0, 0);
-    read(0, RANGE);
-    assertThat(sent).containsExactly(0L, 1L);
-    read(0, 2L * RANGE);
-    assertThat(sent).containsExactly(0L, 1L, 2L, 3L);
-  }
-
-  @Test
-  void aLongReadWithStepsBackAsksForEachRangeOnce() {
-    for (long range = 0; range < 100; range++) {
-      read(0, range * RANGE);
-      read(0, Math.max(0, range * RANGE - 1));
+  private void fetch(int partition, long position, int bytes) throws IOException {
+    Fetch fetch = fetches.begin(segment(partition, 0), SEGMENT_BYTES, position);
+    long end = Math.min(position + bytes, SEGMENT_BYTES);
+    while (fetch.end() < end) {
+      int got = ranges.read(fetch.ask(17, SEGMENT_BYTES)).bytes().available();
+      fetch.reached(Math.min(end, fetch.end() + got));
     }
-    assertThat(sent).isEqualTo(LongStream.range(0, 100).boxed().toList());
+    fetches.ended(fetch);
+  }
+
+  private void replay(int partitions, int fetchBytes, long toPosition) throws IOException {
+    for (long position = 0; position < toPosition; position += fetchBytes - 10_000) {
+      for (int partition = 0; partition < partitions; partition++) {
+        fetch(partition, position, fetchBytes);
+      }
+    }
+  }
+
+  private long sentBytes(int partition) {
+    return sent.stream()
+        .filter(request -> request.segment().log().partition() == partition)
+        .mapToLong(Sent::bytes)
+        .sum();
   }
 
   @Test
-  void keepsNothingOnceItIsFull() {
-    int fit = (int) (RecentRanges.MAX_BYTES / RANGE);
-    IntStream.rangeClosed(0, fit).forEach(partition -> read(partition, 0));
+  void aFetchOfSeveralRangesAndItsRetryAreLoneAndTheNextIsNot() throws IOException {
+    fetch(0, MIB, 3 * MIB);
+    fetch(0, MIB, 3 * MIB);
+    assertThat(sent).hasSizeGreaterThan(2).allMatch(Sent::lone);
+
     sent.clear();
-    read(0, 0);
+    fetch(0, 3 * MIB, 3 * MIB);
+    assertThat(sent).isNotEmpty().noneMatch(Sent::lone);
+  }
+
+  @Test
+  void aReplayWithStepsBackAsksForEachByteOnceAfterItsFirstFetch() throws IOException {
+    replay(1, MIB, SEGMENT_BYTES);
+
+    assertThat(sent.stream().skip(1).mapToLong(Sent::bytes).sum())
+        .isEqualTo(SEGMENT_BYTES - (MIB - 10_000));
+    assertThat(sent).hasSizeLessThan(20);
+  }
+
+  @Test
+  void aSlowReaderIsAskedNothingAheadAndLittleMoreThanItTakes() throws IOException {
+    for (int i = 0; i < 10; i++) {
+      nanos += Duration.ofSeconds(3).toNanos();
+      fetch(0, i * 60_000L, 64_000);
+    }
+
+    assertThat(sent).hasSize(10);
+    assertThat(sent.subList(1, 10)).allMatch(request -> request.bytes() == 68_000);
+  }
+
+  @Test
+  void newReadersAreGuessedToTakeWhatTheLastOnesDid() throws IOException {
+    replay(20, 64_000, 1);
+
+    assertThat(sentBytes(0)).isGreaterThan(MIB);
+    assertThat(sentBytes(19)).isEqualTo(68_000);
+  }
+
+  @Test
+  void readersPastThePoolsRoomGetNoLaneUntilOthersHaveLeft() throws IOException {
+    replay(40, MIB, 10L * MIB);
+    assertThat(sent.stream().filter(request -> request.segment().log().partition() == 39))
+        .as("one request for each fetch")
+        .hasSize(11);
+
+    nanos += RecentRanges.LIFETIME.toNanos() + 1;
+    ranges.expire();
+    fetch(39, 10L * MIB, MIB);
+    sent.clear();
+    fetch(39, 11L * MIB, MIB);
+    assertThat(sent).hasSize(2);
+  }
+
+  @Test
+  void asksForTheNextSegmentOnlyWhenABriskReaderHasFinishedOne() throws IOException {
+    ranges.approaching(segment(0, 10));
     assertThat(sent).isEmpty();
-    read(fit, 0);
-    assertThat(sent).hasSize(1);
+
+    replay(1, MIB, SEGMENT_BYTES);
+    sent.clear();
+    ranges.approaching(segment(0, 10));
+    ranges.approaching(segment(0, 20));
+
+    assertThat(sent).map(Sent::segment).containsExactly(segment(0, 10));
+  }
+
+  @Test
+  void aRefusalIsNotKept() throws IOException {
+    replay(1, MIB, 3L * MIB);
+    Fetch.Ask ask = fetches.begin(segment(0, 0), SEGMENT_BYTES, 3L * MIB).ask(17, SEGMENT_BYTES);
+    refusing = true;
+    assertThat(ranges.read(ask)).isNull();
+
+    refusing = false;
+    sent.clear();
+    ranges.read(ask);
+    assertThat(sent.get(0).from()).isEqualTo(3L * MIB);
   }
 }

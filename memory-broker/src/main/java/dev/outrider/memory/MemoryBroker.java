@@ -54,9 +54,10 @@ public final class MemoryBroker {
   private Runnable onRoom = () -> {};
   private long freePages;
   private boolean reconsidering;
+  private boolean closed;
 
   /** Callbacks run later on {@code loop}, never inside the call that made them due. */
-  public MemoryBroker(long budgetBytes, Executor loop) {
+  public MemoryBroker(long budgetBytes, Slabs slabs, Executor loop) {
     this.loop = loop;
     this.pageBytes =
         (int)
@@ -64,7 +65,7 @@ public final class MemoryBroker {
                 MIN_PAGE_BYTES, Math.min(MAX_PAGE_BYTES, Long.highestOneBit(budgetBytes / 1024)));
     this.totalPages = budgetBytes / pageBytes;
     this.freePages = totalPages;
-    this.pool = new PagePool(pageBytes, totalPages, () -> release(1));
+    this.pool = new PagePool(pageBytes, totalPages, slabs, () -> release(1));
   }
 
   public void reclaimWith(Reclaimer reclaimer) {
@@ -164,7 +165,19 @@ public final class MemoryBroker {
   void release(long pages) {
     if (pages > 0) {
       freePages += pages;
-      reconsider();
+      if (closed) {
+        close();
+      } else {
+        reconsider();
+      }
+    }
+  }
+
+  /** Frees the memory behind the pages, as soon as the last lease and reservation are closed. */
+  public void close() {
+    closed = true;
+    if (freePages == totalPages) {
+      pool.freeSlabs();
     }
   }
 

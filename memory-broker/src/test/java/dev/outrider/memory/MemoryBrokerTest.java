@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 class MemoryBrokerTest {
   private static final int PAGE = 4096;
   private final ArrayDeque<Runnable> tasks = new ArrayDeque<>();
-  private final MemoryBroker broker = new MemoryBroker(64 * PAGE, tasks::add);
+  private final MemoryBroker broker = new MemoryBroker(64 * PAGE, Slabs.COLLECTED, tasks::add);
 
   private void settle() {
     while (!tasks.isEmpty()) {

@@ -2,7 +2,6 @@ package dev.outrider.metastore;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.outrider.download.EventLoop;
 import dev.outrider.download.RetryingStore;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.Footer;
@@ -10,6 +9,7 @@ import dev.outrider.format.KeyRing;
 import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.loop.EventLoop;
 import dev.outrider.memory.Priority;
 import java.time.Duration;
 import java.util.LinkedHashSet;

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.outrider.download.EventLoop;
-import dev.outrider.download.Futures;
 import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.format.Sorted;
+import dev.outrider.loop.EventLoop;
+import dev.outrider.loop.Futures;
 import dev.outrider.metastore.Metastore.Freshness;
 import java.time.Duration;
 import java.util.Collections;

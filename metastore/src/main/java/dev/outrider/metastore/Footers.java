@@ -3,8 +3,6 @@ package dev.outrider.metastore;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.outrider.download.EventLoop;
-import dev.outrider.download.Futures;
 import dev.outrider.download.RetryingStore;
 import dev.outrider.download.Slots;
 import dev.outrider.download.StoreException;
@@ -15,6 +13,8 @@ import dev.outrider.format.KeyRing;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.ObjectKind;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.loop.EventLoop;
+import dev.outrider.loop.Futures;
 import dev.outrider.memory.Priority;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;

@@ -1,9 +1,9 @@
 package dev.outrider.metastore;
 
-import dev.outrider.download.Futures;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.format.Sorted;
+import dev.outrider.loop.Futures;
 import dev.outrider.memory.Priority;
 import java.util.ArrayList;
 import java.util.Comparator;

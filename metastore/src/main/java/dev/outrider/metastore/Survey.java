@@ -3,8 +3,6 @@ package dev.outrider.metastore;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.outrider.download.EventLoop;
-import dev.outrider.download.Futures;
 import dev.outrider.download.StoreException;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.Footer;
@@ -12,6 +10,8 @@ import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.format.Sorted;
 import dev.outrider.format.UnsupportedSegmentException;
+import dev.outrider.loop.EventLoop;
+import dev.outrider.loop.Futures;
 import dev.outrider.memory.Priority;
 import dev.outrider.metastore.Extent.Condition;
 import java.util.ArrayDeque;

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.outrider.download.Futures;
 import dev.outrider.download.RetryingStore;
 import dev.outrider.download.SimulatedLoop;
 import dev.outrider.download.SimulatedStore;
@@ -16,6 +15,7 @@ import dev.outrider.format.KeyRing;
 import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.loop.Futures;
 import dev.outrider.metastore.Metastore.Freshness;
 import dev.outrider.testkit.SyntheticSegment;
 import java.time.Duration;

@@ -33,9 +33,10 @@ final class Logging {
     appender.setTarget("System.err");
     appender.start();
     Logger root = context.getLogger(Logger.ROOT_LOGGER_NAME);
-    root.setLevel(Level.WARN);
+    Level level = Level.toLevel(settings.get(Setting.LOG_LEVEL));
+    root.setLevel(level.isGreaterOrEqual(Level.WARN) ? level : Level.WARN);
     root.addAppender(appender);
-    context.getLogger("dev.outrider").setLevel(Level.INFO);
+    context.getLogger("dev.outrider").setLevel(level);
   }
 
   static boolean isJson(Settings settings) {

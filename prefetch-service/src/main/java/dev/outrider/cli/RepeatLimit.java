@@ -40,6 +40,8 @@ final class RepeatLimit extends TurboFilter {
       @Nullable Throwable failure) {
     if (format == null
         || format.equals(LEFT_OUT)
+        // A trace with lines left out would be of no use.
+        || !level.isGreaterOrEqual(Level.INFO)
         || !level.isGreaterOrEqual(logger.getEffectiveLevel())) {
       return FilterReply.NEUTRAL;
     }

@@ -81,7 +81,10 @@ public record Setting<T>(String name, @Nullable String defaultValue, Function<St
       define("metastore.logs.max", "20000", Values.whole(1, 100_000));
   public static final Setting<KeyRing> ENCRYPTION_KEYS =
       define("encryption.private.keys", "", Values::keyRing);
-  public static final Setting<String> LOG_FORMAT = define("log.format", "text", Values::logFormat);
+  public static final Setting<String> LOG_FORMAT =
+      define("log.format", "text", Values.oneOf("text", "json"));
+  public static final Setting<String> LOG_LEVEL =
+      define("log.level", "info", Values.oneOf("error", "warn", "info", "debug"));
 
   private static <T> Setting<T> define(
       String name, @Nullable String defaultValue, Function<String, T> parser) {

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.security.PrivateKey;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
@@ -147,9 +148,12 @@ final class Values {
     return new KeyRing(keys);
   }
 
-  static String logFormat(String text) {
-    require(text.matches("(?i)text|json"), "text or json");
-    return text.toLowerCase(Locale.ROOT);
+  static Function<String, String> oneOf(String... words) {
+    return text -> {
+      String word = text.toLowerCase(Locale.ROOT);
+      require(List.of(words).contains(word), String.join(" or ", words));
+      return word;
+    };
   }
 
   private static void require(boolean condition, String expected) {

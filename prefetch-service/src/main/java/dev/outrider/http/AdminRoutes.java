@@ -1,7 +1,7 @@
 package dev.outrider.http;
 
-import dev.outrider.prefetch.PrefetchService;
-import dev.outrider.prefetch.StreamStatus;
+import dev.outrider.engine.ReadEngine;
+import dev.outrider.engine.StreamStatus;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
@@ -11,14 +11,14 @@ import java.util.Objects;
 
 /** The routes of the admin port, which serves no record data. */
 public final class AdminRoutes {
-  private final PrefetchService service;
+  private final ReadEngine engine;
   private final PrometheusMeterRegistry registry;
   private boolean bucketAnswered;
   private String bucketTrouble = "the bucket has not answered yet";
   private boolean stopping;
 
-  public AdminRoutes(PrefetchService service, PrometheusMeterRegistry registry) {
-    this.service = service;
+  public AdminRoutes(ReadEngine engine, PrometheusMeterRegistry registry) {
+    this.engine = engine;
     this.registry = registry;
   }
 
@@ -65,7 +65,7 @@ public final class AdminRoutes {
 
   private JsonArray streams() {
     JsonArray streams = new JsonArray();
-    for (StreamStatus stream : service.streams()) {
+    for (StreamStatus stream : engine.streams()) {
       streams.add(
           new JsonObject()
               .put("log", stream.segment().log().toString())

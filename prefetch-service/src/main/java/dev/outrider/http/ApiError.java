@@ -1,10 +1,6 @@
 package dev.outrider.http;
 
-import dev.outrider.download.StoreException;
-import dev.outrider.format.CorruptException;
-import dev.outrider.format.UnsupportedSegmentException;
-import dev.outrider.metastore.OverloadedException;
-import dev.outrider.metastore.TooLargeException;
+import dev.outrider.engine.FailureKind;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.json.JsonObject;
@@ -36,22 +32,17 @@ final class ApiError extends RuntimeException {
     String message = failure.getMessage();
     if (failure instanceof ApiError error) {
       return error;
-    } else if (failure instanceof CorruptException) {
-      return new ApiError(502, "corrupt", message);
-    } else if (failure instanceof UnsupportedSegmentException) {
-      return new ApiError(501, "unsupported", message);
-    } else if (failure instanceof TooLargeException) {
-      return new ApiError(507, "too_large", message + "; raise prefetch.memory.budget");
-    } else if (failure instanceof OverloadedException) {
-      return new ApiError(503, "overloaded", message);
-    } else if (failure instanceof StoreException store) {
-      return switch (store.kind()) {
-        case NOT_FOUND -> new ApiError(404, "no_such_segment", message);
-        case WRONG_SIZE -> new ApiError(502, "corrupt", message);
-        case REFUSED, THROTTLED, UNAVAILABLE -> new ApiError(503, "store_unavailable", message);
-      };
     }
-    return new ApiError(500, "internal", "a bug in the sidecar; its log has the details");
+    return switch (FailureKind.of(failure)) {
+      case NOT_FOUND -> new ApiError(404, "no_such_segment", message);
+      case CORRUPT -> new ApiError(502, "corrupt", message);
+      case UNSUPPORTED -> new ApiError(501, "unsupported", message);
+      case TOO_LARGE -> new ApiError(507, "too_large", message + "; raise prefetch.memory.budget");
+      case REFUSED, UNAVAILABLE -> new ApiError(503, "store_unavailable", message);
+      case OVERLOADED -> new ApiError(503, "overloaded", message);
+      case INTERNAL ->
+          new ApiError(500, "internal", "a bug in the sidecar; its log has the details");
+    };
   }
 
   ApiError with(String field, long value) {

@@ -1,19 +1,20 @@
 package dev.outrider.http;
 
-import dev.outrider.download.EventLoop;
-import dev.outrider.download.Futures;
+import dev.outrider.engine.FetchOutcome;
+import dev.outrider.engine.RangeOutcome;
+import dev.outrider.engine.RangeRequest;
+import dev.outrider.engine.ReadEngine;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.http.RequestMeters.Route;
+import dev.outrider.loop.EventLoop;
+import dev.outrider.loop.Futures;
 import dev.outrider.metastore.Divergence;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.OffsetRange;
 import dev.outrider.metastore.OverloadedException;
-import dev.outrider.prefetch.FetchOutcome;
-import dev.outrider.prefetch.PrefetchService;
-import dev.outrider.prefetch.RangeOutcome;
 import io.netty.channel.Channel;
 import io.netty.channel.WriteBufferWaterMark;
 import io.netty.handler.codec.TooLongFrameException;
@@ -44,7 +45,7 @@ public final class DataRoutes {
    */
   public static final int MAX_REQUEST_BYTES = 8 << 10;
 
-  private final PrefetchService service;
+  private final ReadEngine engine;
   private final EventLoop loop;
   private final RequestMeters meters;
   private final @Nullable BearerToken token;
@@ -53,13 +54,13 @@ public final class DataRoutes {
   private int requests;
 
   public DataRoutes(
-      PrefetchService service,
+      ReadEngine engine,
       EventLoop loop,
       RequestMeters meters,
       @Nullable BearerToken token,
       int maxRequests,
       Duration writeTimeout) {
-    this.service = service;
+    this.engine = engine;
     this.loop = loop;
     this.meters = meters;
     this.token = token;
@@ -133,7 +134,7 @@ public final class DataRoutes {
         path.group("segment") == null ? null : Parameters.segment(log, path.group("segment"));
     if (segment != null && exchange.route == Route.NOTICE) {
       allow(exchange, "PUT", "DELETE");
-      service.notice(segment);
+      engine.notice(segment);
       exchange.sendNoContent("ok");
       return;
     }
@@ -145,7 +146,7 @@ public final class DataRoutes {
       IndexKind kind = Parameters.index(path.group("index"));
       answer(
           exchange,
-          service.index(segment, kind),
+          engine.index(segment, kind, null),
           index ->
               exchange.send(
                   200,
@@ -156,18 +157,20 @@ public final class DataRoutes {
                               "no_such_index",
                               segment + " has no " + kind.routeName() + " index"))));
     } else if (segment != null) {
+      boolean lone = Parameters.isLone(exchange.request.getHeader("Outrider-Read-Ahead"));
       ByteRange range = Parameters.range(exchange.request.getHeader("Range"));
       answer(
           exchange,
-          service.read(segment, range.from(), range.to() - range.from()),
+          engine.read(
+              new RangeRequest(segment, range.from(), range.to() - range.from(), lone, null)),
           outcome -> sendRange(exchange, range.from(), outcome));
     } else if (path.group("fetch") != null) {
       answer(
           exchange,
-          service.fetch(Parameters.fetch(log, exchange.request)),
+          engine.fetch(Parameters.fetch(log, exchange.request)),
           outcome -> sendFetch(exchange, outcome));
     } else {
-      answer(exchange, service.describe(log), history -> exchange.send(LogJson.of(history)));
+      answer(exchange, engine.describe(log), history -> exchange.send(LogJson.of(history)));
     }
   }
 

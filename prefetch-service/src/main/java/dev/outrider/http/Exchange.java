@@ -1,7 +1,7 @@
 package dev.outrider.http;
 
-import dev.outrider.download.Cancellable;
-import dev.outrider.download.EventLoop;
+import dev.outrider.loop.Cancellable;
+import dev.outrider.loop.EventLoop;
 import dev.outrider.memory.Lease;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;

@@ -1,11 +1,11 @@
 package dev.outrider.http;
 
+import dev.outrider.engine.FetchRequest;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentKey;
-import dev.outrider.prefetch.FetchRequest;
 import io.vertx.core.MultiMap;
 import io.vertx.core.http.HttpServerRequest;
 import java.util.Arrays;
@@ -64,6 +64,13 @@ final class Parameters {
             ? Long.MAX_VALUE
             : number("Range", range.group(2), first, Long.MAX_VALUE);
     return new ByteRange(first, Math.min(last, Integer.MAX_VALUE) + 1);
+  }
+
+  static boolean isLone(@Nullable String readAhead) {
+    if (readAhead != null && !readAhead.matches("(?i)on|off")) {
+      throw ApiError.badRequest("Outrider-Read-Ahead: expected on or off");
+    }
+    return "off".equalsIgnoreCase(readAhead);
   }
 
   static FetchRequest fetch(LogId log, HttpServerRequest request) {

@@ -1,8 +1,8 @@
 package dev.outrider.inspect;
 
+import dev.outrider.engine.FetchOutcome;
+import dev.outrider.engine.FetchRequest;
 import dev.outrider.format.LogId;
-import dev.outrider.prefetch.FetchOutcome;
-import dev.outrider.prefetch.FetchRequest;
 import dev.outrider.sidecar.BucketReader;
 import java.util.Collections;
 import java.util.Iterator;

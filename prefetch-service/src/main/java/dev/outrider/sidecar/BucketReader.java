@@ -3,6 +3,10 @@ package dev.outrider.sidecar;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.outrider.config.Settings;
+import dev.outrider.engine.FetchOutcome;
+import dev.outrider.engine.FetchRequest;
+import dev.outrider.engine.RangeOutcome;
+import dev.outrider.engine.RangeRequest;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.Footer;
 import dev.outrider.format.LogId;
@@ -12,9 +16,6 @@ import dev.outrider.memory.Lease;
 import dev.outrider.metastore.Extent;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.Metastore;
-import dev.outrider.prefetch.FetchOutcome;
-import dev.outrider.prefetch.FetchRequest;
-import dev.outrider.prefetch.RangeOutcome;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -44,29 +45,29 @@ public final class BucketReader implements AutoCloseable {
   }
 
   public Metastore.Logs logs(String namePrefix) {
-    return path.loop.call(() -> path.metastore.logs(namePrefix));
+    return path.loop.call(() -> path.engine.metastore().logs(namePrefix));
   }
 
   public History history(LogId log) {
-    return path.loop.call(() -> path.metastore.history(log, Metastore.Freshness.RECENT));
+    return path.loop.call(() -> path.engine.metastore().history(log, Metastore.Freshness.RECENT));
   }
 
   public Manifest manifest(SegmentKey segment) {
-    return path.loop.call(() -> path.metastore.manifest(segment));
+    return path.loop.call(() -> path.engine.metastore().manifest(segment));
   }
 
   public Footer footer(SegmentKey segment) {
-    return path.loop.call(() -> path.metastore.footer(segment));
+    return path.loop.call(() -> path.engine.metastore().footer(segment));
   }
 
   /** Hands each log, in order, a way to get its history or that failure. */
   public void histories(List<LogId> logs, BiConsumer<LogId, Supplier<History>> each) {
-    inOrder(logs, log -> path.metastore.history(log, Metastore.Freshness.RECENT), each);
+    inOrder(logs, log -> path.engine.metastore().history(log, Metastore.Freshness.RECENT), each);
   }
 
   /** Hands each extent, in order, a way to get its footer or that failure. */
   public void footers(List<Extent> extents, BiConsumer<Extent, Supplier<Footer>> each) {
-    inOrder(extents, extent -> path.metastore.footer(extent.key()), each);
+    inOrder(extents, extent -> path.engine.metastore().footer(extent.key()), each);
   }
 
   private <K, V> void inOrder(
@@ -83,7 +84,7 @@ public final class BucketReader implements AutoCloseable {
   }
 
   public Fetched fetch(FetchRequest request) {
-    return path.loop.call(() -> path.service.fetch(request).thenApply(BucketReader::copyOut));
+    return path.loop.call(() -> path.engine.fetch(request).thenApply(BucketReader::copyOut));
   }
 
   private static Fetched copyOut(FetchOutcome outcome) {
@@ -101,8 +102,8 @@ public final class BucketReader implements AutoCloseable {
   public int check(SegmentKey segment, long position) {
     return path.loop.call(
         () ->
-            path.service
-                .read(segment, position, 1 << 20)
+            path.engine
+                .read(new RangeRequest(segment, position, 1 << 20))
                 .thenApply(
                     outcome -> {
                       try (Lease verified = ((RangeOutcome.Bytes) outcome).bytes()) {

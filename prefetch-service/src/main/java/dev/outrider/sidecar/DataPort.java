@@ -4,10 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.outrider.config.Setting;
 import dev.outrider.config.Settings;
-import dev.outrider.download.Futures;
 import dev.outrider.http.BearerToken;
 import dev.outrider.http.DataRoutes;
 import dev.outrider.http.RequestMeters;
+import dev.outrider.loop.Futures;
+import dev.outrider.loop.vertx.VertxLoop;
 import dev.outrider.setup.PemFiles;
 import dev.outrider.setup.SmallFiles;
 import dev.outrider.setup.TlsIdentity;
@@ -54,7 +55,7 @@ final class DataPort {
     maxConnections = maxRequests + SPARE_CONNECTIONS;
     DataRoutes routes =
         new DataRoutes(
-            path.service,
+            path.engine,
             loop,
             new RequestMeters(registry),
             token(settings),

@@ -3,14 +3,12 @@ package dev.outrider.sidecar;
 import com.sun.management.HotSpotDiagnosticMXBean;
 import com.sun.management.OperatingSystemMXBean;
 import dev.outrider.config.SettingsException;
+import dev.outrider.engine.Budget;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 
 /** How a budget is divided, and what the JVM and its container must allow for it. */
 public record MemoryPlan(long budgetBytes) {
-  /** The fraction of the budget that listings and footers may take on the heap. */
-  private static final int METADATA_DIVISOR = 8;
-
   /**
    * Direct memory that Netty needs beside the budget, for sockets: at least, and with room to
    * spare.
@@ -26,11 +24,11 @@ public record MemoryPlan(long budgetBytes) {
   private static final long RESIDENT_OVERHEAD_BYTES = 256 << 20;
 
   long metadataBytes() {
-    return budgetBytes / METADATA_DIVISOR;
+    return Budget.of(budgetBytes).metadataBytes();
   }
 
   long pageBytes() {
-    return budgetBytes - metadataBytes();
+    return Budget.of(budgetBytes).pageBytes();
   }
 
   /**

@@ -1,8 +1,6 @@
 package dev.outrider.sidecar;
 
-import dev.outrider.download.StoreStats;
-import dev.outrider.prefetch.PrefetchService;
-import dev.outrider.prefetch.PrefetchStats;
+import dev.outrider.engine.EngineStats;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -10,7 +8,7 @@ import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.function.LongSupplier;
+import java.util.function.ToLongFunction;
 
 /** Exposes the read path's counts as metrics. They are read on the loop, when scraped. */
 final class Meters {
@@ -24,73 +22,96 @@ final class Meters {
 
   static void register(MeterRegistry registry, ReadPath path, long budgetBytes) {
     Meters meters = new Meters(registry, path);
-    meters.reads(path.service);
-    meters.store(path.store.stats());
+    meters.reads();
+    meters.store();
     meters.memory(budgetBytes);
     new JvmMemoryMetrics().bindTo(registry);
     new ProcessorMetrics().bindTo(registry);
   }
 
-  private void reads(PrefetchService service) {
-    PrefetchStats stats = service.stats();
+  private void reads() {
     String reads = "Reads of records, by whether their first byte was in memory at look-up";
-    counter("reads", reads, stats::hits, "result", "hit");
-    counter("reads", reads, stats::misses, "result", "miss");
-    counter("delivered.bytes", "Bytes of records given to readers", stats::deliveredBytes);
-    counter("wasted.bytes", "Bytes downloaded and dropped unread", service::wastedBytes);
+    counter("reads", reads, now -> now.reads().hits(), "result", "hit");
+    counter("reads", reads, now -> now.reads().misses(), "result", "miss");
+    counter(
+        "delivered.bytes",
+        "Bytes of records given to readers",
+        now -> now.reads().deliveredBytes());
+    counter(
+        "wasted.bytes", "Bytes downloaded and dropped unread", now -> now.reads().wastedBytes());
     counter(
         "lookahead.wrong.guesses",
         "Times a reader entered another extent than the one prefetched",
-        stats::wrongGuesses);
-    counter("streams.opened", "Fetch streams opened", stats::streamsOpened);
+        now -> now.streams().wrongGuesses());
+    counter("streams.opened", "Fetch streams opened", now -> now.streams().opened());
     counter(
         "streams.refused",
         "Reads that got no stream, because prefetch.streams.max were busy",
-        stats::streamsRefused);
-    gauge("streams", "Open fetch streams", service::streamCount);
+        now -> now.streams().refused());
+    gauge(
+        "streams.starved",
+        "Streams that download bytes again, because the budget cannot keep their place",
+        now -> now.streams().starved());
+    gauge("streams", "Open fetch streams", now -> now.streams().open());
   }
 
-  private void store(StoreStats stats) {
-    counter("downloaded.bytes", "Bytes of objects received from S3", stats::downloadedBytes);
+  private void store() {
+    counter(
+        "downloaded.bytes",
+        "Bytes of objects received from S3",
+        now -> now.store().downloadedBytes());
     String requests = "Requests sent to S3, including retries and hedges";
-    counter("s3.requests", requests, stats::gets, "operation", "get");
-    counter("s3.requests", requests, stats::lists, "operation", "list");
-    counter("s3.retries", "Requests sent again after a failure", stats::retries);
-    counter("s3.throttles", "Requests that S3 answered with 503 or 429", stats::throttles);
-    counter("s3.hedges", "GETs sent to race a slow one", stats::hedges);
-    gauge("downloads", "Chunks being downloaded", path.downloader::getsInFlight);
+    counter("s3.requests", requests, now -> now.store().gets(), "operation", "get");
+    counter("s3.requests", requests, now -> now.store().lists(), "operation", "list");
+    counter("s3.retries", "Requests sent again after a failure", now -> now.store().retries());
+    counter(
+        "s3.throttles",
+        "Requests that S3 answered with 503 or 429",
+        now -> now.store().throttles());
+    counter("s3.hedges", "GETs sent to race a slow one", now -> now.store().hedges());
+    gauge("downloads", "Chunks being downloaded", now -> now.store().getsInFlight());
   }
 
   private void memory(long budgetBytes) {
-    gauge("memory.budget.bytes", "prefetch.memory.budget", () -> budgetBytes);
-    Map<String, LongSupplier> states = new LinkedHashMap<>();
-    PrefetchService service = path.service;
-    states.put("in_flight", service::inFlightBytes);
-    states.put("ready", service::unreadBytes);
-    states.put("consumed", () -> service.cachedBytes() - service.unreadBytes());
+    gauge("memory.budget.bytes", "prefetch.memory.budget", now -> budgetBytes);
+    gauge(
+        "memory.needed.bytes",
+        "The budget in which no stream would be starved",
+        now -> now.memory().neededBudgetBytes());
+    Map<String, ToLongFunction<EngineStats>> states = new LinkedHashMap<>();
+    states.put("in_flight", now -> now.memory().inFlightBytes());
+    states.put("ready", now -> now.memory().unreadBytes());
+    states.put("consumed", now -> now.memory().cachedBytes() - now.memory().unreadBytes());
     // Downloads overlap the cache by a few bytes at their edges.
     states.put(
         "other",
-        () ->
-            Math.max(0, path.memory.usedBytes() - service.inFlightBytes() - service.cachedBytes()));
-    states.put("metadata", path.metastore::heapBytes);
-    states.put("free", () -> budgetBytes - path.memory.usedBytes() - path.metastore.heapBytes());
+        now ->
+            Math.max(
+                0,
+                now.memory().usedBytes()
+                    - now.memory().inFlightBytes()
+                    - now.memory().cachedBytes()));
+    states.put("metadata", now -> now.memory().metadataBytes());
+    states.put(
+        "free", now -> budgetBytes - now.memory().usedBytes() - now.memory().metadataBytes());
     states.forEach(
         (state, bytes) ->
             gauge("memory.bytes", "The budget, by what holds it", bytes, "state", state));
-    gauge("memory.waiters", "Readers waiting for memory", path.memory::waiting);
+    gauge("memory.waiters", "Readers waiting for memory", now -> now.memory().waiters());
   }
 
-  private void counter(String name, String help, LongSupplier value, String... tags) {
+  private void counter(
+      String name, String help, ToLongFunction<EngineStats> value, String... tags) {
     // Micrometer holds the observed object weakly, so it is the path, which the sidecar keeps.
-    FunctionCounter.builder("outrider." + name, path, kept -> (double) value.getAsLong())
+    FunctionCounter.builder(
+            "outrider." + name, path, kept -> (double) value.applyAsLong(kept.engine.stats()))
         .description(help)
         .tags(tags)
         .register(registry);
   }
 
-  private void gauge(String name, String help, LongSupplier value, String... tags) {
-    Gauge.builder("outrider." + name, value::getAsLong)
+  private void gauge(String name, String help, ToLongFunction<EngineStats> value, String... tags) {
+    Gauge.builder("outrider." + name, () -> value.applyAsLong(path.engine.stats()))
         .description(help)
         .tags(tags)
         .register(registry);

@@ -2,7 +2,8 @@ package dev.outrider.sidecar;
 
 import dev.outrider.config.Setting;
 import dev.outrider.config.Settings;
-import dev.outrider.download.Futures;
+import dev.outrider.loop.Futures;
+import dev.outrider.loop.vertx.VertxLoop;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.net.SocketAddress;
 import java.io.IOException;

@@ -6,15 +6,16 @@ import dev.outrider.config.Setting;
 import dev.outrider.config.Settings;
 import dev.outrider.config.SettingsException;
 import dev.outrider.download.ChunkDownloader;
-import dev.outrider.download.RetryingStore;
+import dev.outrider.download.ObjectStore;
 import dev.outrider.download.StoreException;
 import dev.outrider.download.s3.S3ObjectStore;
+import dev.outrider.engine.Budget;
+import dev.outrider.engine.EngineOptions;
+import dev.outrider.engine.PrefetchOptions;
+import dev.outrider.engine.ReadEngine;
 import dev.outrider.format.BucketLayout;
-import dev.outrider.memory.MemoryBroker;
-import dev.outrider.metastore.BucketMetastore;
-import dev.outrider.metastore.Metastore;
-import dev.outrider.prefetch.PrefetchOptions;
-import dev.outrider.prefetch.PrefetchService;
+import dev.outrider.loop.vertx.VertxLoop;
+import dev.outrider.memory.Slabs;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Random;
 
@@ -23,11 +24,7 @@ final class ReadPath implements AutoCloseable {
 
   final BucketLayout layout;
   final VertxLoop loop;
-  final RetryingStore store;
-  final MemoryBroker memory;
-  final ChunkDownloader downloader;
-  final Metastore metastore;
-  final PrefetchService service;
+  final ReadEngine engine;
   private final S3ObjectStore s3;
 
   ReadPath(Settings settings, MeterRegistry registry, int maxLogs) {
@@ -36,41 +33,32 @@ final class ReadPath implements AutoCloseable {
     s3 = connect(settings);
     layout = new BucketLayout(settings.get(Setting.S3_PREFIX));
     loop = new VertxLoop();
-    store =
-        new RetryingStore(
-            new TimedStore(s3, registry),
-            loop,
-            new Random(),
-            settings.get(Setting.S3_REQUEST_TIMEOUT));
-    memory = new MemoryBroker(plan.pageBytes(), loop);
-    PrefetchOptions options = prefetchOptions(settings);
-    downloader =
-        new ChunkDownloader(
-            store,
-            loop,
-            new ChunkDownloader.Options(
-                settings.get(Setting.DOWNLOADS_MAX),
-                options.maxChunkBytes(),
-                settings.get(Setting.BANDWIDTH_MAX),
-                settings.get(Setting.HEDGE_ENABLED)));
-    metastore =
-        new BucketMetastore(
-            store,
+    PrefetchOptions prefetch = prefetchOptions(settings);
+    EngineOptions options =
+        new EngineOptions(
             layout,
             settings.get(Setting.ENCRYPTION_KEYS),
-            loop,
-            new BucketMetastore.Options(
-                plan.metadataBytes(), maxLogs, settings.get(Setting.REFRESH_INTERVAL)));
-    service =
+            Budget.of(plan.budgetBytes()),
+            prefetch,
+            new ChunkDownloader.Options(
+                settings.get(Setting.DOWNLOADS_MAX),
+                prefetch.maxChunkBytes(),
+                settings.get(Setting.BANDWIDTH_MAX),
+                settings.get(Setting.HEDGE_ENABLED)),
+            settings.get(Setting.S3_REQUEST_TIMEOUT),
+            maxLogs,
+            settings.get(Setting.REFRESH_INTERVAL));
+    ObjectStore store = new TimedStore(s3, registry);
+    engine =
         loop.call(
             () ->
                 completedFuture(
-                    new PrefetchService(options, loop, memory, downloader, metastore, layout)));
+                    ReadEngine.open(options, store, loop, new Random(), Slabs.COLLECTED)));
   }
 
   private static S3ObjectStore connect(Settings settings) {
     // Twice the downloads, because each may be hedged.
-    int connections = 2 * settings.get(Setting.DOWNLOADS_MAX) + BucketMetastore.MAX_REQUESTS;
+    int connections = 2 * settings.get(Setting.DOWNLOADS_MAX) + ReadEngine.MAX_METADATA_REQUESTS;
     try {
       return new S3ObjectStore(
           new S3ObjectStore.Options(

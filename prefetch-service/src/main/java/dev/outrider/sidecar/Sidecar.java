@@ -3,8 +3,8 @@ package dev.outrider.sidecar;
 import dev.outrider.config.Setting;
 import dev.outrider.config.Settings;
 import dev.outrider.config.SettingsException;
-import dev.outrider.download.Futures;
 import dev.outrider.http.AdminRoutes;
+import dev.outrider.loop.Futures;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.vertx.core.http.HttpServer;
@@ -49,7 +49,7 @@ public final class Sidecar implements AutoCloseable {
     this.path = path;
     Meters.register(registry, path, settings.get(Setting.MEMORY_BUDGET));
     data = new DataPort(settings, path, registry);
-    admin = new AdminRoutes(path.service, registry);
+    admin = new AdminRoutes(path.engine, registry);
     HttpServer adminServer = path.loop.vertx().createHttpServer().requestHandler(admin::handle);
     if (settings.get(Setting.ADMIN_PORT) == data.url.getPort()) {
       // Vert.x would not refuse this, but let the two servers take turns on the port.
@@ -66,8 +66,7 @@ public final class Sidecar implements AutoCloseable {
   /** Lists the bucket until that works once, which shows that its settings and rights are sound. */
   private void probe() {
     Futures.then(
-        // Past every key of the layout, so that the page is empty.
-        path.store.list(path.layout.prefix(), path.layout.prefix() + "~", null),
+        path.engine.probe(),
         page -> admin.bucketAnswered(),
         failure -> {
           if (!Objects.equals(failure.getMessage(), lastProbeFailure)) {

@@ -1,9 +1,9 @@
 package dev.outrider.sidecar;
 
-import dev.outrider.download.Futures;
 import dev.outrider.download.ObjectStore;
 import dev.outrider.download.RangeSink;
 import dev.outrider.http.RequestMeters;
+import dev.outrider.loop.Futures;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;

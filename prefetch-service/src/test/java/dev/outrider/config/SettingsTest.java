@@ -84,6 +84,7 @@ class SettingsTest {
         "encryption.private.keys|k1=secret.pem|does not exist",
         "encryption.private.keys|secret.pem|ID=FILE",
         "log.format|xml|text or json",
+        "log.level|loud|error or warn or info or debug",
         "s3.bucket|s3://b/prefix|s3.prefix",
         "s3.bucket|''|is not set",
         "s3.endpoint|localhost:9000|a URL such as",

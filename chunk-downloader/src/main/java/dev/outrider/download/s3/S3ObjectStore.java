@@ -2,11 +2,11 @@ package dev.outrider.download.s3;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.outrider.download.Futures;
 import dev.outrider.download.ObjectStore;
 import dev.outrider.download.RangeSink;
 import dev.outrider.download.StoreException;
 import dev.outrider.download.StoreException.Kind;
+import dev.outrider.loop.Futures;
 import dev.outrider.setup.S3Trouble;
 import java.net.URI;
 import java.nio.ByteBuffer;

@@ -1,8 +1,0 @@
-package dev.outrider.download;
-
-/** Something under way that can be called off. Calling it off late, or twice, does nothing. */
-public interface Cancellable {
-  Cancellable NOTHING = () -> {};
-
-  void cancel();
-}

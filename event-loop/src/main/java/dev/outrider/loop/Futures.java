@@ -1,0 +1,43 @@
+package dev.outrider.loop;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
+
+/** Ends chains of futures. */
+public final class Futures {
+  private Futures() {}
+
+  /**
+   * Calls one of two callbacks. {@code onFailure} gets the real cause, and also whatever {@code
+   * onValue} throws, so that a bug fails a request instead of leaving it waiting.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled.
+  public static <T> void then(
+      CompletableFuture<T> future, Consumer<T> onValue, Consumer<Throwable> onFailure) {
+    future.whenComplete(
+        (value, failure) -> {
+          if (failure != null) {
+            onFailure.accept(cause(failure));
+            return;
+          }
+          try {
+            onValue.accept(value);
+          } catch (RuntimeException e) {
+            onFailure.accept(e);
+          }
+        });
+  }
+
+  /** Lets a guess run. If it fails and was needed after all, that reader will meet the failure. */
+  public static void speculate(CompletableFuture<?> future) {
+    then(future, value -> {}, failure -> {});
+  }
+
+  /** Strips the wrapper that a dependent future puts around a failure. */
+  public static Throwable cause(Throwable failure) {
+    return failure instanceof CompletionException && failure.getCause() != null
+        ? failure.getCause()
+        : failure;
+  }
+}

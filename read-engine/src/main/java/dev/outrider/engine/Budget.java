@@ -1,0 +1,25 @@
+package dev.outrider.engine;
+
+/**
+ * How the memory budget is divided.
+ *
+ * @param pageBytes off the heap: segment bytes and indexes being downloaded, cached or sent
+ * @param metadataBytes on the heap: manifests, thinned offset indexes, listings and histories
+ */
+public record Budget(long pageBytes, long metadataBytes) {
+  private static final int METADATA_DIVISOR = 8;
+
+  /** Divides {@code prefetch.memory.budget}. */
+  public static Budget of(long totalBytes) {
+    return new Budget(totalBytes - totalBytes / METADATA_DIVISOR, totalBytes / METADATA_DIVISOR);
+  }
+
+  /** Returns the least {@code prefetch.memory.budget} that has this much in pages. */
+  public static long totalFor(long pageBytes) {
+    return pageBytes + pageBytes / (METADATA_DIVISOR - 1) + 1;
+  }
+
+  public long totalBytes() {
+    return pageBytes + metadataBytes;
+  }
+}

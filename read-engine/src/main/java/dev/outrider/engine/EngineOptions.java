@@ -1,0 +1,23 @@
+package dev.outrider.engine;
+
+import dev.outrider.download.ChunkDownloader;
+import dev.outrider.format.BucketLayout;
+import dev.outrider.format.KeyRing;
+import java.time.Duration;
+
+/**
+ * All that a host tells the engine.
+ *
+ * @param requestTimeout the deadline of one attempt at a request to the store
+ * @param maxLogs how many logs may be read by offset within a minute
+ * @param refreshInterval how often a log that is being read is listed again
+ */
+public record EngineOptions(
+    BucketLayout layout,
+    KeyRing keys,
+    Budget budget,
+    PrefetchOptions prefetch,
+    ChunkDownloader.Options downloads,
+    Duration requestTimeout,
+    int maxLogs,
+    Duration refreshInterval) {}

@@ -1,0 +1,15 @@
+package dev.outrider.engine;
+
+import java.time.Duration;
+
+/** How far, and in what steps, streams read ahead. */
+public record PrefetchOptions(
+    boolean enabled,
+    long minWindowBytes,
+    long maxWindowBytes,
+    int minChunkBytes,
+    int maxChunkBytes,
+    int lookaheadExtents,
+    int maxStreams,
+    Duration streamIdleTimeout,
+    Duration readTimeout) {}

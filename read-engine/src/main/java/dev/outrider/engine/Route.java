@@ -1,0 +1,112 @@
+package dev.outrider.engine;
+
+import dev.outrider.format.Manifest;
+import dev.outrider.format.SegmentKey;
+import dev.outrider.loop.Futures;
+import dev.outrider.metastore.Metastore;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The extents that a stream is expected to cross: the one it is in, and the guesses after it. */
+final class Route {
+  /** How soon a lookahead that came back short, or failed, is tried again. */
+  private static final long RETRY_NANOS = Duration.ofSeconds(1).toNanos();
+
+  private final Parts parts;
+  private final Runnable onChanged;
+  private List<Manifest> extents;
+  private boolean looking;
+  private boolean outdated = true;
+  private long lookedNanos;
+  private long lookedBytes;
+
+  /** How many extents the last answer had if it was partial, or else -1. */
+  private int guessed = -1;
+
+  Route(Parts parts, Manifest current, Runnable onChanged) {
+    this.parts = parts;
+    this.onChanged = onChanged;
+    this.extents = List.of(current);
+  }
+
+  Manifest current() {
+    return extents.get(0);
+  }
+
+  /** Returns the current extent and then the guesses, leaving out any that are empty. */
+  List<Manifest> extents() {
+    return extents;
+  }
+
+  /** Returns whether a reader at the end of the current extent could go on in {@code next}. */
+  boolean leadsTo(Manifest next) {
+    long offset = current().info().endOffset() + 1;
+    return (next.info().startOffset() <= offset && offset <= next.info().endOffset())
+        || isGuessed(next);
+  }
+
+  /** Moves on to an extent, and returns the guess that it has proved wrong, if any. */
+  @Nullable Manifest enter(Manifest next) {
+    Manifest wrong = extents.size() > 1 && !isGuessed(next) ? extents.get(1) : null;
+    Stream<Manifest> later =
+        extents.stream().skip(2).filter(m -> m.info().endOffset() > next.info().endOffset());
+    extents = Stream.concat(Stream.of(next), later).toList();
+    guessed = -1;
+    outdated = true;
+    return wrong;
+  }
+
+  /** Drops the guesses that {@code gone} picks, and looks ahead again at the next chance. */
+  void revise(Predicate<SegmentKey> gone) {
+    Stream<Manifest> kept = extents.stream().skip(1).filter(m -> !gone.test(m.key()));
+    extents = Stream.concat(Stream.of(current()), kept).toList();
+    outdated = true;
+  }
+
+  /** Asks the metastore for more extents, if the known ones may not cover {@code bytes}. */
+  void lookAhead(long bytes) {
+    long now = parts.loop().nanoTime();
+    boolean isShort = extents.size() <= parts.options().lookaheadExtents();
+    if (looking
+        || !(outdated || bytes > lookedBytes || (isShort && now - lookedNanos > RETRY_NANOS))) {
+      return;
+    }
+    Manifest after = current();
+    looking = true;
+    outdated = false;
+    lookedNanos = now;
+    // With some to spare, so that a window that creeps up does not ask each time.
+    lookedBytes = bytes + bytes / 4;
+    Futures.then(
+        parts.metastore().lookahead(after, parts.options().lookaheadExtents(), lookedBytes),
+        guesses -> {
+          looking = false;
+          // Only while the answers grow: manifests that evict each other would be loaded for ever.
+          boolean growing = !guesses.complete() && guesses.extents().size() > guessed;
+          guessed = growing ? guesses.extents().size() : -1;
+          outdated = outdated || growing;
+          adopt(after, guesses);
+        },
+        failure -> looking = false);
+  }
+
+  private void adopt(Manifest after, Metastore.Guesses guesses) {
+    List<SegmentKey> keys = guesses.extents().stream().map(Manifest::key).toList();
+    int passed = keys.indexOf(current().key()) + 1;
+    if (passed > 0 || after.key().equals(current().key())) {
+      Stream<Manifest> later =
+          guesses.extents().stream().skip(passed).filter(m -> m.segmentBytes() > 0);
+      List<Manifest> adopted = Stream.concat(Stream.of(current()), later).toList();
+      // A partial answer does not take back extents that are already being downloaded.
+      extents = guesses.complete() || adopted.size() > extents.size() ? adopted : extents;
+    }
+    onChanged.run();
+  }
+
+  private boolean isGuessed(Manifest next) {
+    return extents.size() > 1 && extents.get(1).key().equals(next.key());
+  }
+}

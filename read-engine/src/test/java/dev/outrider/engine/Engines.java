@@ -1,0 +1,50 @@
+package dev.outrider.engine;
+
+import dev.outrider.download.ChunkDownloader;
+import dev.outrider.download.SimulatedLoop;
+import dev.outrider.download.SimulatedStore;
+import dev.outrider.format.BucketLayout;
+import dev.outrider.format.KeyRing;
+import dev.outrider.memory.Slabs;
+import java.time.Duration;
+import java.util.Random;
+
+/** Opens an engine on a simulated store. */
+final class Engines {
+  private Engines() {}
+
+  static ReadEngine open(
+      SimulatedStore store,
+      SimulatedLoop loop,
+      Budget budget,
+      PrefetchOptions prefetch,
+      int maxGets) {
+    return open(store, loop, budget, prefetch, maxGets, Slabs.COLLECTED);
+  }
+
+  static ReadEngine open(
+      SimulatedStore store,
+      SimulatedLoop loop,
+      Budget budget,
+      PrefetchOptions prefetch,
+      int maxGets,
+      Slabs slabs) {
+    Duration tenSeconds = Duration.ofSeconds(10);
+    ChunkDownloader.Options downloads =
+        new ChunkDownloader.Options(maxGets, prefetch.maxChunkBytes(), 0, true);
+    return ReadEngine.open(
+        new EngineOptions(
+            new BucketLayout(""),
+            KeyRing.EMPTY,
+            budget,
+            prefetch,
+            downloads,
+            tenSeconds,
+            1000,
+            tenSeconds),
+        store,
+        loop,
+        new Random(1),
+        slabs);
+  }
+}

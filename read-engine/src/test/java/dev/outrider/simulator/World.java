@@ -1,0 +1,185 @@
+package dev.outrider.simulator;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.outrider.download.ChunkDownloader;
+import dev.outrider.download.SimulatedLoop;
+import dev.outrider.download.SimulatedStore;
+import dev.outrider.download.SimulatedStore.Answer;
+import dev.outrider.download.SimulatedStore.Fault;
+import dev.outrider.download.SimulatedStore.Request;
+import dev.outrider.engine.Budget;
+import dev.outrider.engine.EngineOptions;
+import dev.outrider.engine.EngineStats;
+import dev.outrider.engine.PrefetchOptions;
+import dev.outrider.engine.ReadEngine;
+import dev.outrider.format.BucketLayout;
+import dev.outrider.format.KeyRing;
+import dev.outrider.format.SegmentKey;
+import dev.outrider.memory.Slabs;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.SplittableRandom;
+
+/** One seed's sidecar, with its settings, and the store that it reads. */
+final class World {
+  private static final int PAGE_BYTES = 4096;
+  private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(10);
+  static final long AMPLE_SHARE_BYTES = 8 << 20;
+
+  final Random random;
+  final SimulatedLoop loop = new SimulatedLoop();
+  final SimulatedStore store = new SimulatedStore(loop);
+  final int maxValueBytes;
+  final boolean compresses;
+  final long shareBytes;
+  final ReadEngine engine;
+
+  /** Whether faults are being drawn. */
+  boolean stormy = true;
+
+  /** Whether there are so many readers that a deadline can pass in the line for a GET. */
+  boolean isCrowded;
+
+  /** Folds in every request and answer, so that two runs can be compared. */
+  long trace;
+
+  private final long budgetBytes;
+  private final int maxGets;
+  final int faultPercent;
+
+  World(long seed) {
+    // Consecutive seeds would otherwise begin with nearly the same draws.
+    random = new Random(new SplittableRandom(seed).nextLong());
+    maxValueBytes = 250 << random.nextInt(8);
+    compresses = random.nextInt(4) == 0;
+    faultPercent = List.of(0, 2, 10, 30, 60).get(random.nextInt(5));
+    budgetBytes = oneLargestBatch() << Math.max(0, random.nextInt(10) - 1);
+    shareBytes = random.nextInt(5) == 0 ? 48 << 10 : AMPLE_SHARE_BYTES;
+    loop.offloadTime(() -> Duration.ofMillis(random.nextInt(random.nextInt(20) == 0 ? 50 : 3)));
+    store.pageKeys = random.nextBoolean() ? 1000 : 4 + random.nextInt(30);
+    store.answers = this::answer;
+
+    int chunkBytes = 2048 << random.nextInt(7);
+    maxGets = 1 << random.nextInt(8);
+    ChunkDownloader.Options downloads =
+        new ChunkDownloader.Options(
+            maxGets, chunkBytes, random.nextInt(10) == 0 ? 4 << 20 : 0, random.nextBoolean());
+    PrefetchOptions prefetch =
+        new PrefetchOptions(
+            random.nextInt(10) > 0,
+            chunkBytes,
+            64L * chunkBytes,
+            chunkBytes / 4,
+            chunkBytes,
+            1 + random.nextInt(6),
+            1 << random.nextInt(13),
+            Duration.ofSeconds(30),
+            Duration.ofSeconds(30));
+    engine =
+        ReadEngine.open(
+            new EngineOptions(
+                new BucketLayout(""),
+                KeyRing.EMPTY,
+                new Budget(budgetBytes, shareBytes),
+                prefetch,
+                downloads,
+                REQUEST_TIMEOUT,
+                100,
+                Duration.ofSeconds(10)),
+            store,
+            loop,
+            random,
+            Slabs.COLLECTED);
+    loop.afterEachEvent(this::checkBudget);
+  }
+
+  /**
+   * The pages for the largest batch and the next one's offset, and for the pieces that hold them.
+   */
+  private long oneLargestBatch() {
+    int batchBytes = maxValueBytes + 200;
+    return pages(batchBytes)
+        + (compresses ? pages(batchBytes * 9 / 8 + 2 * ModelLog.MAX_PIECE_BYTES + 256) : 0);
+  }
+
+  private static long pages(int bytes) {
+    return (bytes + PAGE_BYTES - 1L) / PAGE_BYTES * PAGE_BYTES;
+  }
+
+  private Answer answer(Request request) {
+    record(request.hashCode());
+    Duration usual = Duration.ofMillis(5 + random.nextInt(50));
+    if (!stormy || random.nextInt(100) >= faultPercent) {
+      return new Answer(usual, Fault.NONE);
+    }
+    return switch (random.nextInt(10)) {
+      case 0 -> new Answer(REQUEST_TIMEOUT.plusMillis(random.nextInt(5000)), Fault.NONE);
+      case 1, 2 -> Answer.after(random.nextInt(2000));
+      case 3, 4 -> new Answer(usual, Fault.THROTTLE);
+      case 5, 6 -> new Answer(usual, request.isList() ? Fault.STALE_LISTING : Fault.CUT);
+      default -> new Answer(usual, request.isList() ? Fault.STALE_LISTING : Fault.DAMAGE);
+    };
+  }
+
+  void record(long value) {
+    trace = 31 * (31 * trace + value) + loop.nanoTime();
+  }
+
+  /** Runs a task after a random time of up to {@code maxMillis}. */
+  void after(int maxMillis, Runnable task) {
+    loop.schedule(Duration.ofMillis(random.nextInt(maxMillis + 1)), task);
+  }
+
+  /** Notices are hints, and another broker's never come. */
+  void maybeNotice(SegmentKey segment) {
+    if (random.nextBoolean()) {
+      engine.notice(segment);
+    }
+  }
+
+  /**
+   * What the cache and the downloads say they hold must be covered by what the broker has granted.
+   */
+  private void checkBudget() {
+    EngineStats.Memory memory = engine.stats().memory();
+    long held = memory.cachedBytes() + memory.inFlightBytes();
+    if (held > memory.usedBytes()
+        || memory.usedBytes() > budgetBytes
+        || memory.metadataBytes() > shareBytes) {
+      throw new AssertionError(
+          "%d bytes are held and %d granted, of %d; %d of metadata, of %d"
+              .formatted(
+                  held, memory.usedBytes(), budgetBytes, memory.metadataBytes(), shareBytes));
+    }
+  }
+
+  void checkAtRest() {
+    EngineStats stats = engine.stats();
+    EngineStats.Memory memory = stats.memory();
+    assertThat(memory.usedBytes()).as("memory that was never returned").isZero();
+    assertThat(memory.waiters()).as("waiters for memory").isZero();
+    assertThat(stats.store().getsInFlight()).as("GET slots").isZero();
+    assertThat(stats.streams().open()).as("streams").isZero();
+  }
+
+  @Override
+  public String toString() {
+    return "budget "
+        + budgetBytes
+        + ", share "
+        + shareBytes
+        + ", values to "
+        + maxValueBytes
+        + ", "
+        + maxGets
+        + " GETs, "
+        + faultPercent
+        + "% faults"
+        + (compresses ? ", zstd" : "")
+        + ", at "
+        + loop.nanoTime() / 1_000_000
+        + " ms";
+  }
+}
