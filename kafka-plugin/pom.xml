@@ -91,6 +91,13 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>dev.outrider</groupId>
+      <artifactId>read-engine</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <scope>test</scope>

@@ -10,4 +10,11 @@
 
   <artifactId>memory-broker</artifactId>
   <description>One hard byte budget and the off-heap pages behind it</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.outrider</groupId>
+      <artifactId>event-loop</artifactId>
+    </dependency>
+  </dependencies>
 </project>

@@ -21,6 +21,10 @@
       <artifactId>segment-format</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+    </dependency>
+    <dependency>
       <groupId>dev.outrider</groupId>
       <artifactId>testkit</artifactId>
       <scope>test</scope>

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.outrider.format.Boundary;
+import dev.outrider.format.ByteRange;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.format.Sorted;
 import dev.outrider.memory.Lease;
@@ -51,16 +52,37 @@ public final class BatchCache {
 
   /** Takes over a run, in place of any that it overlaps. */
   public void add(Run run) {
-    evictIf(
-        run.segment(),
-        other ->
-            other.start().position() < run.end().position()
-                && run.start().position() < other.end().position());
+    evictIf(run.segment(), other -> other.range().overlaps(run.range()));
     List<Run> runs = byPosition.computeIfAbsent(run.segment(), segment -> new ArrayList<>());
     runs.add(countEndedBy(runs, end -> end.position() <= run.start().position()), run);
     byUse.put(run, run);
     cachedBytes += run.length();
     unreadBytes += run.length();
+  }
+
+  /** Makes two runs of one, so that the part before a boundary in it can be evicted alone. */
+  public void split(Run run, Boundary at) {
+    List<Run> halves = List.of(run.part(run.start(), at), run.part(at, run.end()));
+    List<Run> runs = runsOf(run.segment());
+    int index = runs.indexOf(run);
+    runs.remove(index);
+    runs.addAll(index, halves);
+    byUse.invalidate(run);
+    expired.remove(run);
+    run.release();
+    halves.forEach(this::renew);
+  }
+
+  /** Returns the boundary up to which runs follow each other without a gap from this one. */
+  public Boundary contiguousEnd(SegmentKey segment, Boundary from) {
+    List<Run> runs = runsOf(segment);
+    Boundary end = from;
+    for (int i = countEndedBy(runs, at -> at.position() <= from.position());
+        i < runs.size() && runs.get(i).start().position() <= end.position();
+        i++) {
+      end = runs.get(i).end();
+    }
+    return end;
   }
 
   /** Returns the run that holds a position, or else the next one after it. */
@@ -95,23 +117,21 @@ public final class BatchCache {
     return run.read(from, to);
   }
 
-  /** Evicts the runs that {@code mayGo}, least recently used first, until {@code enough}. */
+  /**
+   * Evicts the runs that {@code mayGo}, least recently used first, until {@code enough}. The others
+   * that it meets are pinned, so that the next call need not pass them again.
+   */
   public void reclaim(Predicate<Run> mayGo, BooleanSupplier enough) {
     while (!enough.getAsBoolean()) {
       // In small lots, because the cache must not change while it is being walked.
-      List<Run> oldest =
-          byUse
-              .policy()
-              .expireAfterAccess()
-              .orElseThrow()
-              .oldest(all -> all.map(Map.Entry::getKey).filter(mayGo).limit(8).toList());
+      Set<Run> oldest = byUse.policy().expireAfterAccess().orElseThrow().oldest(8).keySet();
       if (oldest.isEmpty()) {
         expire(mayGo);
         return;
       }
       for (Run run : oldest) {
         if (!enough.getAsBoolean()) {
-          evict(run);
+          evictOrPin(run, mayGo);
         }
       }
     }
@@ -120,12 +140,25 @@ public final class BatchCache {
   /** Evicts the runs that have gone unread for too long, if they {@code mayGo}. */
   public void expire(Predicate<Run> mayGo) {
     byUse.cleanUp();
-    for (Run run : List.copyOf(expired)) {
-      if (mayGo.test(run)) {
-        evict(run);
-      } else {
+    List.copyOf(expired).forEach(run -> evictOrPin(run, mayGo));
+  }
+
+  /** Must be called when more runs of a segment {@code mayGo} than before. */
+  public void unpin(SegmentKey segment, Predicate<Run> mayGo) {
+    for (Run run : runsOf(segment)) {
+      if (run.pinned && mayGo.test(run)) {
         renew(run);
       }
+    }
+  }
+
+  private void evictOrPin(Run run, Predicate<Run> mayGo) {
+    if (mayGo.test(run)) {
+      evict(run);
+    } else {
+      byUse.invalidate(run);
+      expired.remove(run);
+      run.pinned = true;
     }
   }
 
@@ -147,14 +180,9 @@ public final class BatchCache {
     return unreadBytes;
   }
 
-  /** Returns how many bytes from {@code from} up to {@code to} of a segment are here. */
-  public long cachedBytes(SegmentKey segment, long from, long to) {
-    return runsOf(segment).stream()
-        .mapToLong(
-            run ->
-                Math.max(
-                    0, Math.min(to, run.end().position()) - Math.max(from, run.start().position())))
-        .sum();
+  /** Returns how many bytes of a range of a segment are here. */
+  public long cachedBytes(SegmentKey segment, ByteRange range) {
+    return runsOf(segment).stream().mapToLong(run -> range.overlapBytes(run.range())).sum();
   }
 
   /** Returns the bytes of all runs that were evicted before any reader touched them. */
@@ -165,6 +193,7 @@ public final class BatchCache {
   private void renew(Run run) {
     byUse.put(run, run);
     expired.remove(run);
+    run.pinned = false;
   }
 
   private void evict(Run run) {

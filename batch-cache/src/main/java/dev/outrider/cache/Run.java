@@ -3,8 +3,10 @@ package dev.outrider.cache;
 import dev.outrider.format.BatchBytes;
 import dev.outrider.format.BatchVerifier;
 import dev.outrider.format.Boundary;
+import dev.outrider.format.ByteRange;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.memory.Lease;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +23,9 @@ public final class Run {
   private final int largestBatchBytes;
   private final Lease bytes;
   private boolean wasRead;
+
+  /** Whether the cache has taken it out of the order of eviction. */
+  boolean pinned;
 
   /** Takes over {@code bytes}, which must be what was verified. */
   public Run(SegmentKey segment, Boundary start, BatchVerifier.Verified verified, Lease bytes) {
@@ -45,6 +50,10 @@ public final class Run {
 
   public Boundary end() {
     return end;
+  }
+
+  public ByteRange range() {
+    return new ByteRange(start.position(), end.position());
   }
 
   public int length() {
@@ -88,8 +97,41 @@ public final class Run {
             start.position() + from, new Boundary(start.position() + at, last + 1, false));
   }
 
+  /** Returns the boundaries before and after the batch that holds a position. */
+  public List<Boundary> around(long position) {
+    BatchBytes batches = new BatchBytes(bytes.views());
+    int before = -1;
+    int at = 0;
+    while (start.position() + at + batches.size(at) <= position) {
+      before = at;
+      at += (int) batches.size(at);
+    }
+    return List.of(before < 0 ? start : after(batches, before), after(batches, at));
+  }
+
+  private Boundary after(BatchBytes batches, int at) {
+    return new Boundary(
+        start.position() + at + batches.size(at), batches.lastOffset(at) + 1, false);
+  }
+
+  /** Returns a run of its own for the batches between two of this one's boundaries. */
+  Run part(Boundary from, Boundary to) {
+    Run part =
+        new Run(
+            segment,
+            from,
+            new BatchVerifier.Verified(to, largestBatchBytes, null),
+            slice(from.position(), to.position()));
+    part.wasRead = wasRead;
+    return part;
+  }
+
   Lease read(long from, long to) {
     wasRead = true;
+    return slice(from, to);
+  }
+
+  private Lease slice(long from, long to) {
     return bytes.slice((int) (from - start.position()), (int) (to - start.position()));
   }
 

@@ -20,7 +20,8 @@ class BatchCacheTest {
   private static final SegmentKey SEGMENT =
       new SegmentKey(new LogId("t", "A".repeat(22), 0), 0, "B".repeat(22));
   private final AtomicLong nanos = new AtomicLong();
-  private final MemoryBroker memory = new MemoryBroker(1 << 20, Slabs.COLLECTED, task -> {});
+  private final MemoryBroker memory =
+      new MemoryBroker(1 << 20, Slabs.COLLECTED, task -> {}, (priority, enough) -> {});
   private final BatchCache cache = new BatchCache(Duration.ofMinutes(10), nanos::get);
 
   /** Adds the run that covers the nth 4 KiB and the nth ten offsets. */

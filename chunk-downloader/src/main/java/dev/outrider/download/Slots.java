@@ -23,9 +23,9 @@ public final class Slots {
     return new Ticket(weight);
   }
 
-  /** Sends a request of weight 1 as demand, and holds its slot until it completes. */
-  public <T> CompletableFuture<T> inTurn(Supplier<CompletableFuture<T>> request) {
-    Ticket ticket = ticket(1);
+  /** Sends a request as demand, and holds its slot until it completes. */
+  public <T> CompletableFuture<T> inTurn(long weight, Supplier<CompletableFuture<T>> request) {
+    Ticket ticket = ticket(weight);
     CompletableFuture<Ticket> turn = new CompletableFuture<>();
     CompletableFuture<T> result =
         turn.thenCompose(started -> request.get()).whenComplete((value, failure) -> ticket.close());

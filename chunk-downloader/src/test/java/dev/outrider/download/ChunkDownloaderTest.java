@@ -26,7 +26,8 @@ class ChunkDownloaderTest {
   private final SimulatedStore store = new SimulatedStore(loop);
   private final RetryingStore retrying =
       new RetryingStore(store, loop, new Random(1), Duration.ofSeconds(10));
-  private final MemoryBroker memory = new MemoryBroker(16 << 20, Slabs.COLLECTED, loop);
+  private final MemoryBroker memory =
+      new MemoryBroker(16 << 20, Slabs.COLLECTED, loop, (priority, enough) -> {});
   private final byte[] object = new byte[20 * CHUNK];
   private ChunkDownloader downloader = downloader(8, 0, false);
 

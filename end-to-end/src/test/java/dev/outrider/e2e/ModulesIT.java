@@ -40,7 +40,7 @@ class ModulesIT {
   @CsvSource({
     "setup, ~setup",
     "event-loop, ~loop io.vertx",
-    "memory-broker, ~memory",
+    "memory-broker, ~memory ~loop",
     "segment-format, ~format com.fasterxml.jackson com.github.luben.zstd",
     "chunk-downloader, ~download ~loop ~memory ~setup software.amazon.awssdk org.reactivestreams io.netty",
     "batch-cache, ~cache ~memory ~format com.github.benmanes.caffeine",

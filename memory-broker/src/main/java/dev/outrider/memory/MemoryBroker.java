@@ -1,5 +1,6 @@
 package dev.outrider.memory;
 
+import dev.outrider.loop.Signal;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.Executor;
@@ -50,14 +51,16 @@ public final class MemoryBroker {
   private final PagePool pool;
   private final Set<Waiter> waiters = new LinkedHashSet<>();
   private final Set<Waiter> returning = new LinkedHashSet<>();
-  private Reclaimer reclaimer = (priority, enough) -> {};
-  private Runnable onRoom = () -> {};
+  private final Reclaimer reclaimer;
+  private final Signal awaitingRoom = new Signal();
   private long freePages;
+  private long grants;
   private boolean reconsidering;
   private boolean closed;
 
   /** Callbacks run later on {@code loop}, never inside the call that made them due. */
-  public MemoryBroker(long budgetBytes, Slabs slabs, Executor loop) {
+  public MemoryBroker(long budgetBytes, Slabs slabs, Executor loop, Reclaimer reclaimer) {
+    this.reclaimer = reclaimer;
     this.loop = loop;
     this.pageBytes =
         (int)
@@ -68,13 +71,9 @@ public final class MemoryBroker {
     this.pool = new PagePool(pageBytes, totalPages, slabs, () -> release(1));
   }
 
-  public void reclaimWith(Reclaimer reclaimer) {
-    this.reclaimer = reclaimer;
-  }
-
-  /** Sets what runs when no reader waits and a refused prefetch may be worth another try. */
-  public void onRoom(Runnable onRoom) {
-    this.onRoom = onRoom;
+  /** Runs a task once, when no reader waits and a refused prefetch may be worth another try. */
+  public void whenRoom(Runnable task) {
+    awaitingRoom.add(task);
   }
 
   public long capacityBytes() {
@@ -84,6 +83,11 @@ public final class MemoryBroker {
   /** Returns the bytes that are reserved or leased. */
   public long usedBytes() {
     return (totalPages - freePages) * pageBytes;
+  }
+
+  /** Counts the waiters that have been granted, which shows whether the line moves. */
+  public long grants() {
+    return grants;
   }
 
   public int waiting() {
@@ -122,7 +126,10 @@ public final class MemoryBroker {
   public @Nullable Reservation tryReserveForPrefetch(long bytes) {
     long pages = pagesFor(bytes);
     long withHeadroom = pages + totalPages / HEADROOM_DIVISOR;
-    if (waiting() > 0 || withHeadroom > totalPages || !makeRoom(withHeadroom, Priority.PREFETCH)) {
+    if (closed
+        || waiting() > 0
+        || withHeadroom > totalPages
+        || !makeRoom(withHeadroom, Priority.PREFETCH)) {
       return null;
     }
     return reserve(pages);
@@ -130,7 +137,7 @@ public final class MemoryBroker {
 
   /** Says that more may be reclaimable than before, although no page was freed. */
   public void reconsider() {
-    if (!reconsidering) {
+    if (!reconsidering && !closed) {
       reconsidering = true;
       loop.execute(this::grant);
     }
@@ -145,9 +152,10 @@ public final class MemoryBroker {
         return;
       }
       line.remove(first);
+      grants++;
       first.onGranted.accept(reserve(first.pages));
     }
-    onRoom.run();
+    awaitingRoom.fire();
   }
 
   private boolean makeRoom(long pages, Priority priority) {
@@ -181,7 +189,7 @@ public final class MemoryBroker {
     }
   }
 
-  int pageBytes() {
+  public int pageBytes() {
     return pageBytes;
   }
 

@@ -15,6 +15,11 @@ public final class Reservation implements AutoCloseable {
     this.pages = pages;
   }
 
+  /** Returns how much of it is left. */
+  public long bytes() {
+    return pages * broker.pageBytes();
+  }
+
   /** Spends {@link MemoryBroker#cost} of the reservation on a lease of unspecified content. */
   public Lease allocate(int bytes) {
     int pageBytes = broker.pageBytes();

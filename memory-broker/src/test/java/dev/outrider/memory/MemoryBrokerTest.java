@@ -8,6 +8,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.function.BooleanSupplier;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
@@ -15,7 +16,31 @@ import org.junit.jupiter.api.Test;
 class MemoryBrokerTest {
   private static final int PAGE = 4096;
   private final ArrayDeque<Runnable> tasks = new ArrayDeque<>();
-  private final MemoryBroker broker = new MemoryBroker(64 * PAGE, Slabs.COLLECTED, tasks::add);
+  private final ArrayDeque<Lease> cached = new ArrayDeque<>();
+  private int slabsHeld;
+  private final MemoryBroker broker =
+      new MemoryBroker(64 * PAGE, this::slab, tasks::add, this::reclaim);
+
+  private Slabs.Slab slab(int bytes) {
+    slabsHeld++;
+    return new Slabs.Slab(ByteBuffer.allocate(bytes), () -> slabsHeld--);
+  }
+
+  private void reclaim(Priority priority, BooleanSupplier enough) {
+    while (!enough.getAsBoolean() && !cached.isEmpty()) {
+      cached.pop().close();
+    }
+  }
+
+  @Test
+  void freesItsMemoryOnlyWhenTheLastLeaseHasClosed() {
+    Lease held = lease(PAGE);
+    broker.close();
+    assertThat(slabsHeld).isOne();
+
+    held.close();
+    assertThat(slabsHeld).isZero();
+  }
 
   private void settle() {
     while (!tasks.isEmpty()) {
@@ -69,16 +94,9 @@ class MemoryBrokerTest {
 
   @Test
   void reclaimsOnlyWhatIsNeeded() {
-    ArrayDeque<Lease> cached = new ArrayDeque<>();
     for (int i = 0; i < 8; i++) {
       cached.add(lease(8 * PAGE));
     }
-    broker.reclaimWith(
-        (priority, enough) -> {
-          while (!enough.getAsBoolean()) {
-            cached.pop().close();
-          }
-        });
     lease(9 * PAGE);
     assertThat(cached).hasSize(6);
   }

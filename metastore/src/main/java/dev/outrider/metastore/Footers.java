@@ -1,5 +1,6 @@
 package dev.outrider.metastore;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -7,143 +8,202 @@ import dev.outrider.download.RetryingStore;
 import dev.outrider.download.Slots;
 import dev.outrider.download.StoreException;
 import dev.outrider.format.BucketLayout;
+import dev.outrider.format.ByteRange;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.Footer;
+import dev.outrider.format.IndexFiles;
+import dev.outrider.format.IndexKind;
 import dev.outrider.format.KeyRing;
+import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.ObjectKind;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.Priority;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
-import java.util.function.ToLongFunction;
 
-/** Loads manifests and indexes, once for all who ask, and keeps them in the heap share. */
+/**
+ * Loads manifests, once for all who ask, and caches them. Loads under way are in a table of their
+ * own, so that eviction cannot start one twice. Indexes are read here only onto the heap, for a
+ * survey or a command, and are not kept; those that a broker asks for pass through the engine's
+ * pages.
+ */
 final class Footers {
   static final int MAX_GETS = 64;
-  private static final int TYPICAL_MANIFEST_BYTES = 1024;
 
   /** Larger manifests are rare, and are read one at a time, since their size is not known ahead. */
   private static final int SMALL_MANIFEST_BYTES = 128 << 10;
 
-  private record Key(SegmentKey segment, ObjectKind kind) {}
+  private static final class Load {
+    final Slots.Ticket ticket;
+    final CompletableFuture<Manifest> result = new CompletableFuture<>();
+    final Set<BooleanSupplier> wanted = new HashSet<>();
 
-  private record Load(Slots.Ticket ticket, CompletableFuture<?> result) {}
+    Load(Slots.Ticket ticket) {
+      this.ticket = ticket;
+    }
+  }
+
+  private static final BooleanSupplier ALWAYS = () -> true;
 
   private final RetryingStore store;
   private final BucketLayout layout;
-  private final EventLoop loop;
-  private final HeapShare share;
   private final KeyRing keys;
+  private final EventLoop loop;
+  private final HeapShare.Section<SegmentKey, Manifest> manifests;
+  private final Map<SegmentKey, Load> loads = new HashMap<>();
   private final Slots largeManifests = new Slots(1);
+  private final long maxLoadingBytes;
 
   /** Weighs GETs by their bytes, so that both their number and their heap are bounded. */
   private final Slots slots;
 
-  Footers(RetryingStore store, BucketLayout layout, KeyRing keys, EventLoop loop, HeapShare share) {
-    this.keys = keys;
+  Footers(
+      RetryingStore store,
+      BucketLayout layout,
+      KeyRing keys,
+      EventLoop loop,
+      HeapShare.Section<SegmentKey, Manifest> manifests,
+      long maxLoadingBytes) {
     this.store = store;
     this.layout = layout;
+    this.keys = keys;
     this.loop = loop;
-    this.share = share;
-    this.slots = new Slots(maxFooterBytes());
+    this.manifests = manifests;
+    this.maxLoadingBytes = maxLoadingBytes;
+    this.slots = new Slots(maxLoadingBytes);
   }
 
-  long maxFooterBytes() {
-    return share.capacityBytes() / 2;
+  CompletableFuture<Manifest> manifest(SegmentKey segment) {
+    return manifest(segment, Priority.DEMAND, ALWAYS);
   }
 
-  CompletableFuture<Manifest> manifest(SegmentKey segment, Priority priority) {
-    String objectKey = layout.key(segment, ObjectKind.MANIFEST);
-    Function<byte[], Manifest> parse = json -> Manifest.parse(segment, json, keys);
-    return load(
-        new Key(segment, ObjectKind.MANIFEST),
-        priority,
-        TYPICAL_MANIFEST_BYTES,
-        () ->
-            readTwiceIfDamaged(objectKey, SMALL_MANIFEST_BYTES, parse)
-                .exceptionallyCompose(
-                    failure ->
-                        Futures.cause(failure) instanceof StoreException e
-                                && e.kind() == StoreException.Kind.WRONG_SIZE
-                            ? largeManifests.inTurn(
-                                () -> readTwiceIfDamaged(objectKey, Manifest.MAX_BYTES, parse))
-                            : failedFuture(failure)),
-        Manifest::heapBytes);
+  /** Loads a manifest behind those that readers wait for, if it is still wanted at its turn. */
+  CompletableFuture<Manifest> guess(SegmentKey segment, BooleanSupplier wanted) {
+    return manifest(segment, Priority.PREFETCH, wanted);
   }
 
-  CompletableFuture<Footer> footer(Manifest manifest, Priority priority) {
+  private CompletableFuture<Manifest> manifest(
+      SegmentKey segment, Priority priority, BooleanSupplier wanted) {
+    Manifest cached = manifests.get(segment);
+    if (cached != null) {
+      return completedFuture(cached);
+    }
+    Load known = loads.get(segment);
+    Load load = known == null ? new Load(slots.ticket(weight(0))) : known;
+    load.wanted.add(wanted);
+    if (known == null) {
+      loads.put(segment, load);
+      load.ticket.enter(priority, () -> start(segment, load));
+    } else if (priority == Priority.DEMAND) {
+      load.ticket.promote();
+    }
+    return load.result;
+  }
+
+  private void start(SegmentKey segment, Load load) {
+    Futures.then(
+        load.wanted.stream().anyMatch(BooleanSupplier::getAsBoolean)
+            ? readManifest(segment)
+            : failedFuture(new CancellationException("nobody waits for " + segment)),
+        manifest -> {
+          if (loads.remove(segment, load)) {
+            manifests.put(segment, manifest, manifest.heapBytes());
+          }
+          load.ticket.close();
+          load.result.complete(manifest);
+        },
+        failure -> {
+          loads.remove(segment, load);
+          load.ticket.close();
+          load.result.completeExceptionally(failure);
+        });
+  }
+
+  private CompletableFuture<Manifest> readManifest(SegmentKey segment) {
+    String key = layout.key(segment, ObjectKind.MANIFEST);
+    IntFunction<CompletableFuture<Manifest>> read =
+        maxBytes ->
+            readTwiceIfDamaged(
+                key,
+                () -> store.readAll(key, maxBytes),
+                json -> Manifest.parse(segment, json, keys));
+    return read.apply(SMALL_MANIFEST_BYTES)
+        .exceptionallyCompose(
+            failure ->
+                Futures.cause(failure) instanceof StoreException e
+                        && e.kind() == StoreException.Kind.WRONG_SIZE
+                    ? largeManifests.inTurn(1, () -> read.apply(Manifest.MAX_BYTES))
+                    : failedFuture(failure));
+  }
+
+  /** Reads the whole indexes object, which also shows that it has no other size than it should. */
+  CompletableFuture<Footer> footer(Manifest manifest) {
     long bytes = manifest.indexesBytes();
-    if (bytes == 0) {
-      return completedFuture(new Footer(manifest, new byte[0]));
-    }
-    if (bytes > maxFooterBytes()) {
-      return failedFuture(
-          new TooLargeException("the indexes of " + manifest.key(), bytes, maxFooterBytes()));
-    }
-    return load(
-        new Key(manifest.key(), ObjectKind.INDEXES),
-        priority,
+    return readIndexes(
+        manifest,
         bytes,
+        key -> store.readAll(key, (int) bytes),
+        object -> new Footer(manifest, object));
+  }
+
+  /** Reads the log's leader epochs up to the end of a segment. */
+  CompletableFuture<LeaderEpochs> leaderEpochs(Manifest manifest) {
+    ByteRange range = requireNonNull(manifest.indexes().get(IndexKind.LEADER_EPOCH));
+    return readIndexes(
+        manifest,
+        range.length(),
+        key -> store.read(key, range.from(), range.length()),
+        bytes -> {
+          ByteBuffer part = ByteBuffer.wrap(bytes);
+          return LeaderEpochs.parse(
+              IndexFiles.open(manifest, range, List.of(part)).view(IndexKind.LEADER_EPOCH, part));
+        });
+  }
+
+  private <T> CompletableFuture<T> readIndexes(
+      Manifest manifest,
+      long bytes,
+      Function<String, CompletableFuture<byte[]>> read,
+      Function<byte[], T> parse) {
+    if (bytes > maxLoadingBytes) {
+      return failedFuture(
+          new TooLargeException("the indexes of " + manifest.key(), bytes, maxLoadingBytes));
+    }
+    String key = layout.key(manifest.key(), ObjectKind.INDEXES);
+    return slots.inTurn(
+        weight(bytes),
         () ->
             readTwiceIfDamaged(
-                layout.key(manifest.key(), ObjectKind.INDEXES),
-                (int) bytes,
-                indexes -> new Footer(manifest, indexes)),
-        Footer::heapBytes);
+                key, () -> bytes == 0 ? completedFuture(new byte[0]) : read.apply(key), parse));
   }
 
+  private long weight(long bytes) {
+    return Math.max(bytes, maxLoadingBytes / MAX_GETS);
+  }
+
+  /** Drops a manifest. A load of it that is under way answers its callers, and is not cached. */
   void forget(SegmentKey segment) {
-    share.remove(new Key(segment, ObjectKind.MANIFEST));
-    share.remove(new Key(segment, ObjectKind.INDEXES));
-  }
-
-  private <T> CompletableFuture<T> load(
-      Key key,
-      Priority priority,
-      long expectedBytes,
-      Supplier<CompletableFuture<T>> read,
-      ToLongFunction<T> heapBytes) {
-    Load known = share.get(key, Load.class);
-    if (known != null && !known.result().isCompletedExceptionally()) {
-      if (priority == Priority.DEMAND) {
-        known.ticket().promote();
-      }
-      @SuppressWarnings("unchecked") // The key's kind fixes the type.
-      CompletableFuture<T> shared = (CompletableFuture<T>) known.result();
-      return shared;
-    }
-    CompletableFuture<T> result = new CompletableFuture<>();
-    Load load =
-        new Load(slots.ticket(Math.max(expectedBytes, maxFooterBytes() / MAX_GETS)), result);
-    share.put(key, load, expectedBytes + TYPICAL_MANIFEST_BYTES);
-    Runnable start =
-        () ->
-            Futures.then(
-                read.get(),
-                value -> {
-                  load.ticket().close();
-                  share.resize(key, load, heapBytes.applyAsLong(value));
-                  result.complete(value);
-                },
-                failure -> {
-                  load.ticket().close();
-                  result.completeExceptionally(failure);
-                });
-    load.ticket().enter(priority, start);
-    return result;
+    manifests.remove(segment);
+    loads.remove(segment);
   }
 
   private <T> CompletableFuture<T> readTwiceIfDamaged(
-      String objectKey, int maxBytes, Function<byte[], T> parse) {
+      String key, Supplier<CompletableFuture<byte[]>> download, Function<byte[], T> parse) {
     Supplier<CompletableFuture<T>> read =
-        () ->
-            store
-                .readAll(objectKey, maxBytes)
-                .thenCompose(bytes -> loop.offload(() -> parse.apply(bytes)));
+        () -> download.get().thenCompose(bytes -> loop.offload(() -> parse.apply(bytes)));
     return read.get()
         .exceptionallyCompose(
             failure ->
@@ -153,8 +213,6 @@ final class Footers {
         .exceptionallyCompose(
             failure ->
                 failedFuture(
-                    Futures.cause(failure) instanceof CorruptException e
-                        ? e.in(objectKey)
-                        : failure));
+                    Futures.cause(failure) instanceof CorruptException e ? e.in(key) : failure));
   }
 }

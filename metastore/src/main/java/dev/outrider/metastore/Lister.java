@@ -102,18 +102,11 @@ final class Lister {
       @Nullable String token,
       List<Listed> listed,
       Allowance allowance) {
-    String folder = layout.folder(log);
-    String startAfter = starts.first() == 0 ? "" : folder + SegmentKey.padded(starts.first());
-    return list(folder, startAfter, token)
+    return list(log, starts.first(), token)
         .thenCompose(
             page -> {
               int before = listed.size();
-              for (ObjectStore.ListedObject object : page.objects()) {
-                BucketLayout.SegmentObject parsed = layout.parse(object.key());
-                if (parsed != null && parsed.segment().startOffset() >= starts.first()) {
-                  add(listed, log, parsed, object.sizeBytes());
-                }
-              }
+              addAll(listed, log, starts.first(), page);
               checkSize(log, listed);
               allowance.take((long) (listed.size() - before) * HEAP_BYTES_PER_SEGMENT);
               if (page.nextToken() == null) {
@@ -129,9 +122,46 @@ final class Lister {
             });
   }
 
+  /**
+   * The first segments from a start offset on. The last may lack objects, unless it ends the log.
+   */
+  record Front(List<Listed> segments, boolean reachesEnd) {}
+
+  /** Lists from a start offset on, until more than {@code count} segments are seen. */
+  CompletableFuture<Front> from(LogId log, long startOffset, int count) {
+    return front(log, startOffset, count, null, new ArrayList<>());
+  }
+
+  private CompletableFuture<Front> front(
+      LogId log, long startOffset, int count, @Nullable String token, List<Listed> listed) {
+    return list(log, startOffset, token)
+        .thenCompose(
+            page -> {
+              addAll(listed, log, startOffset, page);
+              return page.nextToken() == null || listed.size() > count
+                  ? completedFuture(new Front(listed, page.nextToken() == null))
+                  : front(log, startOffset, count, page.nextToken(), listed);
+            });
+  }
+
+  private void addAll(List<Listed> listed, LogId log, long startOffset, ObjectStore.Page page) {
+    for (ObjectStore.ListedObject object : page.objects()) {
+      BucketLayout.SegmentObject parsed = layout.parse(object.key());
+      if (parsed != null && parsed.segment().startOffset() >= startOffset) {
+        add(listed, log, parsed, object.sizeBytes());
+      }
+    }
+  }
+
+  private CompletableFuture<ObjectStore.Page> list(
+      LogId log, long startOffset, @Nullable String token) {
+    String folder = layout.folder(log);
+    return list(folder, startOffset == 0 ? "" : folder + SegmentKey.padded(startOffset), token);
+  }
+
   private CompletableFuture<ObjectStore.Page> list(
       String prefix, String startAfter, @Nullable String token) {
-    return slots.inTurn(() -> store.list(prefix, startAfter, token));
+    return slots.inTurn(1, () -> store.list(prefix, startAfter, token));
   }
 
   /**

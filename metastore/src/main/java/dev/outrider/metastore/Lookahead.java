@@ -3,36 +3,61 @@ package dev.outrider.metastore;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.format.Sorted;
-import dev.outrider.loop.Futures;
-import dev.outrider.memory.Priority;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.Predicate;
 
 /** Guesses, from a listing, which extents a sequential reader will enter next. */
 final class Lookahead {
   /** Bounds the GETs that one guess can start, however small the extents are. */
-  static final int MAX_EXTENTS = 64;
+  private static final int MAX_EXTENTS = 64;
 
   /** Keys do not show where a segment ends, so a few that start earlier are looked at too. */
   private static final int EARLIER_CANDIDATES = 3;
 
-  private final Footers footers;
+  /** The segments whose manifests to load, and whether they go as far as was asked. */
+  private record Candidates(List<SegmentKey> keys, boolean suffice) {}
 
-  Lookahead(Footers footers) {
+  private final Footers footers;
+  private final Listings listings;
+  private final Histories histories;
+
+  Lookahead(Footers footers, Listings listings, Histories histories) {
     this.footers = footers;
+    this.listings = listings;
+    this.histories = histories;
+  }
+
+  CompletableFuture<Metastore.Guesses> after(
+      Manifest after, Metastore.Reach reach, BooleanSupplier wanted) {
+    Catalog catalog = reach.byOffset() ? histories.find(after.key().log()) : null;
+    if (catalog != null) {
+      return load(
+          after, candidates(after, catalog.listing(), reach, catalog::rulesOut).keys(), wanted);
+    }
+    Function<List<Listed>, Candidates> choose =
+        listing -> candidates(after, listing, reach, segment -> false);
+    long count = reach.extents() + reach.bytes() / (after.segmentBytes() + 1L);
+    return listings
+        .after(
+            after.key(),
+            (int) Math.min(count, MAX_EXTENTS),
+            listing -> choose.apply(listing).suffice())
+        .thenCompose(listing -> load(after, choose.apply(listing).keys(), wanted));
   }
 
   /**
    * Answers as soon as one more manifest is in, so that the slowest does not hold up the nearest.
    */
-  CompletableFuture<Metastore.Guesses> after(
-      Manifest after, Catalog catalog, int minExtents, long minBytes) {
-    List<SegmentKey> candidates = candidates(after, catalog, minExtents, minBytes);
+  private CompletableFuture<Metastore.Guesses> load(
+      Manifest after, List<SegmentKey> candidates, BooleanSupplier wanted) {
     List<CompletableFuture<Optional<Manifest>>> loads =
-        candidates.stream().map(this::tryLoad).toList();
+        candidates.stream().map(segment -> tryLoad(segment, wanted)).toList();
     // All that could hold the next offset are needed to choose between them.
     long next = after.info().endOffset() + 1;
     int rivals = Sorted.countWhile(loads.size(), i -> candidates.get(i).startOffset() <= next);
@@ -43,7 +68,6 @@ final class Lookahead {
               List<Optional<Manifest>> known = loadedInARow(loads);
               List<Manifest> chain =
                   chain(after, known.stream().flatMap(Optional::stream).toList());
-              loadFooters(chain);
               // A load that failed ends the asking, or it would be tried again without a pause.
               return new Metastore.Guesses(
                   chain,
@@ -58,15 +82,15 @@ final class Lookahead {
         .toList();
   }
 
-  private CompletableFuture<Optional<Manifest>> tryLoad(SegmentKey segment) {
+  private CompletableFuture<Optional<Manifest>> tryLoad(
+      SegmentKey segment, BooleanSupplier wanted) {
     return footers
-        .manifest(segment, Priority.PREFETCH)
+        .guess(segment, wanted)
         .handle((manifest, failure) -> Optional.ofNullable(manifest));
   }
 
-  private static List<SegmentKey> candidates(
-      Manifest after, Catalog catalog, int minExtents, long minBytes) {
-    List<Listed> listing = catalog.listing();
+  private static Candidates candidates(
+      Manifest after, List<Listed> listing, Metastore.Reach reach, Predicate<SegmentKey> ruledOut) {
     long next = after.info().endOffset() + 1;
     int later = Sorted.countWhile(listing.size(), i -> listing.get(i).startOffset() < next);
     boolean adjoins = later < listing.size() && listing.get(later).startOffset() == next;
@@ -76,19 +100,20 @@ final class Lookahead {
     List<SegmentKey> candidates = new ArrayList<>();
     int extents = 0;
     long bytes = 0;
-    for (int i = first;
-        i < listing.size() && extents < MAX_EXTENTS && (extents < minExtents || bytes < minBytes);
-        i++) {
+    for (int i = first; i < listing.size(); i++) {
       Listed listed = listing.get(i);
-      if (listed.hasManifest() && listed.hasIndexes() && !catalog.rulesOut(listed.key())) {
+      if (listed.hasManifest() && listed.hasIndexes() && !ruledOut.test(listed.key())) {
         candidates.add(listed.key());
         if (i >= later) {
           extents++;
           bytes += listed.storedBytes();
         }
       }
+      if (extents == MAX_EXTENTS || (extents >= reach.extents() && bytes >= reach.bytes())) {
+        return new Candidates(candidates, true);
+      }
     }
-    return candidates;
+    return new Candidates(candidates, false);
   }
 
   private static List<Manifest> chain(Manifest after, List<Manifest> candidates) {
@@ -110,16 +135,5 @@ final class Lookahead {
             Comparator.<Manifest>comparingLong(m -> Math.max(next, m.info().startOffset()))
                 .thenComparingInt(m -> -m.info().leaderEpochs().latestEpoch())
                 .thenComparingLong(m -> -m.info().endOffset()));
-  }
-
-  /** Large indexes are loaded less far ahead, so that they do not push each other out. */
-  private void loadFooters(List<Manifest> chain) {
-    long allowance = footers.maxFooterBytes() / 2;
-    for (Manifest manifest : chain) {
-      allowance -= manifest.indexesBytes();
-      if (allowance >= 0) {
-        Futures.speculate(footers.footer(manifest, Priority.PREFETCH));
-      }
-    }
   }
 }

@@ -1,18 +1,49 @@
 package dev.outrider.metastore;
 
+import dev.outrider.download.RetryingStore;
+import dev.outrider.format.BucketLayout;
 import dev.outrider.format.Footer;
+import dev.outrider.format.KeyRing;
 import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
+import dev.outrider.format.OffsetIndex;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.loop.EventLoop;
+import java.time.Duration;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Where a log's extents are. Futures fail with the store's and the format's exceptions. */
-public interface Metastore {
+/**
+ * Where a log's extents are, from nothing but the bucket, whose keys sort by offset. Futures fail
+ * with the store's and the format's exceptions.
+ */
+public final class Metastore {
+  /** How many requests for listings, manifests and indexes it runs at once, at most. */
+  public static final int MAX_REQUESTS = Footers.MAX_GETS + Lister.MAX_REQUESTS;
+
+  /**
+   * Only a history has to fit whole, so it is sure of the most. The others borrow what it leaves.
+   */
+  private static final int HISTORIES_WEIGHT = 28;
+
+  private static final int MANIFESTS_WEIGHT = 2;
+  private static final int OFFSET_INDEXES_WEIGHT = 1;
+  private static final int LISTINGS_WEIGHT = 1;
+
+  /**
+   * The metastore's limits.
+   *
+   * @param refreshInterval how often a log that is being read is listed, unless a notice comes
+   */
+  public record Options(long heapShareBytes, int maxLogs, Duration refreshInterval) {}
+
   /** Why a history is wanted, which decides how hard the metastore looks. */
-  enum Freshness {
+  public enum Freshness {
     /** To read from: it reflects every notice, and is otherwise recent. */
     RECENT,
     /** A reader is past its end: look for new extents, unless that was just done. */
@@ -28,39 +59,109 @@ public interface Metastore {
    *
    * @param otherPrefix another key prefix under which it came across segments, if any
    */
-  record Logs(List<LogId> logs, @Nullable String otherPrefix) {}
+  public record Logs(List<LogId> logs, @Nullable String otherPrefix) {}
 
-  /** Finds the logs whose topic begins with {@code namePrefix}. The answer is not cached. */
-  CompletableFuture<Logs> logs(String namePrefix);
-
-  CompletableFuture<Manifest> manifest(SegmentKey segment);
-
-  CompletableFuture<Footer> footer(SegmentKey segment);
+  /**
+   * How far to look ahead: unless the log ends first, at least so many extents and about so many
+   * bytes.
+   *
+   * @param byOffset whether the reader goes by the log's history, rather than by a broker's choice
+   */
+  public record Reach(int extents, long bytes, boolean byOffset) {}
 
   /**
    * The extents that are expected to follow one.
    *
    * @param complete if not, more are being loaded, and asking again waits for the next of them
    */
-  record Guesses(List<Manifest> extents, boolean complete) {}
+  public record Guesses(List<Manifest> extents, boolean complete) {}
+
+  private final HeapShare share;
+  private final HeapShare.Section<SegmentKey, OffsetIndex> offsetIndexes;
+  private final Lister lister;
+  private final Footers footers;
+  private final Listings listings;
+  private final Histories histories;
+  private final Lookahead lookahead;
+
+  /** {@code onChange} hears of each history that differs from its log's previous one. */
+  public Metastore(
+      RetryingStore store,
+      BucketLayout layout,
+      KeyRing keys,
+      EventLoop loop,
+      Options options,
+      Consumer<History> onChange) {
+    long bytes = options.heapShareBytes();
+    share = new HeapShare(bytes);
+    offsetIndexes = share.section(OFFSET_INDEXES_WEIGHT);
+    lister = new Lister(store, layout, bytes - bytes / 8);
+    footers = new Footers(store, layout, keys, loop, share.section(MANIFESTS_WEIGHT), bytes / 2);
+    listings =
+        new Listings(
+            lister, loop, share.section(LISTINGS_WEIGHT), bytes / 8, options.refreshInterval());
+    histories =
+        new Histories(loop, lister, footers, share.section(HISTORIES_WEIGHT), options, onChange);
+    lookahead = new Lookahead(footers, listings, histories);
+  }
+
+  /** Finds the logs whose topic begins with {@code namePrefix}. The answer is not cached. */
+  public CompletableFuture<Logs> logs(String namePrefix) {
+    return lister.logs(namePrefix, "", null, new LinkedHashSet<>(), null);
+  }
+
+  public CompletableFuture<Manifest> manifest(SegmentKey segment) {
+    return footers.manifest(segment);
+  }
+
+  /** Reads all of a segment's indexes onto the heap, for a command. The answer is not cached. */
+  public CompletableFuture<Footer> footer(SegmentKey segment) {
+    return manifest(segment).thenCompose(footers::footer);
+  }
+
+  public @Nullable OffsetIndex offsetIndex(SegmentKey segment) {
+    return offsetIndexes.get(segment);
+  }
+
+  /** Keeps a segment's thinned offset index for as long as there is room. */
+  public void keep(SegmentKey segment, OffsetIndex index) {
+    offsetIndexes.put(segment, index, index.heapBytes());
+  }
 
   /**
-   * Guesses the extents that follow one, and starts to load their footers. Unless the log ends
-   * first, a complete answer has at least {@code minExtents} that hold about {@code minBytes}.
+   * Guesses the extents that follow one, and loads their manifests. Loads that have not begun when
+   * {@code wanted} turns false are dropped.
    */
-  CompletableFuture<Guesses> lookahead(Manifest after, int minExtents, long minBytes);
+  public CompletableFuture<Guesses> lookahead(Manifest after, Reach reach, BooleanSupplier wanted) {
+    return lookahead.after(after, reach, wanted);
+  }
 
-  CompletableFuture<History> history(LogId log, Freshness freshness);
+  public CompletableFuture<History> history(LogId log, Freshness freshness) {
+    return histories.history(log, freshness);
+  }
 
   /** Takes the plugin's hint that it uploaded or deleted a segment. */
-  void notice(SegmentKey segment);
+  public void notice(SegmentKey segment) {
+    forget(segment, Catalog::notice);
+  }
 
   /** Says that the store denies having an object of this segment, whatever a listing claims. */
-  void reportMissing(SegmentKey segment);
+  public void reportMissing(SegmentKey segment) {
+    forget(segment, Catalog::reportMissing);
+  }
 
-  /** Sets who hears of each history that differs from its log's previous one. */
-  void onChange(Consumer<History> listener);
+  private void forget(SegmentKey segment, BiConsumer<Catalog, SegmentKey> tell) {
+    footers.forget(segment);
+    offsetIndexes.remove(segment);
+    listings.notice(segment);
+    Catalog catalog = histories.find(segment.log());
+    if (catalog != null) {
+      tell.accept(catalog, segment);
+    }
+  }
 
-  /** Estimates the heap that listings and footers take. */
-  long heapBytes();
+  /** Estimates the heap that it takes. */
+  public long heapBytes() {
+    return share.usedBytes();
+  }
 }

@@ -5,14 +5,12 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.outrider.download.StoreException;
 import dev.outrider.format.CorruptException;
-import dev.outrider.format.Footer;
 import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.format.Sorted;
 import dev.outrider.format.UnsupportedSegmentException;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
-import dev.outrider.memory.Priority;
 import dev.outrider.metastore.Extent.Condition;
 import java.util.ArrayDeque;
 import java.util.HashMap;
@@ -22,8 +20,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
 /**
- * Turns a listing into a history. Keys show neither end offsets nor epochs, and a newer leader's
- * extent can lie anywhere among an older one's, so every manifest has to be read once.
+ * Turns the listings of one log into its histories. Keys show neither end offsets nor epochs, and a
+ * newer leader's extent can lie anywhere among an older one's, so every manifest has to be read
+ * once.
  */
 final class Survey {
   /** Leaves most of the footers' GETs to readers and lookahead. */
@@ -34,70 +33,89 @@ final class Survey {
 
   private final Footers footers;
   private final EventLoop loop;
-  private final History before;
-  private final List<Listed> listing;
-  private final Extent[] extents;
-  private final ArrayDeque<Integer> unread = new ArrayDeque<>();
 
-  Survey(Footers footers, EventLoop loop, History before, List<Listed> listing) {
+  /** What has been read since the last history was adopted, which a second try need not read. */
+  private Map<SegmentKey, Extent> kept = Map.of();
+
+  /** The manifests that one try has yet to read. */
+  private static final class Backlog {
+    final ArrayDeque<Listed> unread = new ArrayDeque<>();
+    long successes;
+  }
+
+  Survey(Footers footers, EventLoop loop) {
     this.footers = footers;
     this.loop = loop;
-    this.before = before;
-    this.listing = listing;
-    this.extents = new Extent[listing.size()];
   }
 
   /** Returns the next history, which is the same object as before if nothing has changed. */
-  CompletableFuture<History> run() {
-    Map<SegmentKey, Extent> known = new HashMap<>();
-    before.extents().forEach(extent -> known.put(extent.key(), extent));
-    for (int i = 0; i < extents.length; i++) {
-      Listed listed = listing.get(i);
-      Extent old = known.get(listed.key());
-      if (!listed.hasManifest()) {
-        extents[i] = Extent.undescribed(listed, Condition.UNFINISHED);
-      } else if (old != null && old.isDescribed()) {
-        extents[i] =
-            Extent.described(listed, old.endOffset(), old.leaderEpochs(), old.segmentBytes());
-      } else if (old != null && old.condition() == Condition.UNSUPPORTED) {
-        extents[i] = old;
-      } else {
-        unread.add(i);
-      }
-    }
+  CompletableFuture<History> next(History before, List<Listed> listing) {
+    Map<SegmentKey, Extent> known = new HashMap<>(kept);
+    before.extents().forEach(extent -> known.putIfAbsent(extent.key(), extent));
+    known.values().removeIf(old -> !old.isDescribed() && old.condition() != Condition.UNSUPPORTED);
+    kept = known;
+    Backlog queue = new Backlog();
+    listing.stream()
+        .filter(listed -> listed.hasManifest() && !known.containsKey(listed.key()))
+        .forEach(queue.unread::add);
     CompletableFuture<?>[] readers = new CompletableFuture<?>[CONCURRENT_GETS];
     for (int i = 0; i < readers.length; i++) {
       CompletableFuture<Boolean> done = new CompletableFuture<>();
       readers[i] = done;
-      readNext(done);
+      readNext(queue, done);
     }
-    return CompletableFuture.allOf(readers).thenCompose(read -> conclude());
+    return CompletableFuture.allOf(readers)
+        .thenCompose(
+            read -> conclude(before, listing.stream().map(this::extentOf).toList(), listing));
   }
 
-  private void readNext(CompletableFuture<Boolean> done) {
-    Integer index = unread.poll();
-    if (index == null) {
+  /** Says that a history now has all that was read. */
+  void adopted() {
+    kept = Map.of();
+  }
+
+  private Extent extentOf(Listed listed) {
+    Extent read = kept.get(listed.key());
+    if (read == null || !listed.hasManifest()) {
+      return Extent.undescribed(listed, Condition.UNFINISHED);
+    }
+    return read.isDescribed()
+        ? Extent.described(listed, read.endOffset(), read.leaderEpochs(), read.segmentBytes())
+        : Extent.undescribed(listed, read.condition());
+  }
+
+  private void readNext(Backlog queue, CompletableFuture<Boolean> done) {
+    Listed listed = queue.unread.poll();
+    if (listed == null) {
       done.complete(true);
       return;
     }
+    long successesBefore = queue.successes;
     Futures.then(
-        describe(listing.get(index)),
+        describe(listed),
         extent -> {
-          extents[index] = extent;
-          if (unread.size() > MANIFESTS_KEPT) {
+          kept.put(extent.key(), extent);
+          queue.successes++;
+          if (queue.unread.size() > MANIFESTS_KEPT) {
             footers.forget(extent.key());
           }
-          loop.execute(() -> readNext(done));
+          loop.execute(() -> readNext(queue, done));
         },
         failure -> {
-          unread.clear();
-          done.completeExceptionally(failure);
+          // Among thousands of manifests, one is bound to run out of retries on a throttling store.
+          if (queue.successes > successesBefore) {
+            queue.unread.add(listed);
+            loop.execute(() -> readNext(queue, done));
+          } else {
+            queue.unread.clear();
+            done.completeExceptionally(failure);
+          }
         });
   }
 
   private CompletableFuture<Extent> describe(Listed listed) {
     return footers
-        .manifest(listed.key(), Priority.DEMAND)
+        .manifest(listed.key())
         .thenApply(
             manifest ->
                 Extent.described(
@@ -123,21 +141,22 @@ final class Survey {
     throw new CompletionException(failure);
   }
 
-  private CompletableFuture<History> conclude() {
-    List<Extent> all = List.of(extents);
+  private CompletableFuture<History> conclude(
+      History before, List<Extent> all, List<Listed> listing) {
     if (all.equals(before.extents())) {
       return completedFuture(before);
     }
-    return newestLineage(all)
+    return newestLineage(before, all)
         .thenCompose(lineage -> loop.offload(() -> before.next(all, lineage)))
-        .thenCompose(this::confirmed);
+        .thenCompose(after -> confirmed(before, after, listing));
   }
 
   /**
    * The start offset never falls again, so a listing alone may not raise it: a stale one lacks
    * extents that exist. The store is asked for the last that it would pass over.
    */
-  private CompletableFuture<History> confirmed(History after) {
+  private CompletableFuture<History> confirmed(
+      History before, History after, List<Listed> listing) {
     long startOffset = after.startOffset().orElse(0);
     List<Location.Held> timeline = before.timeline();
     int passed =
@@ -150,7 +169,7 @@ final class Survey {
     }
     footers.forget(last.key());
     return footers
-        .manifest(last.key(), Priority.DEMAND)
+        .manifest(last.key())
         .handle(
             (manifest, failure) -> {
               if (failure == null) {
@@ -164,7 +183,7 @@ final class Survey {
             });
   }
 
-  private CompletableFuture<Lineage> newestLineage(List<Extent> all) {
+  private CompletableFuture<Lineage> newestLineage(History before, List<Extent> all) {
     Extent tip = all.stream().filter(Extent::isDescribed).max(Lineage.NEWEST_LAST).orElse(null);
     if (tip == null || tip.lastEpoch() <= before.leaderEpochs().latestEpoch()) {
       return completedFuture(before.lineage());
@@ -176,9 +195,8 @@ final class Survey {
       return completedFuture(Lineage.endingIn(tip, LeaderEpochs.EMPTY));
     }
     return footers
-        .manifest(tip.key(), Priority.DEMAND)
-        .thenCompose(manifest -> footers.footer(manifest, Priority.DEMAND))
-        .thenApply(Footer::leaderEpochs)
+        .manifest(tip.key())
+        .thenCompose(footers::leaderEpochs)
         .exceptionallyCompose(
             failure ->
                 StoreException.isNotFound(failure)

@@ -10,6 +10,8 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -104,14 +106,23 @@ class LimitsTest extends SidecarFixture {
   }
 
   @Test
-  void indexesPastTheirShareAreRefusedWithoutADownload() throws Exception {
+  void anIndexMayTakeAllThePagesAndOneThatIsLargerIsRefusedWithoutADownload() throws Exception {
     SyntheticSegment segment = tier(segment(0).append(9000, 1, 4100));
     start("prefetch.memory.budget=1MiB");
+    assertThat(get(route(segment) + "/indexes/offset").body()).isEqualTo(segment.offsetIndex());
+
+    Path manifest = bucket.folder().resolve(segment.key(".rsm-manifest"));
+    Files.writeString(
+        manifest,
+        Files.readString(manifest)
+            .replace("\"size\":" + segment.offsetIndex().length, "\"size\":1000000"));
+    start("prefetch.memory.budget=1MiB");
+
     assertThat(
             get(route(segment) + "/indexes/offset")
                 .assertError(507, "too_large")
                 .getString("message"))
-        .contains("indexes", "prefetch.memory.budget");
+        .contains("offset index", "prefetch.memory.budget");
     assertThat(wasRequested(segment, ".indexes")).isFalse();
   }
 }

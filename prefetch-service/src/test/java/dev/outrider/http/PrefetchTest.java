@@ -5,10 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.S3Latency;
 import dev.outrider.testkit.SyntheticSegment;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -51,11 +55,17 @@ class PrefetchTest extends SidecarFixture {
       }
     }
     for (SyntheticSegment next : segments.subList(1, 5)) {
-      for (String suffix : List.of(".rsm-manifest", ".indexes", ".log")) {
+      for (String suffix :
+          byOffset
+              ? List.of(".rsm-manifest", ".log")
+              : List.of(".rsm-manifest", ".indexes", ".log")) {
         Await.until(next.key(suffix) + " is requested", () -> wasRequested(next, suffix));
       }
     }
     assertThat(wasRequested(segments.get(6), ".log")).as("beyond the window").isFalse();
+    assertThat(wasRequested(segments.get(1), ".indexes"))
+        .as("only a broker needs it")
+        .isEqualTo(!byOffset);
 
     Await.until(
         "it has landed", () -> memory("ready", "consumed") >= 4 * segments.get(1).bytes().length);
@@ -106,7 +116,10 @@ class PrefetchTest extends SidecarFixture {
   @Test
   void lookaheadComesToRestWhenItsFootersDoNotFitTheBudget() throws Exception {
     tier(150, 1);
-    start("prefetch.memory.budget=1MiB", "prefetch.stream.idle.timeout=3s");
+    start(
+        "prefetch.memory.budget=1MiB",
+        "prefetch.chunk.min=16KiB",
+        "prefetch.stream.idle.timeout=3s");
     String first = "/v1/logs/" + LOG + "/segments/" + new SyntheticSegment(LOG, 0, 0).name();
     range(first, "bytes=0-99");
     range(first, "bytes=100-199");
@@ -145,6 +158,36 @@ class PrefetchTest extends SidecarFixture {
     assertThat(fetch(4000, "&maxBytes=200000").status()).isEqualTo(200);
     assertThat(metric("downloads")).isZero();
     assertThat(model.bytesSent()).isLessThan(220_000);
+  }
+
+  @Test
+  void rangesInARowThatAreMarkedAsOneLoneFetchStartNoPrefetch() throws Exception {
+    SyntheticSegment segment = tier(1, 300).get(0);
+    start();
+    HttpClient http = HttpClient.newHttpClient();
+    Function<String, HttpRequest.Builder> request =
+        readAhead ->
+            HttpRequest.newBuilder(sidecar.dataUrl().resolve(route(segment) + "/log"))
+                .header("Outrider-Read-Ahead", readAhead);
+
+    for (int from = 0; from < 150_000; from += 50_000) {
+      String range = "bytes=" + from + "-" + (from + 49_999);
+      assertThat(
+              http.send(
+                      request.apply("off").header("Range", range).build(),
+                      BodyHandlers.discarding())
+                  .statusCode())
+          .isEqualTo(206);
+    }
+
+    assertThat(window()).isZero();
+    assertThat(model.bytesSent()).isLessThan(300_000);
+    assertThat(
+            http.send(
+                    request.apply("maybe").header("Range", "bytes=0-").build(),
+                    BodyHandlers.ofString())
+                .body())
+        .contains("Outrider-Read-Ahead: expected on or off");
   }
 
   @Test

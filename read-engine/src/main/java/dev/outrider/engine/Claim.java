@@ -1,34 +1,34 @@
 package dev.outrider.engine;
 
+import dev.outrider.format.Boundary;
 import dev.outrider.format.ByteRange;
+import dev.outrider.format.Manifest;
 
-/** An interest in a range of an extent, which keeps its bytes from being reclaimed. */
-final class Claim implements AutoCloseable {
-  /** Hears what becomes of the claimed extent. */
-  interface Listener {
-    /** Bytes have landed or been verified. */
-    void progressed();
+/**
+ * An interest in a range of an extent. It keeps those bytes from being reclaimed, and has what
+ * lands from {@code next} on verified.
+ */
+record Claim(Manifest extent, ByteRange range, Boundary next) {
+  /** Whoever has claims, and hears what becomes of the claimed extents. */
+  interface Holder {
+    /** Bytes have been downloaded, decoded or verified. */
+    void arrived();
 
     /** Some of the claimed bytes could not be downloaded, or were damaged. */
     void failed(Throwable failure);
   }
 
-  final ExtentLoad load;
-  final ByteRange range;
-  final Listener listener;
+  /** A holder that claims bytes before anyone waits for them, and so can be asked to let go. */
+  interface Yielding extends Holder {
+    boolean isIdle();
 
-  Claim(ExtentLoad load, ByteRange range, Listener listener) {
-    this.load = load;
-    this.range = range;
-    this.listener = listener;
-  }
+    /** Returns how long it will be until the far end of its window is needed; 0 without one. */
+    double secondsAhead();
 
-  boolean overlaps(long from, long to) {
-    return range.from() < to && from < range.to();
-  }
+    /** Gives up the far half of its window. */
+    void shed();
 
-  @Override
-  public void close() {
-    load.release(this);
+    /** Gives up all claims until its next read. */
+    void letGo();
   }
 }

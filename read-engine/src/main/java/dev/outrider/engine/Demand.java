@@ -2,37 +2,43 @@ package dev.outrider.engine;
 
 import dev.outrider.cache.Run;
 import dev.outrider.download.StoreException;
+import dev.outrider.format.BatchBytes;
 import dev.outrider.format.Boundary;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.Manifest;
-import dev.outrider.loop.Cancellable;
+import dev.outrider.format.PieceIndex;
 import dev.outrider.memory.MemoryBroker;
 import dev.outrider.memory.Priority;
 import dev.outrider.memory.Reservation;
 import dev.outrider.metastore.TooLargeException;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A reader's wait for the run at one boundary. */
-final class Demand implements Claim.Listener, Cancellable {
+/**
+ * A reader's wait for the run at one boundary. It is resident for the turn in which this completes.
+ */
+final class Demand implements Claim.Holder, Wait<Run> {
   /** No fetch's optional bytes take more of the budget than this fraction. */
   private static final int OPTIONAL_SHARE_DIVISOR = 4;
 
-  private final Parts parts;
-  private final ExtentLoads loads;
-  private final Manifest manifest;
+  private final WorkingSet workingSet;
+  private final MemoryBroker memory;
+  private final Manifest extent;
   private final Boundary at;
+  private final int maxGets;
   private final CompletableFuture<Run> result = new CompletableFuture<>();
-  private long wantedEnd;
+  private final long wantedEnd;
 
   /** Remembered, because the header that told it may be reclaimed during a wait for memory. */
   private int neededBytes;
 
+  /** Set once bytes that were here have been reclaimed during the wait for the rest. */
+  private boolean reservesAll;
+
   private boolean secondDownload;
   private boolean admitted;
-  private @Nullable Claim claim;
   private MemoryBroker.@Nullable Waiter waiter;
 
   /**
@@ -40,23 +46,24 @@ final class Demand implements Claim.Listener, Cancellable {
    * been granted memory before.
    */
   Demand(
-      Parts parts,
-      ExtentLoads loads,
-      Manifest manifest,
+      WorkingSet workingSet,
+      MemoryBroker memory,
+      int maxGets,
+      Manifest extent,
       Boundary at,
       long wantedEnd,
       boolean admitted) {
-    this.admitted = admitted;
-    this.parts = parts;
-    this.loads = loads;
-    this.manifest = manifest;
+    this.workingSet = workingSet;
+    this.memory = memory;
+    this.maxGets = maxGets;
+    this.extent = extent;
     this.at = at;
     this.wantedEnd = wantedEnd;
+    this.admitted = admitted;
   }
 
-  /** The run is resident when this completes, and stays so for that turn of the loop. */
-  CompletableFuture<Run> start() {
-    progressed();
+  @Override
+  public CompletableFuture<Run> result() {
     return result;
   }
 
@@ -64,59 +71,68 @@ final class Demand implements Claim.Listener, Cancellable {
     return admitted;
   }
 
-  boolean isWaitingForMemory() {
+  @Override
+  public boolean isInLine() {
     return waiter != null;
   }
 
   @Override
-  public void progressed() {
-    cancel();
-    Run run = parts.cache().at(manifest.key(), at.position());
+  public void arrived() {
+    advance();
+  }
+
+  /** Completes, or claims a batch that is on its way, or joins the line for memory. */
+  void advance() {
+    Run run = workingSet.runAt(extent, at.position());
     if (run != null) {
+      // The claim goes last: with it could go the rest of a chunk that the reader is about to take.
       result.complete(run);
+      cancel();
       return;
     }
-    ExtentLoad load = loads.of(manifest);
+    ExtentLoad load = workingSet.load(extent);
     neededBytes = Math.max(neededBytes, load.bytesNeeded(at));
-    ByteRange needed = needed();
-    if (load.requestedEnd(needed.from()) >= needed.to()) {
-      claim = load.claim(needed, this);
-      load.promote(needed);
-      load.verifyIfLanded(at);
+    if (load.requestedEnd(at.position()) >= neededEnd()) {
+      load.promote(upTo(neededEnd()));
+      workingSet.claim(this, List.of(new Claim(extent, upTo(neededEnd()), at)));
       return;
     }
-    // All of it is reserved, even what has landed, which others may reclaim in the meantime.
+    cancel();
     ByteRange range = affordable();
-    long cost = cost(range);
-    if (cost <= parts.memory().capacityBytes()) {
-      Consumer<Reservation> onGranted = reservation -> granted(reservation, range);
-      waiter =
-          admitted
-              ? parts.memory().reserveAgain(cost, onGranted)
-              : parts.memory().reserveForDemand(cost, onGranted);
-    } else {
+    if (fullCost(range) > memory.capacityBytes()) {
       // A damaged length would look the same, so it is read once more before it is believed.
       load.discardFrom(at.position());
-      String batch = "the batch at position " + at.position() + " of " + manifest.key();
-      tryOnceMore(new TooLargeException(batch, cost, parts.memory().capacityBytes()));
+      String batch = "the batch at position " + at.position() + " of " + extent.key();
+      tryOnceMore(new TooLargeException(batch, fullCost(range), memory.capacityBytes()));
+      return;
     }
+    long cost = reservesAll ? fullCost(range) : workingSet.cost(load, missing(load, range));
+    waiter = workingSet.reserve(cost, admitted, reservation -> granted(reservation, range));
   }
 
   private void granted(Reservation reservation, ByteRange range) {
     admitted = true;
     waiter = null;
     try (reservation) {
-      ExtentLoad load = loads.of(manifest);
-      long from = load.requestedEnd(at.position());
-      if (from < needed().to() && parts.cache().at(manifest.key(), at.position()) == null) {
-        long to = Math.max(needed().to(), load.gap(from, range.to()).to());
-        load.download(new ByteRange(from, to), reservation, Priority.DEMAND);
+      ExtentLoad load = workingSet.load(extent);
+      if (load.requestedEnd(at.position()) < neededEnd()
+          && workingSet.runAt(extent, at.position()) == null) {
+        ByteRange missing = missing(load, range);
+        reservesAll = workingSet.cost(load, missing) > reservation.bytes();
+        if (!reservesAll) {
+          load.transfer(missing, reservation, Priority.DEMAND);
+        }
       }
     } catch (RuntimeException e) {
       result.completeExceptionally(e);
       return;
     }
-    progressed();
+    advance();
+  }
+
+  private ByteRange missing(ExtentLoad load, ByteRange range) {
+    long from = load.requestedEnd(at.position());
+    return new ByteRange(from, Math.max(neededEnd(), load.gap(from, range.to()).to()));
   }
 
   @Override
@@ -139,47 +155,55 @@ final class Demand implements Claim.Listener, Cancellable {
     }
     secondDownload = true;
     neededBytes = 0;
-    // Only this batch, so that damage further on is not blamed on it.
-    wantedEnd = at.position();
-    progressed();
+    advance();
   }
 
   @Override
   public void cancel() {
-    if (claim != null) {
-      claim.close();
-      claim = null;
-    }
+    workingSet.claim(this, List.of());
     if (waiter != null) {
       waiter.cancel();
       waiter = null;
     }
   }
 
-  private ByteRange needed() {
-    return new ByteRange(at.position(), at.position() + neededBytes);
+  private long neededEnd() {
+    return at.position() + neededBytes;
   }
 
   /** Returns what the fetch wants, or as little of it as the budget makes necessary. */
   private ByteRange affordable() {
-    // With a line for memory, small enough that it holds a download for every GET slot.
-    int rivals = Math.min(parts.memory().waiting(), parts.downloader().maxGets());
-    long limit = parts.memory().capacityBytes() / Math.max(OPTIONAL_SHARE_DIVISOR, rivals);
-    long neededEnd = needed().to();
-    long end = Math.min(manifest.segmentBytes(), Math.max(neededEnd, wantedEnd));
-    ByteRange range = upTo(manifest.pieces().endOfPiece(end));
-    while (cost(range) > limit && end > neededEnd) {
-      end = Math.max(neededEnd, (at.position() + end) / 2);
-      range = upTo(manifest.pieces().endOfPiece(end));
+    if (secondDownload) {
+      // Only this batch, so that damage further on is not blamed on it.
+      return upTo(neededEnd());
     }
-    return cost(range) <= parts.memory().capacityBytes() ? range : upTo(neededEnd);
+    // With a line for memory, small enough that it holds a download for every GET slot.
+    int rivals = Math.min(memory.waiting(), maxGets);
+    long limit = memory.capacityBytes() / Math.max(OPTIONAL_SHARE_DIVISOR, rivals);
+    // With the next batch's header, which spares that batch a GET for its length.
+    long end =
+        Math.min(extent.segmentBytes(), Math.max(neededEnd() + BatchBytes.PREFIX_BYTES, wantedEnd));
+    PieceIndex pieces = extent.pieces();
+    if (pieces.endOfPiece(end) - end <= pieces.storedPieceBytes(end - 1)) {
+      // The rest of the piece then takes less memory decoded than the piece does stored.
+      end = pieces.endOfPiece(end);
+    }
+    // The pieces that the batch needs cost the same however little of them is decoded.
+    long allowed = limit + fullCost(upTo(neededEnd()));
+    while (fullCost(upTo(end)) > Math.min(allowed, memory.capacityBytes()) && end > neededEnd()) {
+      end = Math.max(neededEnd(), (at.position() + end) / 2);
+    }
+    return upTo(end);
   }
 
   private ByteRange upTo(long end) {
     return new ByteRange(at.position(), end);
   }
 
-  private long cost(ByteRange range) {
-    return Transfer.cost(parts.memory(), manifest, range);
+  /** Returns what a transfer takes from the budget if none of the range is here. */
+  private long fullCost(ByteRange range) {
+    PieceIndex pieces = extent.pieces();
+    return memory.cost(range.length())
+        + (pieces.isTransformed() ? memory.cost(pieces.stored(range).length()) : 0);
   }
 }

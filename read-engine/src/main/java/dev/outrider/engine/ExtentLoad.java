@@ -1,7 +1,7 @@
 package dev.outrider.engine;
 
+import dev.outrider.cache.BatchCache;
 import dev.outrider.cache.Run;
-import dev.outrider.download.Reassembly;
 import dev.outrider.format.BatchBytes;
 import dev.outrider.format.BatchVerifier;
 import dev.outrider.format.Boundary;
@@ -9,107 +9,91 @@ import dev.outrider.format.ByteRange;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.ObjectKind;
-import dev.outrider.format.Sorted;
 import dev.outrider.loop.Futures;
-import dev.outrider.memory.Lease;
 import dev.outrider.memory.Priority;
 import dev.outrider.memory.Reservation;
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.OptionalLong;
-import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The part of one extent that is on its way to the cache: transfers, bytes that have landed but are
- * not verified yet, and the claims of those who wait for them.
+ * Carries the claimed bytes of one extent along: from stored pieces, by transfers, into the cache.
  */
 final class ExtentLoad {
-  /** Runs are the unit of eviction, so a large chunk becomes several. */
-  private static final int RUN_BYTES = 1 << 20;
+  static final ByteRange EVERYTHING = new ByteRange(0, Integer.MAX_VALUE);
 
-  private final Parts parts;
-  private final Manifest manifest;
-  private final Reassembly landed = new Reassembly();
-  private final List<Transfer> transfers = new ArrayList<>();
-  private final Set<Claim> claims = new LinkedHashSet<>();
-  private boolean verifying;
+  final Manifest extent;
+  final Claims claims = new Claims();
+  private final Arrivals arrivals = new Arrivals();
+  private final StoredPieces pieces;
+  private final Verifier verifier;
+  private final BatchCache cache;
+  private final Load.Source source;
+  private final Counts counts;
+  private final Consumer<ExtentLoad> onChanged;
   private long damagedPosition = -1;
   private long activeNanos;
 
-  ExtentLoad(Parts parts, Manifest manifest) {
-    this.parts = parts;
-    this.manifest = manifest;
-    this.activeNanos = parts.loop().nanoTime();
+  /** {@code onChanged} hears when work has ended, after the holders of claims. */
+  ExtentLoad(
+      Manifest extent,
+      BatchCache cache,
+      Load.Source source,
+      Counts counts,
+      Consumer<ExtentLoad> onChanged) {
+    this.extent = extent;
+    this.cache = cache;
+    this.source = source;
+    this.counts = counts;
+    this.onChanged = onChanged;
+    this.pieces = new StoredPieces(extent, source, this::ended);
+    this.verifier = new Verifier(extent, arrivals.landed, cache, source.loop());
+    this.activeNanos = source.loop().nanoTime();
   }
 
-  Claim claim(ByteRange range, Claim.Listener listener) {
-    Claim claim = new Claim(this, range, listener);
-    claims.add(claim);
-    return claim;
+  void claim(Claim.Holder holder, Claim claim) {
+    claims.put(holder, claim);
+    verify(claim);
   }
 
-  void release(Claim claim) {
-    claims.remove(claim);
-    activeNanos = parts.loop().nanoTime();
-    parts.memory().reconsider();
-  }
-
-  boolean isClaimed(long from, long to) {
-    for (Claim claim : claims) {
-      if (claim.overlaps(from, to)) {
-        return true;
-      }
-    }
-    return false;
+  void release(Claim.Holder holder) {
+    claims.remove(holder);
+    activeNanos = source.loop().nanoTime();
   }
 
   /** Returns the first position from {@code from} on that has neither landed nor been asked for. */
   long requestedEnd(long from) {
-    long end = landed.contiguousEnd(from);
-    for (Transfer transfer : transfers) {
-      // They are sorted, so one pass follows a chain of them.
-      if (transfer.range.from() <= end && end < transfer.range.to()) {
-        end = landed.contiguousEnd(transfer.range.to());
-      }
-    }
-    return end;
+    return arrivals.requestedEnd(from);
   }
 
   /**
-   * Walks from a boundary over all that is cached or on its way, and has what has landed verified.
-   *
-   * @return the first position that nobody has asked for, or one past {@code limit}; empty if the
-   *     way ends at damage, which only a blocked reader should download again
+   * Follows all that is cached or on its way from a boundary, and returns where that ends. Empty if
+   * it ends at damage, which only a blocked reader should download again.
    */
-  OptionalLong walk(Boundary from, long limit) {
+  OptionalLong frontier(Boundary from) {
     Boundary at = from;
-    while (at.position() < limit) {
-      Run run = parts.cache().atOrAfter(manifest.key(), at.position());
-      if (run == null || run.start().position() > at.position()) {
-        if (at.position() == damagedPosition) {
-          return OptionalLong.empty();
-        }
-        verifyIfLanded(at);
-        long end = requestedEnd(at.position());
-        if (run == null || end < run.start().position()) {
-          return OptionalLong.of(end);
-        }
+    while (true) {
+      at = cache.contiguousEnd(extent.key(), at);
+      if (at.position() == damagedPosition) {
+        return OptionalLong.empty();
       }
-      at = run.end();
+      long end = requestedEnd(at.position());
+      Run next = cache.atOrAfter(extent.key(), at.position());
+      if (next == null || end < next.start().position()) {
+        return OptionalLong.of(end);
+      }
+      at = next.end();
     }
-    return OptionalLong.of(at.position());
+  }
+
+  long storedEnd(long from) {
+    return pieces.requestedEnd(from);
   }
 
   /** Returns a range from {@code from} to {@code to} at most, that stops short of what is here. */
   ByteRange gap(long from, long to) {
-    long end = Math.min(to, Math.min(manifest.segmentBytes(), landed.nextStart(from)));
-    for (Transfer transfer : transfers) {
-      end = transfer.range.from() > from ? Math.min(end, transfer.range.from()) : end;
-    }
-    Run next = parts.cache().atOrAfter(manifest.key(), from);
+    long end = Math.min(to, Math.min(extent.segmentBytes(), arrivals.nextStart(from)));
+    Run next = cache.atOrAfter(extent.key(), from);
     // The next run's first offset may be needed to vouch for the last batch before it.
     if (next != null && next.start().position() >= from) {
       end = Math.min(end, next.start().position() + BatchBytes.PREFIX_BYTES);
@@ -117,158 +101,122 @@ final class ExtentLoad {
     return new ByteRange(from, end);
   }
 
-  /** Returns how many bytes the batch at a boundary needs, as far as what has landed tells. */
   int bytesNeeded(Boundary at) {
-    long end =
-        Math.min(landed.contiguousEnd(at.position()), at.position() + BatchBytes.PREFIX_BYTES);
-    try (Lease front = landed.slice(at.position(), end)) {
-      return BatchVerifier.bytesNeeded(manifest, at, new BatchBytes(front.views()));
+    return verifier.bytesNeeded(at);
+  }
+
+  /** Returns how much would have to be downloaded as stored pieces to decode a range. */
+  int missingPieceBytes(ByteRange range) {
+    ByteRange missing = missingPieces(range);
+    return missing == null ? 0 : extent.pieces().stored(missing).length();
+  }
+
+  private @Nullable ByteRange missingPieces(ByteRange range) {
+    return extent.pieces().isTransformed() ? pieces.missing(range) : null;
+  }
+
+  void downloadPieces(ByteRange range, Reservation reservation, Priority priority) {
+    ByteRange missing = missingPieces(range);
+    if (missing != null) {
+      pieces.download(missing, reservation, priority);
     }
   }
 
-  void download(ByteRange range, Reservation reservation, Priority priority) {
-    Transfer transfer = new Transfer(parts, manifest, range, reservation, priority);
-    transfers.add(
-        Sorted.countWhile(transfers.size(), i -> transfers.get(i).range.from() < range.from()),
-        transfer);
-    Futures.then(
-        transfer.landed,
-        bytes -> {
-          transfers.remove(transfer);
-          landed.land(range.from(), bytes);
-          announce(null, range);
-        },
-        failure -> {
-          transfers.remove(transfer);
-          announce(failure, range);
-        });
+  void transfer(ByteRange range, Reservation reservation, Priority priority) {
+    downloadPieces(range, reservation, priority);
+    arrivals.add(
+        extent.pieces().isTransformed()
+            ? new Transfer.Decoded(source, extent, range, reservation, pieces.use(range))
+            : new Transfer.Plain(source, extent, range, reservation, priority),
+        this::ended);
   }
 
   void promote(ByteRange range) {
-    for (Transfer transfer : transfers) {
-      if (transfer.range.from() < range.to() && range.from() < transfer.range.to()) {
-        transfer.promote();
-      }
-    }
+    arrivals.promote(range);
   }
 
-  /** Turns what has landed at a boundary into runs, off the loop and one job at a time. */
-  void verifyIfLanded(Boundary start) {
-    long end = landed.contiguousEnd(start.position());
-    if (verifying || end == start.position() || end - start.position() < bytesNeeded(start)) {
+  private void verify(Claim claim) {
+    if (verifier.isBusy() || arrivals.landed.isEmpty()) {
       return;
     }
-    Run next = parts.cache().atOrAfter(manifest.key(), start.position());
-    long until = next == null ? end : next.start().position();
-    Lease bytes = landed.slice(start.position(), end);
-    List<ByteBuffer> views = bytes.views();
-    verifying = true;
-    Futures.then(
-        parts
-            .loop()
-            .offload(
-                () ->
-                    BatchVerifier.verifyInSteps(
-                        manifest, start, new BatchBytes(views), until, RUN_BYTES)),
-        steps -> {
-          verifying = false;
-          try (bytes) {
-            cache(start, bytes, steps);
-          }
-          BatchVerifier.Verified last = steps.get(steps.size() - 1);
-          conclude(last.end().position(), last.damage());
-        },
-        failure -> {
-          verifying = false;
-          bytes.close();
-          announce(failure, new ByteRange(start.position(), end));
-        });
-  }
-
-  private void cache(Boundary start, Lease bytes, List<BatchVerifier.Verified> steps) {
-    Boundary from = start;
-    for (BatchVerifier.Verified step : steps) {
-      if (step.end().position() > from.position()) {
-        Lease run =
-            bytes.slice(
-                (int) (from.position() - start.position()),
-                (int) (step.end().position() - start.position()));
-        parts.cache().add(new Run(manifest.key(), from, step, run));
-        from = step.end();
-        damagedPosition = damagedPosition < from.position() ? -1 : damagedPosition;
-      }
+    Boundary start = cache.contiguousEnd(extent.key(), claim.next());
+    if (start.position() < claim.range().to() && verifier.canStart(start)) {
+      Futures.then(
+          verifier.start(start),
+          this::verified,
+          failure -> ended(new ByteRange(start.position(), start.position() + 1), failure));
     }
-    Run next = parts.cache().at(manifest.key(), from.position());
-    landed.discard(start.position(), (next == null ? from : next.end()).position());
   }
 
-  private void conclude(long position, @Nullable CorruptException damage) {
+  private void verified(BatchVerifier.Verified last) {
+    long end = last.end().position();
+    CorruptException damage = last.damage();
     if (damage != null) {
-      discardFrom(position);
+      discardFrom(end);
+    } else if (cache.at(extent.key(), damagedPosition) != null) {
+      damagedPosition = -1;
     }
-    announce(
-        damage == null ? null : damage.in(parts.layout().key(manifest.key(), ObjectKind.LOG)),
-        new ByteRange(position, position + 1));
+    ended(
+        new ByteRange(end, end + 1),
+        damage == null ? null : source.named(damage, extent, ObjectKind.LOG));
   }
 
   /** Drops the bytes that have landed from a batch on, so that they are downloaded afresh. */
   void discardFrom(long position) {
-    long end = landed.contiguousEnd(position);
-    parts.stats().discardedBytes += end - position;
-    landed.discard(position, end);
+    long end = arrivals.landed.contiguousEnd(position);
+    counts.discardedBytes += end - position;
+    arrivals.landed.discard(position, end);
+    pieces.discard(new ByteRange(position, end));
     damagedPosition = position;
   }
 
-  private void announce(@Nullable Throwable failure, ByteRange range) {
-    activeNanos = parts.loop().nanoTime();
-    for (Claim claim : List.copyOf(claims)) {
-      if (!claims.contains(claim)) {
-        continue;
-      }
-      if (failure != null && claim.overlaps(range.from(), range.to())) {
-        claim.listener.failed(failure);
-      } else {
-        claim.listener.progressed();
-      }
-    }
-    parts.memory().reconsider();
+  private void ended(ByteRange range, @Nullable Throwable failure) {
+    activeNanos = source.loop().nanoTime();
+    claims.announce(range, failure);
+    claims.all().forEach(this::verify);
+    onChanged.accept(this);
   }
 
   /** Calls off the prefetches that no one claims. */
   void cancelUnclaimed() {
-    transfers.removeIf(
-        transfer -> !isClaimed(transfer.range.from(), transfer.range.to()) && transfer.tryCancel());
+    arrivals.cancel(this::isUnclaimed, false);
+    pieces.drop(this::isUnclaimed, true);
   }
 
-  /** Also drops the unverified bytes that no one claims. */
+  /** Also drops the pieces and unverified bytes that no one claims. */
   void dropUnclaimed() {
-    cancelUnclaimed();
-    parts.stats().discardedBytes += landed.discardIf((from, to) -> !isClaimed(from, to));
+    arrivals.cancel(this::isUnclaimed, false);
+    counts.discardedBytes += pieces.drop(this::isUnclaimed, false);
+    counts.discardedBytes +=
+        arrivals.landed.discardIf((from, to) -> isUnclaimed(new ByteRange(from, to)));
   }
 
-  long cachedBytes(ByteRange range) {
-    return parts.cache().cachedBytes(manifest.key(), range.from(), range.to());
+  /** Drops everything that no other thread is working on. */
+  void abandon() {
+    arrivals.cancel(range -> true, true);
+    pieces.discard(EVERYTHING);
+    arrivals.landed.discardIf((from, to) -> true);
   }
 
-  /** Returns how much of a range is being downloaded, or has landed and is not verified yet. */
-  long inFlightBytes(ByteRange range) {
-    return landed.bytesWithin(range.from(), range.to())
-        + transfers.stream()
-            .mapToLong(
-                transfer ->
-                    Math.max(
-                        0,
-                        Math.min(range.to(), transfer.range.to())
-                            - Math.max(range.from(), transfer.range.from())))
-            .sum();
+  boolean isUnclaimed(ByteRange range) {
+    return !claims.overlap(range);
+  }
+
+  /** Returns how much of a range is in a transfer, or has landed and is not verified yet. */
+  long arrivingBytes(ByteRange range) {
+    return arrivals.bytesWithin(range);
+  }
+
+  long storedBytes(ByteRange range) {
+    return pieces.heldBytes(range);
   }
 
   /** Returns how long no one has claimed anything here, nor has anything happened. */
   long unusedNanos() {
-    return claims.isEmpty() ? parts.loop().nanoTime() - activeNanos : 0;
+    return claims.isEmpty() ? source.loop().nanoTime() - activeNanos : 0;
   }
 
   boolean isEmpty() {
-    return claims.isEmpty() && transfers.isEmpty() && landed.isEmpty() && !verifying;
+    return claims.isEmpty() && arrivals.isEmpty() && pieces.isEmpty() && !verifier.isBusy();
   }
 }

@@ -1,130 +1,89 @@
 package dev.outrider.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.outrider.cache.Run;
-import dev.outrider.download.StoreException;
+import dev.outrider.format.BatchBytes;
 import dev.outrider.format.Boundary;
 import dev.outrider.format.ByteRange;
+import dev.outrider.format.IndexKind;
 import dev.outrider.format.Manifest;
 import dev.outrider.loop.Cancellable;
-import dev.outrider.loop.Futures;
+import dev.outrider.loop.EventLoop;
 import dev.outrider.memory.Lease;
-import dev.outrider.metastore.OverloadedException;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** What both kinds of reader do: find the run that holds a target, memory first, by a deadline. */
-abstract class ExtentReader<T> {
+/** What both kinds of reader of records do: find the run that holds a target, memory first. */
+abstract class ExtentReader<T> extends Reader<T> {
   /** A GET's cost is mostly its round trip, so even the smallest fetch downloads this much. */
-  private static final int MIN_DEMAND_BYTES = 64 << 10;
+  static final int MIN_DEMAND_BYTES = 64 << 10;
+
+  /** Walking this far from a boundary takes much less than the round trip for the offset index. */
+  private static final int CLOSE_BYTES = 64 << 10;
 
   /** A longer response would only keep memory from others for longer. */
   private static final int MAX_RESPONSE_BYTES = 16 << 20;
 
-  final Parts parts;
+  final WorkingSet workingSet;
   final long maxBytes;
-  private final ExtentLoads loads;
   private final FetchStreams streams;
-  private final CompletableFuture<T> result = new CompletableFuture<>();
-  private Cancellable deadline = Cancellable.NOTHING;
+  private final PrefetchOptions options;
+  private final Counts counts;
+  private final Read.Kind kind;
   private Cancellable stall = Cancellable.NOTHING;
   private @Nullable Demand demand;
   private boolean lookedUp;
-  private boolean admitted;
 
-  /** Counts waits, so that the late end of one that was given up is ignored. */
-  private int turn;
-
-  ExtentReader(Parts parts, ExtentLoads loads, FetchStreams streams, long maxBytes) {
-    this.parts = parts;
-    this.loads = loads;
+  ExtentReader(
+      EventLoop loop,
+      PrefetchOptions options,
+      WorkingSet workingSet,
+      FetchStreams streams,
+      Counts counts,
+      Read.Kind kind,
+      long maxBytes) {
+    super(loop);
+    this.options = options;
+    this.workingSet = workingSet;
     this.streams = streams;
+    this.counts = counts;
+    this.kind = kind;
     this.maxBytes =
-        Math.min(maxBytes, Math.min(MAX_RESPONSE_BYTES, parts.memory().capacityBytes() / 4));
-  }
-
-  abstract void begin();
-
-  /** Deals with a failed wait; by default, by failing the read. */
-  void failed(Throwable failure) {
-    end();
-    result.completeExceptionally(failure);
-  }
-
-  final CompletableFuture<T> start() {
-    deadline = parts.loop().schedule(parts.options().readTimeout().dividedBy(2), this::halfTime);
-    begin();
-    return result;
-  }
-
-  final void answer(T outcome) {
-    end();
-    result.complete(outcome);
-  }
-
-  /** Gives up the current wait, and goes on when {@code future} completes. */
-  final <V> void await(CompletableFuture<V> future, Consumer<V> next) {
-    stopWaiting();
-    resumeAfter(future, next);
-  }
-
-  private <V> void resumeAfter(CompletableFuture<V> future, Consumer<V> next) {
-    int awaited = turn;
-    Futures.then(
-        future,
-        value -> {
-          if (awaited == turn) {
-            try {
-              next.accept(value);
-            } catch (RuntimeException e) {
-              failed(e);
-            }
-          }
-        },
-        failure -> {
-          if (awaited == turn) {
-            failed(failure);
-          }
-        });
+        Math.min(maxBytes, Math.min(MAX_RESPONSE_BYTES, workingSet.capacityBytes() / 4));
   }
 
   /** Calls {@code found} with the run that holds the target, or with null if the extent ends. */
-  final void find(Manifest manifest, Target target, Consumer<@Nullable Run> found) {
-    Boundary known = closest(manifest, target, manifest.start());
-    Run run = parts.cache().at(manifest.key(), known.position());
-    if (run != null || known.position() == manifest.segmentBytes() || target.isCloseTo(known)) {
-      walk(manifest, target, known, found);
+  final void find(Manifest extent, Target target, Consumer<@Nullable Run> found) {
+    Boundary landmark = streams.landmark(extent, target);
+    Boundary known = closest(extent, target, landmark == null ? extent.start() : landmark);
+    if (landmark != null
+        || workingSet.runAt(extent, known.position()) != null
+        || known.position() == extent.segmentBytes()
+        || target.isWithin(CLOSE_BYTES, known)
+        || extent.indexBytes(IndexKind.OFFSET) == 0) {
+      walk(extent, target, known, found);
       return;
     }
     noteLookUp(false);
     await(
-        parts.metastore().footer(manifest.key()),
-        footer ->
-            walk(
-                manifest,
-                target,
-                closest(manifest, target, target.lookUp(footer.offsetIndex())),
-                found));
+        () -> workingSet.indexes.offsetIndex(extent),
+        index -> walk(extent, target, closest(extent, target, target.lookUp(index)), found));
   }
 
-  private Boundary closest(Manifest manifest, Target target, Boundary fallback) {
-    Boundary cached = parts.cache().closest(manifest.key(), target::isAtOrAfter);
+  private Boundary closest(Manifest extent, Target target, Boundary fallback) {
+    Boundary cached = workingSet.closest(extent, target);
     return cached != null && cached.position() >= fallback.position() ? cached : fallback;
   }
 
   /** Only ever moves forward, so it ends even if each run is evicted as soon as it is passed. */
-  private void walk(
-      Manifest manifest, Target target, Boundary from, Consumer<@Nullable Run> found) {
+  private void walk(Manifest extent, Target target, Boundary from, Consumer<@Nullable Run> found) {
     Boundary at = from;
-    while (at.position() < manifest.segmentBytes()) {
-      Run run = parts.cache().at(manifest.key(), at.position());
+    while (at.position() < extent.segmentBytes()) {
+      Run run = workingSet.runAt(extent, at.position());
       if (run == null) {
         Boundary missing = at;
-        demand(manifest, target, missing, landed -> walk(manifest, target, missing, found));
+        noteLookUp(false);
+        await(
+            () -> demand(extent, target, missing), landed -> walk(extent, target, missing, found));
         return;
       }
       if (!target.isAtOrAfter(run.end())) {
@@ -137,84 +96,51 @@ abstract class ExtentReader<T> {
     found.accept(null);
   }
 
-  private void demand(Manifest manifest, Target target, Boundary at, Consumer<Run> next) {
-    stopWaiting();
-    noteLookUp(false);
+  private Demand demand(Manifest extent, Target target, Boundary at) {
     long position = target.positionAfter(at);
-    long wantedBytes =
-        Math.max(maxBytes, Math.min(MIN_DEMAND_BYTES, parts.options().minChunkBytes()));
     long wantedEnd =
-        Math.min(position + wantedBytes, at.position() + parts.options().maxChunkBytes());
-    stall = streams.stalled(manifest, position);
-    demand = new Demand(parts, loads, manifest, at, wantedEnd, admitted);
-    resumeAfter(demand.start(), next);
+        position + Math.max(maxBytes, Math.min(MIN_DEMAND_BYTES, options.minChunkBytes()));
+    FetchStream stream = streams.closest(extent, position);
+    if (stream != null) {
+      stall = streams.stalled(stream, kind);
+      // Only whole batches are served, so the last small one, or the first large one, comes along.
+      long batchBytes = stream.largestBatchBytes() + BatchBytes.PREFIX_BYTES;
+      wantedEnd =
+          batchBytes <= maxBytes / 4
+              ? wantedEnd + batchBytes
+              : Math.max(wantedEnd, at.position() + batchBytes);
+    }
+    Demand next =
+        workingSet.await(
+            extent, at, Math.min(wantedEnd, at.position() + options.maxChunkBytes()), isAdmitted());
+    demand = next;
+    return next;
   }
 
-  /** Takes a lease on cached bytes that begin in {@code first}, and moves their stream on. */
-  final Lease deliver(Manifest manifest, Run first, ByteRange range) {
-    List<Lease> leases = new ArrayList<>();
-    Run run = first;
-    int largestBatchBytes = 0;
-    for (long at = range.from(); at < range.to(); at = run.end().position()) {
-      run = requireNonNull(parts.cache().at(manifest.key(), at));
-      leases.add(parts.cache().read(run, at, Math.min(range.to(), run.end().position())));
-      largestBatchBytes = Math.max(largestBatchBytes, run.largestBatchBytes());
-    }
-    parts.stats().deliveredBytes += range.length();
-    streams.served(new FetchStream.Read(manifest, range, run.end(), largestBatchBytes));
-    return Lease.join(leases);
+  /** Takes a lease on cached bytes, and moves their stream on. */
+  final Lease deliver(Manifest extent, ByteRange range) {
+    Lease bytes = workingSet.read(extent, range);
+    streams.served(new Read(extent, range, maxBytes, kind));
+    return bytes;
   }
 
   /** Counts the read at its first look-up, whatever becomes of it afterwards. */
   private void noteLookUp(boolean hit) {
     if (!lookedUp) {
       lookedUp = true;
-      parts.stats().hits += hit ? 1 : 0;
-      parts.stats().misses += hit ? 0 : 1;
+      counts.hits += hit ? 1 : 0;
+      counts.misses += hit ? 0 : 1;
     }
   }
 
-  /** In a line as long as the deadline, each reader would get its memory too late to use it. */
-  private void halfTime() {
-    if (demand != null && demand.isWaitingForMemory() && !demand.isAdmitted()) {
-      timedOut();
-    } else {
-      deadline = parts.loop().schedule(parts.options().readTimeout().dividedBy(2), this::timedOut);
-    }
+  @Override
+  final boolean isAdmitted() {
+    return demand != null && demand.isAdmitted();
   }
 
-  private void timedOut() {
-    RuntimeException failure =
-        timeout(parts.options(), demand != null && demand.isWaitingForMemory());
-    end();
-    result.completeExceptionally(failure);
-  }
-
-  static RuntimeException timeout(PrefetchOptions options, boolean waitingForMemory) {
-    if (waitingForMemory) {
-      return new OverloadedException(
-          "no memory came free in time (prefetch.memory.budget, prefetch.read.timeout)");
-    }
-    return new StoreException(
-        StoreException.Kind.UNAVAILABLE,
-        "the store did not deliver within "
-            + options.readTimeout().toMillis()
-            + " ms (prefetch.read.timeout)");
-  }
-
-  private void stopWaiting() {
-    turn++;
+  @Override
+  final void stoppedWaiting() {
     stall.cancel();
     stall = Cancellable.NOTHING;
-    if (demand != null) {
-      admitted = demand.isAdmitted();
-      demand.cancel();
-      demand = null;
-    }
-  }
-
-  private void end() {
-    stopWaiting();
-    deadline.cancel();
   }
 }

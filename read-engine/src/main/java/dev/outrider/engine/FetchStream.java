@@ -3,224 +3,300 @@ package dev.outrider.engine;
 import dev.outrider.format.Boundary;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.Manifest;
+import dev.outrider.format.PieceIndex;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.Cancellable;
-import dev.outrider.memory.Priority;
-import dev.outrider.memory.Reservation;
+import dev.outrider.loop.EventLoop;
+import dev.outrider.metastore.Metastore;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.function.ToLongFunction;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** One sequential read position in a log, with its claims on the window ahead of it. */
-final class FetchStream implements Claim.Listener {
-  /** Bytes that a reader was given, and the first boundary known at or after their end. */
-  record Read(Manifest manifest, ByteRange range, Boundary next, int largestBatchBytes) {}
+/** One sequential reader of a log, with its claims on its place and on the window ahead of it. */
+final class FetchStream implements Claim.Yielding {
+  private static final Logger LOG = LoggerFactory.getLogger(FetchStream.class);
 
-  /** The chunk that a stream would download next. */
-  record Want(Manifest manifest, ByteRange range, long aheadBytes) {}
-
-  /** Kafka's default distance between offset-index entries, by which a fetch may also step back. */
-  private static final int INDEX_INTERVAL_BYTES = 4096;
-
-  /** About how much a starved stream's window grows while one round of footers is loaded. */
+  /** About how much a starved stream's window grows while a listing and manifests are loaded. */
   private static final int LOOKAHEAD_WINDOWS = 8;
 
-  private final Parts parts;
-  private final ExtentLoads loads;
+  /** Indexes take one round trip, as data does, and the broker asks for them first. */
+  private static final int INDEX_WINDOWS = 2;
+
+  /** A lost place matters if it adds this fraction of each read to the download. */
+  private static final int COSTLY_DIVISOR = 4;
+
+  private final PrefetchOptions options;
+  private final WorkingSet workingSet;
+  private final Supplier<Duration> refillLatency;
   private final Consumer<FetchStream> wake;
   private final Route route;
+  private final Place place;
   private final Pacer pacer;
+  private final Visits visits;
+  private final Expectations indexes;
   private List<Claim> claims = List.of();
-  private long position;
-  private Boundary next;
+  private Read last;
+  private boolean hasPlace;
+  private long shareBytes;
 
-  /** How far before the position the next read may begin and still be sequential. */
-  private long stepBackBytes;
-
+  /** How far past the place's next boundary it has prefetched. */
   private long aheadBytes;
+
+  /** The furthest that the reader has been in the current extent. */
+  private long furthest;
+
   private long consumedBytes;
   private boolean sequential;
 
   /** Set by a failure or by giving up memory, and cleared by the next read. */
   private boolean paused;
 
-  private boolean closed;
-  private int blockedReaders;
-  private long readNanos;
-  private long readIntervalNanos;
-
-  FetchStream(Parts parts, ExtentLoads loads, Consumer<FetchStream> wake, Read first) {
-    this.parts = parts;
-    this.loads = loads;
+  FetchStream(
+      EventLoop loop,
+      PrefetchOptions options,
+      Metastore metastore,
+      WorkingSet workingSet,
+      Supplier<Duration> refillLatency,
+      Consumer<FetchStream> wake,
+      Read first) {
+    this.options = options;
+    this.workingSet = workingSet;
+    this.refillLatency = refillLatency;
     this.wake = wake;
-    this.route = new Route(parts, first.manifest(), this::rerouted);
-    this.readNanos = parts.loop().nanoTime();
-    this.pacer = new Pacer(parts.options(), readNanos);
-    this.position = first.range().to();
-    this.next = first.next();
+    this.route = new Route(metastore, loop, first.extent(), this::readAhead);
+    this.place = new Place(workingSet, first);
+    this.pacer = new Pacer(options, loop.nanoTime());
+    this.visits = new Visits(loop, awayNanos -> pacer.returned(last.range().length(), awayNanos));
+    this.indexes = new Expectations(workingSet.indexes);
+    this.last = first;
+    this.furthest = first.range().to();
     this.consumedBytes = first.range().length();
-    noteRead(first);
   }
 
   /** Returns how far a read is from this stream, or the largest long if it is no part of it. */
-  long distanceTo(Manifest manifest, long from) {
-    Manifest current = route.current();
+  long distanceTo(Manifest extent, long from) {
     long distance;
-    if (manifest.key().equals(current.key())) {
-      distance = Math.abs(from - position);
+    if (extent.key().equals(segment())) {
+      distance = Math.abs(from - place.position());
     } else {
-      distance = route.leadsTo(manifest) ? current.segmentBytes() - position : Long.MAX_VALUE;
+      distance =
+          route.leadsTo(extent) ? place.extent().segmentBytes() - place.position() : Long.MAX_VALUE;
     }
-    return distance <= stepBackBytes ? distance : Long.MAX_VALUE;
+    return distance <= place.toleranceBytes() ? distance : Long.MAX_VALUE;
   }
 
-  void advance(Read read) {
+  /** Moves on with a read, and returns the guess that this has proved wrong, if any. */
+  @Nullable Manifest advance(Read read) {
     Manifest wrongGuess = null;
-    long passedBytes = 0;
-    if (!read.manifest().key().equals(route.current().key())) {
-      passedBytes = route.current().segmentBytes() - position + read.range().from();
-      wrongGuess = route.enter(read.manifest());
-      position = read.range().from();
+    long passedBytes = -place.next().position();
+    if (!read.extent().key().equals(segment())) {
+      passedBytes += place.extent().segmentBytes();
+      wrongGuess = route.enter(read.extent());
+      furthest = read.range().from();
     }
-    long now = parts.loop().nanoTime();
-    long advancedBytes = read.range().to() - position;
-    if (advancedBytes > 0) {
-      consumedBytes += advancedBytes;
-      sequential = true;
-      position = read.range().to();
-      next = read.next();
-      aheadBytes = Math.max(0, aheadBytes - passedBytes - advancedBytes);
-      pacer.drained(advancedBytes, now, parts.downloader().refillLatency());
+    visits.served();
+    place.moveTo(read);
+    aheadBytes =
+        aheadBytes == 0 ? 0 : Math.max(0, aheadBytes - passedBytes - place.next().position());
+    if (read.range().to() > furthest) {
+      consumedBytes += read.range().to() - furthest;
+      sequential |= read.kind() != Read.Kind.LONE;
+      pacer.drained(read.range().to() - furthest, visits.servedNanos(), refillLatency.get());
+      furthest = read.range().to();
     }
-    noteArrival();
-    readNanos = now;
-    noteRead(read);
-    if (wrongGuess != null) {
-      parts.stats().wrongGuesses++;
-      loads.drop(wrongGuess.key(), run -> !run.wasRead());
-    }
-    progressed();
-  }
-
-  /** Learns how long the reader stays away between reads, which leaves out its waits for us. */
-  private void noteArrival() {
-    readIntervalNanos = Math.max(idleNanos(), readIntervalNanos - readIntervalNanos / 8);
-  }
-
-  private void noteRead(Read read) {
-    // A broker may have used any part of the read, and starts again up to two batches before that.
-    stepBackBytes = read.range().length() + 2L * read.largestBatchBytes() + INDEX_INTERVAL_BYTES;
+    last = read;
     paused = false;
-    renewClaims();
+    readAhead();
+    return wrongGuess;
   }
 
   /** Notes that a reader of this stream is blocked, until the result is cancelled. */
-  Cancellable stall() {
-    noteArrival();
-    blockedReaders++;
+  Cancellable stall(Read.Kind kind, long nowNanos) {
+    Cancellable blocked = visits.blocked();
     if (sequential) {
-      pacer.stalled(parts.loop().nanoTime(), parts.downloader().refillLatency());
+      pacer.stalled(nowNanos, refillLatency.get());
     }
     // A second read has come, so the window need not wait until it has been answered.
-    sequential = true;
-    progressed();
-    return () -> blockedReaders--;
+    sequential |= kind != Read.Kind.LONE;
+    return blocked;
+  }
+
+  Shares.Need need() {
+    PieceIndex pieces = place.extent().pieces();
+    // Room to decode a whole piece at once, which costs less CPU than decoding it in parts.
+    long decodingBytes = pieces.isTransformed() ? pieces.pieceBytes() : 0;
+    long neededBytes =
+        pacer.neededBytes() + (pacer.neededBytes() < leastBytes() ? 0 : decodingBytes);
+    // Pieces smaller than a read are not covered by the place, and are needed in both forms.
+    long leastBytes =
+        0 < decodingBytes && decodingBytes < leastBytes() ? 2 * leastBytes() : leastBytes();
+    boolean costly = sequential && place.lossBytes() > place.strideBytes() / COSTLY_DIVISOR;
+    return new Shares.Need(
+        place.costBytes(),
+        costly,
+        sequential ? leastBytes : 0,
+        neededBytes,
+        pacer.windowBytes() + decodingBytes,
+        aheadBytes,
+        pacer.drainBytesPerSecond());
+  }
+
+  /** A smaller window would spare no wait, or take many tiny GETs. */
+  private long leastBytes() {
+    return Math.min(
+        options.minWindowBytes(),
+        Math.max(place.strideBytes() * 9 / 8, 2L * options.minChunkBytes()));
+  }
+
+  /** Takes its share. A smaller one drops nothing: the reader uses up what is ahead already. */
+  void allot(boolean keepsPlace, long offeredBytes) {
+    // Or what departed readers free would go to those who have left too, but are not idle yet.
+    long windowBytes = visits.hasJustBeenHere() ? offeredBytes : Math.min(offeredBytes, shareBytes);
+    boolean changed = keepsPlace != hasPlace || Math.abs(windowBytes - shareBytes) > shareBytes / 8;
+    long before = shareBytes;
+    hasPlace = keepsPlace;
+    shareBytes = windowBytes;
+    // A slight change takes effect at the next read.
+    if (changed) {
+      LOG.debug(
+          "{}: window from {} to {} bytes, place kept: {}", this, before, windowBytes, keepsPlace);
+      readAhead();
+    }
+  }
+
+  private long windowBytes() {
+    return Math.min(shareBytes, pacer.windowBytes());
   }
 
   /**
-   * Returns the next chunk, if the window has room for it. Also sees that landed ones get verified.
+   * Claims the place and the window, looks past the extent's end if that is near, and asks for a
+   * turn.
    */
-  @Nullable Want plan(long shareBytes) {
-    long window = window(shareBytes);
-    if (closed || paused || window == 0) {
-      return null;
+  private void readAhead() {
+    renewClaims();
+    if (paused) {
+      return;
     }
-    // Footers are cheap and take round trips, so they are loaded for the window to come.
-    long largestWindow = Math.min(shareBytes, parts.options().maxWindowBytes());
-    route.lookAhead(Math.min(LOOKAHEAD_WINDOWS * window, 2 * largestWindow));
-    // Where position 0 of each extent in turn lies, counted from the reader.
-    long origin = -position;
-    for (Manifest extent : route.extents()) {
-      ExtentLoad load = loads.of(extent);
-      long limit = Math.min(extent.segmentBytes(), Math.max(window, aheadBytes) - origin);
-      OptionalLong end = load.walk(origin < 0 ? next : extent.start(), limit);
-      if (end.isEmpty()) {
-        return null;
+    if (shareBytes > 0) {
+      long leftBytes = place.extent().segmentBytes() - place.position();
+      long reachBytes =
+          Math.min(LOOKAHEAD_WINDOWS * pacer.windowBytes(), 2 * workingSet.capacityBytes());
+      if (leftBytes < reachBytes) {
+        route.lookAhead(
+            new Metastore.Reach(
+                options.lookaheadExtents(),
+                reachBytes - leftBytes,
+                last.kind() == Read.Kind.BY_OFFSET));
       }
-      long from = end.getAsLong();
-      extendTo(origin + Math.min(from, limit));
-      if (from < extent.segmentBytes()) {
-        long to = Math.min(from + pacer.chunkBytes(window), extent.segmentBytes());
-        if (origin + to > window || to == from) {
-          return null;
-        }
-        ByteRange range = load.gap(from, extent.pieces().endOfPiece(to));
-        return new Want(extent, range, origin + range.to());
-      }
-      origin += extent.segmentBytes();
+      wake.accept(this);
     }
-    return null;
+    expectIndexes();
   }
 
-  private long window(long shareBytes) {
-    return sequential ? pacer.windowWithin(shareBytes) : 0;
+  private void expectIndexes() {
+    List<Manifest> near = new ArrayList<>();
+    long distanceBytes = -place.position();
+    for (Manifest extent :
+        last.kind() == Read.Kind.BY_OFFSET ? List.<Manifest>of() : route.extents()) {
+      // Once begun they stay, even if the window shrinks. So do those of an extent that has just
+      // been
+      // entered, because the plugin asks for its first range along with its indexes.
+      boolean isNear = distanceBytes >= 0 && distanceBytes < INDEX_WINDOWS * windowBytes();
+      if (isNear || (indexes.has(extent) && distanceBytes >= -last.range().length())) {
+        near.add(extent);
+      }
+      distanceBytes += extent.segmentBytes();
+    }
+    indexes.set(near);
   }
 
-  void download(Want want, Reservation reservation) {
-    extendTo(want.aheadBytes());
-    loads.of(want.manifest()).download(want.range(), reservation, Priority.PREFETCH);
+  /** Returns the next chunk, if the window has room for it. */
+  @Nullable Want nextWant() {
+    return paused || shareBytes == 0
+        ? null
+        : new Window(
+                workingSet,
+                options,
+                route.extents(),
+                place.next(),
+                shareBytes,
+                pacer.windowBytes(),
+                Math.min(leastBytes(), shareBytes),
+                place.pieceBytes())
+            .nextWant();
   }
 
-  private void extendTo(long bytes) {
-    if (bytes > aheadBytes) {
-      aheadBytes = bytes;
+  /** Claims what is about to be prefetched. */
+  void reachFor(Want want) {
+    if (want.aheadBytes() > aheadBytes) {
+      aheadBytes = want.aheadBytes();
       renewClaims();
     }
   }
 
-  /** Gives up the far half of the window or, when little is left of it, everything. */
-  void shed() {
-    if (aheadBytes > parts.options().minChunkBytes()) {
-      aheadBytes /= 2;
-      pacer.squeezed(aheadBytes);
-      renewClaims();
-    } else {
-      pause();
-    }
+  /** The whole window is claimed, which keeps what other readers have left in it too. */
+  private long claimedBytes() {
+    return paused ? aheadBytes : Math.max(aheadBytes, windowBytes());
   }
 
-  /** Gives up all claims until the next read. */
-  void pause() {
+  private void renewClaims() {
+    List<Claim> renewed = new ArrayList<>();
+    long end = place.next().position() + claimedBytes();
+    for (Manifest extent : hasPlace || claimedBytes() > 0 ? route.extents() : List.<Manifest>of()) {
+      long to = Math.min(end, extent.segmentBytes());
+      if (renewed.isEmpty()) {
+        ByteRange kept = place.kept();
+        renewed.add(
+            new Claim(extent, new ByteRange(kept.from(), Math.max(kept.to(), to)), place.next()));
+      } else if (to > 0) {
+        renewed.add(new Claim(extent, new ByteRange(0, to), extent.start()));
+      }
+      end -= extent.segmentBytes();
+    }
+    claims = renewed;
+    workingSet.claim(this, renewed);
+  }
+
+  @Override
+  public void shed() {
+    aheadBytes = claimedBytes() > options.minChunkBytes() ? claimedBytes() / 2 : 0;
+    LOG.debug("{}: shedding all but {} bytes of its window", this, aheadBytes);
+    pacer.squeezed(aheadBytes);
     paused = true;
+    renewClaims();
+  }
+
+  @Override
+  public void letGo() {
+    LOG.debug("{}: giving up its place and window", this);
+    paused = true;
+    hasPlace = false;
+    shareBytes = 0;
     aheadBytes = 0;
-    replaceClaims(List.of());
+    renewClaims();
+    indexes.keepOnly(List.of());
   }
 
   /** Drops the guesses that {@code gone} picks. */
   void revise(Predicate<SegmentKey> gone) {
     route.revise(gone);
-    rerouted();
-  }
-
-  private void rerouted() {
-    if (hasClaims()) {
-      renewClaims();
-      progressed();
-    }
+    indexes.keepOnly(route.extents());
+    readAhead();
   }
 
   void close() {
-    closed = true;
-    pause();
+    route.close();
+    letGo();
   }
 
   @Override
-  public void progressed() {
+  public void arrived() {
     wake.accept(this);
   }
 
@@ -228,76 +304,64 @@ final class FetchStream implements Claim.Listener {
   public void failed(Throwable failure) {
     // Until the next read, or a failing store would be asked again and again on no one's behalf.
     paused = true;
+    renewClaims();
   }
 
-  private void renewClaims() {
-    List<Claim> renewed = new ArrayList<>();
-    // Nothing behind the position: what was just read is the last that the cache evicts anyway.
-    long from = position;
-    // At least one byte, which keeps the start of the next batch if that has landed already.
-    long to = position + Math.max(1, aheadBytes);
-    for (Manifest extent : route.extents()) {
-      if (to > 0) {
-        renewed.add(
-            loads.of(extent).claim(new ByteRange(from, Math.min(to, extent.segmentBytes())), this));
-      }
-      from = 0;
-      to -= extent.segmentBytes();
-    }
-    replaceClaims(renewed);
+  @Override
+  public boolean isIdle() {
+    return visits.isIdle();
   }
 
-  private void replaceClaims(List<Claim> renewed) {
-    List<Claim> old = claims;
-    claims = renewed;
-    old.forEach(Claim::close);
-    old.forEach(claim -> claim.load.cancelUnclaimed());
+  @Override
+  public double secondsAhead() {
+    return claimedBytes() / (pacer.drainBytesPerSecond() + 1.0);
+  }
+
+  Visits visits() {
+    return visits;
   }
 
   SegmentKey segment() {
-    return route.current().key();
+    return place.extent().key();
   }
 
   boolean isSequential() {
     return sequential;
   }
 
-  boolean hasClaims() {
-    return !claims.isEmpty();
+  long largestBatchBytes() {
+    return place.largestBatchBytes();
   }
 
-  long readNanos() {
-    return readNanos;
+  @Nullable Boundary landmark(Manifest extent, Target target) {
+    return extent.key().equals(segment()) ? place.landmark(target) : null;
   }
 
-  /** Returns how long its reader has been away; a blocked reader is not away. */
-  long idleNanos() {
-    return blockedReaders > 0 ? 0 : parts.loop().nanoTime() - readNanos;
-  }
-
-  /** Returns about the longest recent time for which its reader was away. */
-  long readIntervalNanos() {
-    return readIntervalNanos;
-  }
-
-  /** Returns how long it will be until the reader needs the far end of the window. */
-  double secondsAhead() {
-    return aheadBytes / (pacer.drainBytesPerSecond() + 1.0);
-  }
-
-  StreamStatus status(long shareBytes) {
+  StreamStatus status() {
+    long readyBytes = 0;
+    long inFlightBytes = 0;
+    for (Claim claim : claimedBytes() == 0 ? List.<Claim>of() : claims) {
+      ByteRange ahead =
+          new ByteRange(
+              claim.extent().key().equals(segment()) ? place.position() : 0, claim.range().to());
+      readyBytes += workingSet.cachedBytes(claim.extent(), ahead);
+      inFlightBytes +=
+          workingSet.load(claim.extent()).arrivingBytes(ahead)
+              + workingSet.load(claim.extent()).storedBytes(ahead);
+    }
     return new StreamStatus(
         segment(),
-        position,
-        window(shareBytes),
+        place.position(),
+        windowBytes(),
         consumedBytes,
-        ahead(claim -> claim.load.cachedBytes(claim.range)),
-        ahead(claim -> claim.load.inFlightBytes(claim.range)),
+        readyBytes,
+        inFlightBytes,
         pacer.drainBytesPerSecond(),
-        Duration.ofNanos(idleNanos()));
+        Duration.ofNanos(visits.awayNanos()));
   }
 
-  private long ahead(ToLongFunction<Claim> bytes) {
-    return aheadBytes == 0 ? 0 : claims.stream().mapToLong(bytes).sum();
+  @Override
+  public String toString() {
+    return segment() + " at " + place.position();
   }
 }

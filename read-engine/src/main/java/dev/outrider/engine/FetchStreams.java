@@ -2,11 +2,13 @@ package dev.outrider.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.outrider.format.Boundary;
 import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.Cancellable;
-import dev.outrider.memory.Priority;
+import dev.outrider.loop.EventLoop;
+import dev.outrider.metastore.Metastore;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -14,72 +16,85 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Matches reads to streams by log and position, ends streams, and takes memory back from them. */
+/** Matches reads to streams by log and position, and opens and ends streams. */
 final class FetchStreams {
-  /** A stream is idle once it has been silent for this long, and for much longer than usual. */
-  private static final long MIN_IDLE_NANOS = Duration.ofSeconds(1).toNanos();
-
-  private static final int IDLE_READ_INTERVALS = 4;
-
   private static final class OfLog {
     final List<FetchStream> streams = new ArrayList<>();
     long seekNanos;
   }
 
-  private final Parts parts;
-  private final ExtentLoads loads;
+  private final EventLoop loop;
+  private final PrefetchOptions options;
+  private final WorkingSet workingSet;
+  private final Allotment allotment;
   private final Scheduler scheduler;
+  private final Counts counts;
+  private final Function<Read, FetchStream> newStream;
   private final Map<LogId, OfLog> byLog = new HashMap<>();
   private final Set<FetchStream> leastRecentFirst = new LinkedHashSet<>();
 
-  FetchStreams(Parts parts, ExtentLoads loads, Scheduler scheduler) {
-    this.parts = parts;
-    this.loads = loads;
-    this.scheduler = scheduler;
+  FetchStreams(
+      EventLoop loop,
+      PrefetchOptions options,
+      Metastore metastore,
+      WorkingSet workingSet,
+      Allotment allotment,
+      Supplier<Duration> refillLatency,
+      Counts counts) {
+    this.loop = loop;
+    this.options = options;
+    this.workingSet = workingSet;
+    this.allotment = allotment;
+    this.counts = counts;
+    this.scheduler = new Scheduler(loop, workingSet);
+    this.newStream =
+        first ->
+            new FetchStream(
+                loop, options, metastore, workingSet, refillLatency, scheduler::wake, first);
   }
 
-  void served(FetchStream.Read read) {
-    if (!parts.options().enabled()) {
+  void served(Read read) {
+    if (!options.enabled()) {
       return;
     }
-    FetchStream stream = closest(read.manifest(), read.range().from());
+    FetchStream stream = closest(read.extent(), read.range().from());
     if (stream == null && !makeRoom()) {
-      parts.stats().streamsRefused++;
+      counts.streamsRefused++;
       return;
     }
     if (stream == null) {
       stream = open(read);
     } else {
-      stream.advance(read);
+      Manifest wrongGuess = stream.advance(read);
+      if (wrongGuess != null) {
+        counts.wrongGuesses++;
+        workingSet.drop(wrongGuess.key(), run -> !run.wasRead());
+      }
       leastRecentFirst.remove(stream);
     }
     leastRecentFirst.add(stream);
-    if (stream.isSequential()) {
-      scheduler.share(stream);
-    }
+    allotment.update(stream);
   }
 
-  /** Tells the stream at this position, if any, that its reader is blocked until further notice. */
-  Cancellable stalled(Manifest manifest, long position) {
-    FetchStream stream = closest(manifest, position);
-    if (stream == null) {
-      return Cancellable.NOTHING;
-    }
-    scheduler.share(stream);
-    return stream.stall();
+  /** Tells a stream that its reader is blocked until further notice. */
+  Cancellable stalled(FetchStream stream, Read.Kind kind) {
+    allotment.update(stream);
+    return stream.stall(kind, loop.nanoTime());
   }
 
-  private @Nullable FetchStream closest(Manifest manifest, long position) {
+  /** Returns the stream to which a read at this position belongs, if any. */
+  @Nullable FetchStream closest(Manifest extent, long position) {
     FetchStream closest = null;
     long least = Long.MAX_VALUE;
-    for (FetchStream stream : of(manifest.key().log())) {
-      long distance = stream.distanceTo(manifest, position);
+    for (FetchStream stream : of(extent.key().log())) {
+      long distance = stream.distanceTo(extent, position);
       if (distance < least) {
         closest = stream;
         least = distance;
@@ -88,28 +103,42 @@ final class FetchStreams {
     return closest;
   }
 
+  /** Returns a boundary shortly before a target that some stream has passed, if there is one. */
+  @Nullable Boundary landmark(Manifest extent, Target target) {
+    return of(extent.key().log()).stream()
+        .map(stream -> stream.landmark(extent, target))
+        .filter(Objects::nonNull)
+        .max(Comparator.comparingLong(Boundary::position))
+        .orElse(null);
+  }
+
+  boolean isIn(SegmentKey segment) {
+    return of(segment.log()).stream().anyMatch(stream -> stream.segment().equals(segment));
+  }
+
   /**
    * At the limit only an idle stream gives way, or a crowd would keep replacing its own streams.
    */
   private boolean makeRoom() {
-    if (size() >= parts.options().maxStreams() && isIdle(leastRecentFirst.iterator().next())) {
+    if (size() >= options.maxStreams() && leastRecentFirst.iterator().next().isIdle()) {
       close(leastRecentFirst.iterator().next());
     }
-    return size() < parts.options().maxStreams();
+    return size() < options.maxStreams();
   }
 
-  private FetchStream open(FetchStream.Read first) {
-    FetchStream stream = new FetchStream(parts, loads, scheduler::wake, first);
-    OfLog log = byLog.computeIfAbsent(first.manifest().key().log(), id -> new OfLog());
+  private FetchStream open(Read first) {
+    FetchStream stream = newStream.apply(first);
+    OfLog log = byLog.computeIfAbsent(first.extent().key().log(), id -> new OfLog());
     log.streams.add(stream);
-    log.seekNanos = stream.readNanos();
-    parts.stats().streamsOpened++;
+    log.seekNanos = stream.visits().servedNanos();
+    counts.streamsOpened++;
     return stream;
   }
 
   private void close(FetchStream stream) {
     stream.close();
-    scheduler.unshare(stream);
+    allotment.remove(stream);
+    scheduler.remove(stream);
     leastRecentFirst.remove(stream);
     LogId log = stream.segment().log();
     if (of(log).remove(stream) && of(log).isEmpty()) {
@@ -119,17 +148,19 @@ final class FetchStreams {
 
   /**
    * Ends the streams that have timed out, and those left behind by a seek. Reads carry no identity,
-   * so a seek is a new stream on the log after which an old one falls idle.
+   * so a seek is a new stream on the log after which an old one falls idle. One that has been read
+   * only once may just be slow, and has no downloads to call off.
    */
   void expire() {
     for (FetchStream stream : List.copyOf(leastRecentFirst)) {
+      Visits visits = stream.visits();
       boolean sought =
-          requireNonNull(byLog.get(stream.segment().log())).seekNanos - stream.readNanos() > 0;
-      if (stream.idleNanos() > parts.options().streamIdleTimeout().toNanos()
-          || (sought && isIdle(stream))) {
+          requireNonNull(byLog.get(stream.segment().log())).seekNanos - visits.servedNanos() > 0;
+      if (visits.awayNanos() > options.streamIdleTimeout().toNanos()
+          || (sought && stream.isSequential() && stream.isIdle())) {
         close(stream);
-      } else if (isIdle(stream)) {
-        scheduler.unshare(stream);
+      } else if (stream.isIdle()) {
+        allotment.remove(stream);
       }
     }
   }
@@ -145,29 +176,8 @@ final class FetchStreams {
     }
   }
 
-  /** Frees consumed data, then idle streams' and then, for demand only, the data needed last. */
-  void reclaim(Priority priority, BooleanSupplier enough) {
-    loads.reclaim(enough);
-    for (FetchStream stream : leastRecentFirst) {
-      if (enough.getAsBoolean()) {
-        return;
-      }
-      if (stream.hasClaims() && isIdle(stream)) {
-        stream.pause();
-        loads.reclaim(enough);
-      }
-    }
-    while (priority == Priority.DEMAND && !enough.getAsBoolean()) {
-      Optional<FetchStream> furthest =
-          leastRecentFirst.stream()
-              .filter(FetchStream::hasClaims)
-              .max(Comparator.comparingDouble(FetchStream::secondsAhead));
-      if (furthest.isEmpty()) {
-        return;
-      }
-      furthest.get().shed();
-      loads.reclaim(enough);
-    }
+  void close() {
+    List.copyOf(leastRecentFirst).forEach(this::close);
   }
 
   int size() {
@@ -175,12 +185,7 @@ final class FetchStreams {
   }
 
   List<StreamStatus> statuses() {
-    return leastRecentFirst.stream().map(stream -> stream.status(scheduler.shareBytes())).toList();
-  }
-
-  private static boolean isIdle(FetchStream stream) {
-    return stream.idleNanos()
-        > Math.max(MIN_IDLE_NANOS, IDLE_READ_INTERVALS * stream.readIntervalNanos());
+    return leastRecentFirst.stream().map(FetchStream::status).toList();
   }
 
   private List<FetchStream> of(LogId log) {

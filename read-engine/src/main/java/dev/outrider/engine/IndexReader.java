@@ -1,95 +1,51 @@
 package dev.outrider.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.outrider.format.IndexKind;
+import dev.outrider.format.Manifest;
 import dev.outrider.format.SegmentKey;
-import dev.outrider.loop.Cancellable;
-import dev.outrider.loop.Futures;
+import dev.outrider.loop.EventLoop;
 import dev.outrider.memory.Lease;
-import dev.outrider.memory.MemoryBroker;
-import dev.outrider.memory.Reservation;
-import java.nio.ByteBuffer;
+import dev.outrider.metastore.Metastore;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
-/**
- * Reads one of a segment's indexes into the budget, which it then counts against until it has been
- * sent.
- */
-final class IndexReader {
-  private final Parts parts;
+/** Reads one of a segment's indexes, which counts against the budget until it has been sent. */
+final class IndexReader extends Reader<Optional<Lease>> {
+  private final Metastore metastore;
+  private final Indexes indexes;
+  private final IndexWalks walks;
+  private final SegmentKey segment;
   private final IndexKind kind;
-  private final CompletableFuture<Optional<Lease>> result = new CompletableFuture<>();
-  private Cancellable deadline = Cancellable.NOTHING;
-  private MemoryBroker.@Nullable Waiter waiter;
 
-  IndexReader(Parts parts, IndexKind kind) {
-    this.parts = parts;
+  IndexReader(
+      EventLoop loop,
+      Metastore metastore,
+      Indexes indexes,
+      IndexWalks walks,
+      SegmentKey segment,
+      IndexKind kind) {
+    super(loop);
+    this.metastore = metastore;
+    this.indexes = indexes;
+    this.walks = walks;
+    this.segment = segment;
     this.kind = kind;
   }
 
-  CompletableFuture<Optional<Lease>> start(SegmentKey segment) {
-    deadline =
-        parts
-            .loop()
-            .schedule(
-                parts.options().readTimeout(),
-                () -> fail(ExtentReader.timeout(parts.options(), waiter != null)));
-    // The footer is not kept while waiting for memory, or waiters could hold any number of them.
-    Futures.then(
-        parts.metastore().footer(segment),
-        footer -> reserve(segment, footer.index(kind)),
-        this::fail);
-    return result;
+  @Override
+  void begin() {
+    await(metastore.manifest(segment), this::read);
   }
 
-  private void reserve(SegmentKey segment, @Nullable ByteBuffer index) {
-    if (index == null || !index.hasRemaining()) {
-      answer(index == null ? null : Lease.join(List.of()));
-    } else if (!result.isDone()) {
-      waiter =
-          parts
-              .memory()
-              .reserveForDemand(index.remaining(), reservation -> fill(segment, reservation));
+  private void read(Manifest extent) {
+    if (extent.indexBytes(kind) > 0) {
+      await(() -> indexes.file(extent, kind), file -> answer(Optional.of(file.get())));
+    } else {
+      answer(
+          extent.indexes().containsKey(kind)
+              ? Optional.of(Lease.join(List.of()))
+              : Optional.empty());
     }
-  }
-
-  private void fill(SegmentKey segment, Reservation reservation) {
-    waiter = null;
-    Futures.then(
-        parts.metastore().footer(segment),
-        footer -> {
-          try (reservation) {
-            ByteBuffer index = requireNonNull(footer.index(kind));
-            Lease bytes = reservation.allocate(index.remaining());
-            for (ByteBuffer page : bytes.views()) {
-              page.put(0, index, index.position(), page.limit());
-              index.position(index.position() + page.limit());
-            }
-            answer(bytes);
-          }
-        },
-        failure -> {
-          reservation.close();
-          fail(failure);
-        });
-  }
-
-  private void answer(@Nullable Lease bytes) {
-    deadline.cancel();
-    if (!result.complete(Optional.ofNullable(bytes)) && bytes != null) {
-      bytes.close();
-    }
-  }
-
-  private void fail(Throwable failure) {
-    deadline.cancel();
-    if (waiter != null) {
-      waiter.cancel();
-    }
-    result.completeExceptionally(failure);
+    walks.reached(extent);
   }
 }

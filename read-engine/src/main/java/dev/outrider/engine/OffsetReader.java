@@ -7,13 +7,16 @@ import dev.outrider.download.StoreException;
 import dev.outrider.format.Boundary;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.LeaderEpochs;
+import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.Cancellable;
+import dev.outrider.loop.EventLoop;
 import dev.outrider.memory.Lease;
 import dev.outrider.metastore.Divergence;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.Location;
+import dev.outrider.metastore.Metastore;
 import dev.outrider.metastore.Metastore.Freshness;
 import dev.outrider.metastore.OffsetRange;
 import java.time.Duration;
@@ -29,6 +32,8 @@ final class OffsetReader extends ExtentReader<FetchOutcome> {
    */
   private static final Duration END_PATIENCE = Duration.ofMillis(500);
 
+  private final EventLoop loop;
+  private final Metastore metastore;
   private final FetchRequest request;
   private final Set<Freshness> asked = EnumSet.noneOf(Freshness.class);
   private @Nullable OffsetRange lost;
@@ -36,15 +41,28 @@ final class OffsetReader extends ExtentReader<FetchOutcome> {
   /** The extent being read. */
   private @Nullable SegmentKey segment;
 
-  OffsetReader(Parts parts, ExtentLoads loads, FetchStreams streams, FetchRequest request) {
-    super(parts, loads, streams, request.maxBytes());
+  OffsetReader(
+      EventLoop loop,
+      PrefetchOptions options,
+      Metastore metastore,
+      WorkingSet workingSet,
+      FetchStreams streams,
+      Counts counts,
+      FetchRequest request) {
+    super(loop, options, workingSet, streams, counts, Read.Kind.BY_OFFSET, request.maxBytes());
+    this.loop = loop;
+    this.metastore = metastore;
     this.request = request;
   }
 
   @Override
   void begin() {
     segment = null;
-    await(parts.metastore().history(request.log(), Freshness.RECENT), this::resolve);
+    await(metastore.history(request.log(), Freshness.RECENT), this::resolve);
+  }
+
+  LogId log() {
+    return request.log();
   }
 
   /** Starts over if it is waiting for data, which the new history may have purged or replaced. */
@@ -59,7 +77,7 @@ final class OffsetReader extends ExtentReader<FetchOutcome> {
     if (segment != null && StoreException.isNotFound(failure)) {
       SegmentKey gone = segment;
       segment = null;
-      parts.metastore().reportMissing(gone);
+      metastore.reportMissing(gone);
       begin();
     } else {
       super.failed(failure);
@@ -106,7 +124,7 @@ final class OffsetReader extends ExtentReader<FetchOutcome> {
     } else if (!(location instanceof Location.Missing missing)) {
       cede(history, offset);
     } else if (asked.add(Freshness.REPAIR)) {
-      await(parts.metastore().history(request.log(), Freshness.REPAIR), this::resolve);
+      await(metastore.history(request.log(), Freshness.REPAIR), this::resolve);
     } else {
       answer(new FetchOutcome.MissingExtent(missing.hole()));
     }
@@ -115,7 +133,7 @@ final class OffsetReader extends ExtentReader<FetchOutcome> {
   private void readHeld(History history, Location.Held held, long offset) {
     segment = held.extent().key();
     await(
-        parts.metastore().manifest(segment),
+        metastore.manifest(segment),
         manifest ->
             find(
                 manifest,
@@ -131,10 +149,10 @@ final class OffsetReader extends ExtentReader<FetchOutcome> {
   private void readAgain(SegmentKey unreadable) {
     segment = unreadable;
     await(
-        parts.metastore().manifest(unreadable),
+        metastore.manifest(unreadable),
         mended -> {
           segment = null;
-          parts.metastore().notice(unreadable);
+          metastore.notice(unreadable);
           begin();
         });
   }
@@ -148,7 +166,7 @@ final class OffsetReader extends ExtentReader<FetchOutcome> {
     long from = batches.from();
     Boundary end = batches.end();
     for (Run run = first; end.equals(run.end()); ) {
-      run = parts.cache().at(manifest.key(), end.position());
+      run = workingSet.runAt(manifest, end.position());
       Run.Batches more =
           run == null
               ? null
@@ -158,7 +176,7 @@ final class OffsetReader extends ExtentReader<FetchOutcome> {
       }
       end = more.end();
     }
-    Lease bytes = deliver(manifest, first, new ByteRange(from, end.position()));
+    Lease bytes = deliver(manifest, new ByteRange(from, end.position()));
     answer(new FetchOutcome.Batches(bytes, end.nextOffset(), history, lost));
     return true;
   }
@@ -169,8 +187,8 @@ final class OffsetReader extends ExtentReader<FetchOutcome> {
       return;
     }
     CompletableFuture<History> latest =
-        parts.metastore().history(request.log(), Freshness.END).exceptionally(failure -> history);
-    Cancellable patience = parts.loop().schedule(END_PATIENCE, () -> latest.complete(history));
+        metastore.history(request.log(), Freshness.END).exceptionally(failure -> history);
+    Cancellable patience = loop.schedule(END_PATIENCE, () -> latest.complete(history));
     await(
         latest,
         fresh -> {

@@ -6,29 +6,41 @@ import dev.outrider.cache.Run;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.loop.EventLoop;
 import dev.outrider.memory.Lease;
+import dev.outrider.metastore.Metastore;
 
 /** Reads bytes of the one segment that a broker has named. It never consults a listing. */
 final class PositionReader extends ExtentReader<RangeOutcome> {
+  private final Metastore metastore;
   private final SegmentKey segment;
   private final long from;
 
   PositionReader(
-      Parts parts,
-      ExtentLoads loads,
+      EventLoop loop,
+      PrefetchOptions options,
+      Metastore metastore,
+      WorkingSet workingSet,
       FetchStreams streams,
-      SegmentKey segment,
-      long from,
-      long maxBytes) {
-    super(parts, loads, streams, maxBytes);
-    this.segment = segment;
-    this.from = from;
+      Counts counts,
+      RangeRequest request) {
+    super(
+        loop,
+        options,
+        workingSet,
+        streams,
+        counts,
+        request.lone() ? Read.Kind.LONE : Read.Kind.BY_POSITION,
+        request.maxBytes());
+    this.metastore = metastore;
+    this.segment = request.segment();
+    this.from = request.position();
   }
 
   @Override
   void begin() {
     await(
-        parts.metastore().manifest(segment),
+        metastore.manifest(segment),
         manifest -> {
           if (from >= manifest.segmentBytes()) {
             answer(new RangeOutcome.PastEnd(manifest.segmentBytes()));
@@ -43,13 +55,13 @@ final class PositionReader extends ExtentReader<RangeOutcome> {
     long limit = from + maxBytes;
     long end = first.end().position();
     while (end < limit) {
-      Run next = parts.cache().at(segment, end);
+      Run next = workingSet.runAt(manifest, end);
       if (next == null) {
         break;
       }
       end = next.end().position();
     }
-    Lease bytes = deliver(manifest, first, new ByteRange(from, Math.min(end, limit)));
+    Lease bytes = deliver(manifest, new ByteRange(from, Math.min(end, limit)));
     answer(new RangeOutcome.Bytes(bytes, manifest.segmentBytes()));
   }
 }

@@ -1,6 +1,7 @@
 package dev.outrider.engine;
 
-import dev.outrider.cache.BatchCache;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import dev.outrider.download.ChunkDownloader;
 import dev.outrider.download.ObjectStore;
 import dev.outrider.download.RetryingStore;
@@ -11,158 +12,160 @@ import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.EventLoop;
+import dev.outrider.loop.Futures;
 import dev.outrider.memory.Lease;
-import dev.outrider.memory.MemoryBroker;
-import dev.outrider.memory.Priority;
 import dev.outrider.memory.Slabs;
-import dev.outrider.metastore.BucketMetastore;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.Metastore;
+import dev.outrider.metastore.OverloadedException;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** The read path: every way to read a bucket, over one cache and one budget. */
+/**
+ * Every way to read a bucket, over one cache and one budget. Each method must be called on the
+ * event loop, where its future completes too. {@link FailureKind} sorts the failures. Whoever
+ * receives a lease must close it, on the loop.
+ */
 public final class ReadEngine implements AutoCloseable {
   /** How many requests to the store it sends at once, at most, beside its downloads. */
-  public static final int MAX_METADATA_REQUESTS = BucketMetastore.MAX_REQUESTS;
+  public static final int MAX_METADATA_REQUESTS = Metastore.MAX_REQUESTS;
 
   /** How often idle streams and stale data are looked for. */
   private static final Duration TICK = Duration.ofMillis(250);
 
-  /** Long enough for a second consumer to catch up, if memory lets consumed data stay that long. */
-  private static final Duration CACHE_EXPIRY = Duration.ofMinutes(10);
-
-  private final Parts parts;
-  private final ExtentLoads loads;
-  private final FetchStreams streams;
-  private final Map<LogId, Set<OffsetReader>> offsetReaders = new HashMap<>();
-
+  private final EventLoop loop;
+  private final PrefetchOptions options;
+  private final BucketLayout layout;
+  private final Counts counts = new Counts();
   private final RetryingStore store;
+  private final ChunkDownloader downloader;
+  private final Metastore metastore;
+  private final WorkingSet workingSet;
+  private final Allotment allotment;
+  private final FetchStreams streams;
+  private final IndexWalks walks;
+  private final Set<Reader<?>> readers = new LinkedHashSet<>();
   private Cancellable ticker;
+  private boolean closed;
 
-  /** Wires an engine. It owns neither the store nor the loop, and must be opened on that loop. */
+  /** Wires an engine. It owns neither the store nor the loop. */
   public static ReadEngine open(
       EngineOptions options,
       ObjectStore store,
       EventLoop loop,
       RandomGenerator random,
       Slabs slabs) {
+    checkOn(loop);
     return new ReadEngine(options, store, loop, random, slabs);
   }
 
   private ReadEngine(
       EngineOptions all, ObjectStore bucket, EventLoop loop, RandomGenerator random, Slabs slabs) {
-    PrefetchOptions options = all.prefetch();
-    BucketLayout layout = all.layout();
+    this.loop = loop;
+    options = all.prefetch();
+    layout = all.layout();
     store = new RetryingStore(bucket, loop, random, all.requestTimeout());
-    MemoryBroker memory = new MemoryBroker(all.budget().pageBytes(), slabs, loop);
-    ChunkDownloader downloader = new ChunkDownloader(store, loop, all.downloads());
-    Metastore metastore =
-        new BucketMetastore(
-            store,
-            layout,
-            all.keys(),
-            loop,
-            new BucketMetastore.Options(
-                all.budget().metadataBytes(), all.maxLogs(), all.refreshInterval()));
-    BatchCache cache = new BatchCache(CACHE_EXPIRY, loop::nanoTime);
-    parts =
-        new Parts(options, loop, memory, cache, downloader, metastore, layout, new PrefetchStats());
-    loads = new ExtentLoads(parts);
-    Scheduler scheduler = new Scheduler(parts);
-    streams = new FetchStreams(parts, loads, scheduler);
-    memory.reclaimWith(streams::reclaim);
-    memory.onRoom(scheduler::resume);
-    metastore.onChange(this::historyChanged);
+    downloader = new ChunkDownloader(store, loop, all.downloads());
+    Metastore.Options limits =
+        new Metastore.Options(all.budget().metadataBytes(), all.maxLogs(), all.refreshInterval());
+    metastore = new Metastore(store, layout, all.keys(), loop, limits, this::historyChanged);
+    workingSet =
+        new WorkingSet(
+            all.budget().pageBytes(),
+            slabs,
+            new Load.Source(downloader, layout, loop),
+            metastore,
+            counts);
+    allotment = new Allotment(loop, all.budget(), workingSet.capacityBytes());
+    streams =
+        new FetchStreams(
+            loop, options, metastore, workingSet, allotment, downloader::refillLatency, counts);
+    walks = new IndexWalks(loop, options, metastore, workingSet.indexes, streams::isIn);
     ticker = loop.schedule(TICK, this::tick);
   }
 
   /** Reads whole batches by offset. */
   public CompletableFuture<FetchOutcome> fetch(FetchRequest request) {
-    OffsetReader reader = new OffsetReader(parts, loads, streams, request);
-    Set<OffsetReader> readers =
-        offsetReaders.computeIfAbsent(request.log(), log -> new LinkedHashSet<>());
-    readers.add(reader);
-    return reader
-        .start()
-        .whenComplete(
-            (outcome, failure) -> {
-              if (readers.remove(reader) && readers.isEmpty()) {
-                offsetReaders.remove(request.log());
-              }
-            });
+    return start(
+        new OffsetReader(loop, options, metastore, workingSet, streams, counts, request), null);
   }
 
-  /** Reads at least one and at most {@code maxBytes} bytes of a segment. */
+  /** Reads bytes of the segment that is named, whatever else the bucket holds. */
   public CompletableFuture<RangeOutcome> read(RangeRequest request) {
-    return new PositionReader(
-            parts, loads, streams, request.segment(), request.position(), request.maxBytes())
-        .start();
+    return start(
+        new PositionReader(loop, options, metastore, workingSet, streams, counts, request),
+        request.patience());
   }
 
   /**
-   * Reads an index, which is empty only if the manifest says that there is none. The receiver must
-   * close the lease. This starts no stream: brokers walk indexes without reading.
+   * Reads an index, which is empty only if the manifest says that there is none. This starts no
+   * stream: brokers walk indexes without reading.
+   *
+   * @param patience as in {@link RangeRequest}
    */
   public CompletableFuture<Optional<Lease>> index(
       SegmentKey segment, IndexKind kind, @Nullable Duration patience) {
-    return new IndexReader(parts, kind).start(segment);
+    return start(
+        new IndexReader(loop, metastore, workingSet.indexes, walks, segment, kind), patience);
   }
 
   public CompletableFuture<History> describe(LogId log) {
-    return byDeadline(parts.metastore().history(log, Metastore.Freshness.WHOLE));
+    Reader<History> reader =
+        new Reader<>(loop) {
+          @Override
+          void begin() {
+            await(metastore.history(log, Metastore.Freshness.WHOLE), this::answer);
+          }
+        };
+    return start(reader, null);
   }
 
   /** Takes the plugin's hint that it uploaded or deleted a segment. */
   public void notice(SegmentKey segment) {
+    checkOn(loop);
+    metastore.notice(segment);
     streams.revise(segment.log(), segment::equals);
-    loads.drop(segment, run -> true);
-    parts.metastore().notice(segment);
+    workingSet.drop(segment, run -> true);
+    workingSet.indexes.forget(segment);
   }
 
   public List<StreamStatus> streams() {
+    checkOn(loop);
     return streams.statuses();
   }
 
   /** Lets a command look into the bucket without reading records. */
   public Metastore metastore() {
-    return parts.metastore();
+    checkOn(loop);
+    return metastore;
   }
 
   /** Lists the bucket, which shows that its settings and rights are sound. */
   public CompletableFuture<?> probe() {
+    checkOn(loop);
     // Past every key of the layout, so that the page is empty.
-    return store.list(parts.layout().prefix(), parts.layout().prefix() + "~", null);
+    return store.list(layout.prefix(), layout.prefix() + "~", null);
   }
 
   public EngineStats stats() {
-    PrefetchStats counts = parts.stats();
-    BatchCache cache = parts.cache();
+    checkOn(loop);
     StoreStats asked = store.stats();
     return new EngineStats(
         new EngineStats.Reads(
-            counts.hits,
-            counts.misses,
-            counts.deliveredBytes,
-            counts.discardedBytes + cache.evictedUnreadBytes()),
+            counts.hits, counts.misses, counts.deliveredBytes, workingSet.wastedBytes()),
         new EngineStats.Streams(
-            streams.size(), 0, counts.streamsOpened, counts.streamsRefused, counts.wrongGuesses),
-        new EngineStats.Memory(
-            parts.memory().usedBytes(),
-            loads.inFlightBytes(),
-            cache.cachedBytes(),
-            cache.unreadBytes(),
-            parts.metastore().heapBytes(),
-            parts.memory().waiting(),
-            0),
+            streams.size(),
+            allotment.starved(),
+            counts.streamsOpened,
+            counts.streamsRefused,
+            counts.wrongGuesses),
+        workingSet.stats(metastore.heapBytes(), allotment.neededBudgetBytes()),
         new EngineStats.Store(
             asked.gets(),
             asked.lists(),
@@ -170,48 +173,62 @@ public final class ReadEngine implements AutoCloseable {
             asked.throttles(),
             asked.hedges(),
             asked.downloadedBytes(),
-            parts.downloader().getsInFlight()));
+            downloader.getsInFlight()));
   }
 
-  /** Stops. Its memory is freed once the last lease has been closed. */
+  /**
+   * Fails the reads that wait, and calls off the downloads. The memory is freed once the last lease
+   * has been closed and the last worker has finished, for which the loop must still run.
+   */
   @Override
   public void close() {
+    checkOn(loop);
+    closed = true;
     ticker.cancel();
-    streams.reclaim(Priority.DEMAND, () -> false);
-    parts.memory().close();
+    List.copyOf(readers).forEach(reader -> reader.abort(closing()));
+    walks.close();
+    streams.close();
+    workingSet.close();
+  }
+
+  private <T> CompletableFuture<T> start(Reader<T> reader, @Nullable Duration patience) {
+    checkOn(loop);
+    if (closed) {
+      return failedFuture(closing());
+    }
+    readers.add(reader);
+    Duration timeout = options.readTimeout();
+    CompletableFuture<T> result =
+        reader.start(patience != null && patience.compareTo(timeout) < 0 ? patience : timeout);
+    Futures.then(result, outcome -> readers.remove(reader), failure -> readers.remove(reader));
+    return result;
   }
 
   private void historyChanged(History history) {
-    List.copyOf(offsetReaders.getOrDefault(history.log(), Set.of()))
-        .forEach(reader -> reader.historyChanged(history));
-    streams.revise(history.log(), segment -> history.lastOffsetOf(segment) < segment.startOffset());
-    for (SegmentKey segment : parts.cache().segments()) {
-      if (segment.log().equals(history.log())) {
-        long lastOffset = history.lastOffsetOf(segment);
-        parts
-            .cache()
-            .evictIf(
-                segment, run -> run.start().nextOffset() > lastOffset && loads.isUnclaimed(run));
+    for (Reader<?> reader : List.copyOf(readers)) {
+      if (reader instanceof OffsetReader byOffset && byOffset.log().equals(history.log())) {
+        byOffset.historyChanged(history);
       }
     }
-  }
-
-  private <T> CompletableFuture<T> byDeadline(CompletableFuture<T> shared) {
-    CompletableFuture<T> own = shared.copy();
-    Cancellable timer =
-        parts
-            .loop()
-            .schedule(
-                parts.options().readTimeout(),
-                () -> own.completeExceptionally(ExtentReader.timeout(parts.options(), false)));
-    return own.whenComplete((value, failure) -> timer.cancel());
+    streams.revise(history.log(), segment -> history.lastOffsetOf(segment) < segment.startOffset());
+    workingSet.dropOutdated(history);
   }
 
   private void tick() {
-    ticker = parts.loop().schedule(TICK, this::tick);
+    ticker = loop.schedule(TICK, this::tick);
     streams.expire();
-    loads.expire();
-    // Streams may have become idle, which makes their memory reclaimable.
-    parts.memory().reconsider();
+    walks.expire();
+    workingSet.expire(options.streamIdleTimeout());
+  }
+
+  private static OverloadedException closing() {
+    return new OverloadedException("the engine is closing");
+  }
+
+  /** The engine has no locks, so a call from another thread would corrupt it silently. */
+  private static void checkOn(EventLoop loop) {
+    if (!loop.isCurrent()) {
+      throw new IllegalStateException("the engine was called off its event loop");
+    }
   }
 }

@@ -2,32 +2,39 @@ package dev.outrider.engine;
 
 import dev.outrider.format.Manifest;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
 import dev.outrider.metastore.Metastore;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The extents that a stream is expected to cross: the one it is in, and the guesses after it. */
+/** The extents that a reader is expected to cross: the one it is in, and the guesses after it. */
 final class Route {
   /** How soon a lookahead that came back short, or failed, is tried again. */
   private static final long RETRY_NANOS = Duration.ofSeconds(1).toNanos();
 
-  private final Parts parts;
+  private final Metastore metastore;
+  private final EventLoop loop;
+  private final BooleanSupplier isOpen = () -> !this.closed;
   private final Runnable onChanged;
   private List<Manifest> extents;
+  private boolean closed;
   private boolean looking;
   private boolean outdated = true;
   private long lookedNanos;
   private long lookedBytes;
+  private int lookedExtents;
 
   /** How many extents the last answer had if it was partial, or else -1. */
   private int guessed = -1;
 
-  Route(Parts parts, Manifest current, Runnable onChanged) {
-    this.parts = parts;
+  Route(Metastore metastore, EventLoop loop, Manifest current, Runnable onChanged) {
+    this.metastore = metastore;
+    this.loop = loop;
     this.onChanged = onChanged;
     this.extents = List.of(current);
   }
@@ -66,22 +73,29 @@ final class Route {
     outdated = true;
   }
 
-  /** Asks the metastore for more extents, if the known ones may not cover {@code bytes}. */
-  void lookAhead(long bytes) {
-    long now = parts.loop().nanoTime();
-    boolean isShort = extents.size() <= parts.options().lookaheadExtents();
-    if (looking
-        || !(outdated || bytes > lookedBytes || (isShort && now - lookedNanos > RETRY_NANOS))) {
+  /** Drops the loads of manifests that have not begun. */
+  void close() {
+    closed = true;
+  }
+
+  /** Asks the metastore for more extents, if the known ones may not go as far as {@code reach}. */
+  void lookAhead(Metastore.Reach reach) {
+    long now = loop.nanoTime();
+    boolean isShort = extents.size() <= reach.extents();
+    boolean isFurther = reach.bytes() > lookedBytes || reach.extents() > lookedExtents;
+    if (looking || !(outdated || isFurther || (isShort && now - lookedNanos > RETRY_NANOS))) {
       return;
     }
     Manifest after = current();
     looking = true;
     outdated = false;
     lookedNanos = now;
+    lookedExtents = reach.extents();
     // With some to spare, so that a window that creeps up does not ask each time.
-    lookedBytes = bytes + bytes / 4;
+    lookedBytes = reach.bytes() + reach.bytes() / 4;
     Futures.then(
-        parts.metastore().lookahead(after, parts.options().lookaheadExtents(), lookedBytes),
+        metastore.lookahead(
+            after, new Metastore.Reach(lookedExtents, lookedBytes, reach.byOffset()), isOpen),
         guesses -> {
           looking = false;
           // Only while the answers grow: manifests that evict each other would be loaded for ever.
@@ -103,7 +117,9 @@ final class Route {
       // A partial answer does not take back extents that are already being downloaded.
       extents = guesses.complete() || adopted.size() > extents.size() ? adopted : extents;
     }
-    onChanged.run();
+    if (!closed) {
+      onChanged.run();
+    }
   }
 
   private boolean isGuessed(Manifest next) {

@@ -7,8 +7,8 @@ import dev.outrider.format.OffsetIndex;
 sealed interface Target {
   boolean isAtOrAfter(Boundary boundary);
 
-  /** Returns whether reading on from this boundary is cheaper than asking the offset index. */
-  boolean isCloseTo(Boundary boundary);
+  /** Returns whether the target is known to lie at most so far after a boundary. */
+  boolean isWithin(long bytes, Boundary boundary);
 
   Boundary lookUp(OffsetIndex index);
 
@@ -22,7 +22,7 @@ sealed interface Target {
     }
 
     @Override
-    public boolean isCloseTo(Boundary boundary) {
+    public boolean isWithin(long bytes, Boundary boundary) {
       return boundary.nextOffset() == offset;
     }
 
@@ -38,8 +38,6 @@ sealed interface Target {
   }
 
   record AtPosition(long position) implements Target {
-    /** Far less than can be downloaded in the time of one more round trip. */
-    private static final int CLOSE_BYTES = 64 << 10;
 
     @Override
     public boolean isAtOrAfter(Boundary boundary) {
@@ -47,8 +45,8 @@ sealed interface Target {
     }
 
     @Override
-    public boolean isCloseTo(Boundary boundary) {
-      return position - boundary.position() <= CLOSE_BYTES;
+    public boolean isWithin(long bytes, Boundary boundary) {
+      return position - boundary.position() <= bytes;
     }
 
     @Override

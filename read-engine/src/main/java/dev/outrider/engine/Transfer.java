@@ -2,96 +2,143 @@ package dev.outrider.engine;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.outrider.download.Download;
 import dev.outrider.format.ByteRange;
-import dev.outrider.format.CorruptException;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.ObjectKind;
 import dev.outrider.format.PieceDecoder;
-import dev.outrider.format.PieceIndex;
-import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.Lease;
-import dev.outrider.memory.MemoryBroker;
 import dev.outrider.memory.Priority;
 import dev.outrider.memory.Reservation;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** A range of a segment on its way into memory: downloaded and, if need be, decoded. */
-final class Transfer {
+/** A range of a segment on its way into memory as the broker wrote it: downloaded, or decoded. */
+abstract sealed class Transfer {
   final ByteRange range;
+
+  /** Hands the bytes over. Never completes once {@link #tryCancel} has succeeded. */
   final CompletableFuture<Lease> landed = new CompletableFuture<>();
-  private final Lease original;
-  private final Lease stored;
-  private final Download download;
-  private boolean decoding;
 
-  /** Returns what a transfer of this range takes from the budget. */
-  static long cost(MemoryBroker memory, Manifest manifest, ByteRange range) {
-    PieceIndex pieces = manifest.pieces();
-    return memory.cost(range.length())
-        + (pieces.isTransformed() ? memory.cost(pieces.stored(range).length()) : 0);
-  }
+  final Lease bytes;
 
-  Transfer(
-      Parts parts, Manifest manifest, ByteRange range, Reservation reservation, Priority priority) {
-    PieceIndex pieces = manifest.pieces();
-    ByteRange storedRange = pieces.stored(range);
-    String objectKey = parts.layout().key(manifest.key(), ObjectKind.LOG);
+  private Transfer(ByteRange range, Reservation reservation) {
     this.range = range;
-    this.original = reservation.allocate(range.length());
-    this.stored = pieces.isTransformed() ? reservation.allocate(storedRange.length()) : original;
-    this.download = parts.downloader().download(objectKey, storedRange.from(), stored, priority);
-    Futures.then(
-        download
-            .done()
-            .thenCompose(
-                done ->
-                    pieces.isTransformed()
-                        ? decode(parts.loop(), manifest)
-                        : completedFuture(original)),
-        bytes -> {
-          if (pieces.isTransformed()) {
-            stored.close();
-          }
-          landed.complete(bytes);
-        },
-        failure -> {
-          free();
-          landed.completeExceptionally(
-              failure instanceof CorruptException e ? e.in(objectKey) : failure);
-        });
+    this.bytes = reservation.allocate(range.length());
   }
 
-  private CompletableFuture<Lease> decode(EventLoop loop, Manifest manifest) {
-    decoding = true;
-    List<ByteBuffer> from = stored.views();
-    List<ByteBuffer> into = original.views();
-    return loop.offload(
-        () -> {
-          PieceDecoder.decode(manifest, range.from(), from, into);
-          return original;
-        });
+  /** Says that a reader is now blocked on it. */
+  abstract void promote();
+
+  /** Calls off a prefetch, or {@code evenDemand}, unless another thread is working on it. */
+  abstract boolean tryCancel(boolean evenDemand);
+
+  final void fail(Throwable failure) {
+    bytes.close();
+    landed.completeExceptionally(failure);
   }
 
-  void promote() {
-    download.promote();
-  }
+  /** Of a segment that is stored as it is. */
+  static final class Plain extends Transfer {
+    private final Load<Lease> load;
 
-  /** Calls off a prefetch. What a reader has asked for goes on, for the sake of its retry. */
-  boolean tryCancel() {
-    if (decoding || download.priority() == Priority.DEMAND) {
-      return false;
+    Plain(
+        Load.Source source,
+        Manifest extent,
+        ByteRange range,
+        Reservation reservation,
+        Priority priority) {
+      super(range, reservation);
+      load =
+          new Load<>(
+              source,
+              extent,
+              ObjectKind.LOG,
+              range.from(),
+              bytes,
+              priority,
+              () -> completedFuture(bytes));
+      Futures.then(load.result, landed::complete, this::fail);
     }
-    download.cancel();
-    free();
-    return true;
+
+    @Override
+    void promote() {
+      load.promote();
+    }
+
+    @Override
+    boolean tryCancel(boolean evenDemand) {
+      boolean cancelled = load.tryCancel(evenDemand);
+      if (cancelled) {
+        bytes.close();
+      }
+      return cancelled;
+    }
   }
 
-  private void free() {
-    original.close();
-    stored.close();
+  /** Of a compressed or encrypted segment, from pieces that are here or on their way. */
+  static final class Decoded extends Transfer {
+    private final StoredPieces.Use pieces;
+    private boolean decoding;
+    private boolean demanded;
+
+    Decoded(
+        Load.Source source,
+        Manifest extent,
+        ByteRange range,
+        Reservation reservation,
+        StoredPieces.Use pieces) {
+      super(range, reservation);
+      this.pieces = pieces;
+      Futures.then(pieces.ready, ready -> decode(source, extent), this::abandon);
+    }
+
+    private void decode(Load.Source source, Manifest extent) {
+      decoding = true;
+      List<ByteBuffer> stored = pieces.views();
+      List<ByteBuffer> original = bytes.views();
+      Futures.then(
+          source
+              .loop()
+              .offload(
+                  () -> {
+                    PieceDecoder.decode(extent, range.from(), stored, original);
+                    return bytes;
+                  }),
+          decoded -> {
+            pieces.decoded();
+            pieces.close();
+            landed.complete(decoded);
+          },
+          failure -> {
+            pieces.damaged();
+            abandon(source.named(failure, extent, ObjectKind.LOG));
+          });
+    }
+
+    private void abandon(Throwable failure) {
+      // Unless it was cancelled by a holder that heard of the same failure from another transfer.
+      if (pieces.isOpen()) {
+        pieces.close();
+        fail(failure);
+      }
+    }
+
+    @Override
+    void promote() {
+      demanded = true;
+      pieces.promote();
+    }
+
+    @Override
+    boolean tryCancel(boolean evenDemand) {
+      if (decoding || (demanded && !evenDemand)) {
+        return false;
+      }
+      pieces.close();
+      bytes.close();
+      return true;
+    }
   }
 }

@@ -3,7 +3,6 @@ package dev.outrider.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class PacerTest {
@@ -43,16 +42,10 @@ class PacerTest {
   }
 
   @Test
-  void aShareTooSmallForUsefulChunksGivesNoWindow() {
-    assertThat(List.of(MIB / 4, MIB / 2, 9 * MIB))
-        .map(pacer::windowWithin)
-        .containsExactly(0L, MIB / 2, MIB);
-  }
+  void aStallOfAReaderThatIsSlowByItselfNeedsNoMoreThanItsOwnPaceDoes() {
+    pacer.returned(MIB, Duration.ofSeconds(10).toNanos());
+    pacer.stalled(0, LATENCY);
 
-  @Test
-  void aChunkIsAQuarterOfTheWindowWithinItsBounds() {
-    assertThat(List.of(MIB / 8, MIB / 2, 4 * MIB, 64 * MIB))
-        .map(pacer::chunkBytes)
-        .containsExactly(MIB / 16, MIB / 4, MIB, 8 * MIB);
+    assertThat(pacer.neededBytes()).isEqualTo(MIB / 50);
   }
 }

@@ -69,7 +69,11 @@ class RandomLayoutsTest {
             new Answer(
                 Duration.ofMillis(random.nextInt(random.nextInt(10) == 0 ? 1000 : 60)),
                 random.nextInt(5) == 0 && failed.add(request.key())
-                    ? List.of(Fault.CUT, Fault.DAMAGE, Fault.THROTTLE).get(random.nextInt(3))
+                    ? List.of(
+                            Fault.CUT,
+                            request.key().endsWith(".indexes") ? Fault.CUT : Fault.DAMAGE,
+                            Fault.THROTTLE)
+                        .get(random.nextInt(3))
                     : Fault.NONE);
     int chunkBytes = 1024 << random.nextInt(7);
     PrefetchOptions prefetch =

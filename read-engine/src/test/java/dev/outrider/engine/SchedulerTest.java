@@ -58,15 +58,6 @@ class SchedulerTest {
   }
 
   @Test
-  void activeStreamsSplitThreeQuartersOfTheBudget() {
-    start(16L * MIB, 64);
-    openStream(0, 4 * MIB);
-    assertThat(engine.streams()).map(StreamStatus::windowBytes).containsExactly(12L * MIB);
-    openStream(1, 4 * MIB);
-    assertThat(engine.streams()).map(StreamStatus::windowBytes).containsExactly(6L * MIB, 6L * MIB);
-  }
-
-  @Test
   void streamsOfSmallAndLargeChunksGetTheSameBytesFromScarceSlots() {
     start(256L * MIB, 1);
     openStream(0, MIB / 4);

@@ -110,6 +110,8 @@ final class World {
 
   private Answer answer(Request request) {
     record(request.hashCode());
+    // Indexes have no checksum, so the only damage to them that can be noticed is a wrong length.
+    Fault damage = request.key().endsWith(".indexes") ? Fault.CUT : Fault.DAMAGE;
     Duration usual = Duration.ofMillis(5 + random.nextInt(50));
     if (!stormy || random.nextInt(100) >= faultPercent) {
       return new Answer(usual, Fault.NONE);
@@ -119,7 +121,7 @@ final class World {
       case 1, 2 -> Answer.after(random.nextInt(2000));
       case 3, 4 -> new Answer(usual, Fault.THROTTLE);
       case 5, 6 -> new Answer(usual, request.isList() ? Fault.STALE_LISTING : Fault.CUT);
-      default -> new Answer(usual, request.isList() ? Fault.STALE_LISTING : Fault.DAMAGE);
+      default -> new Answer(usual, request.isList() ? Fault.STALE_LISTING : damage);
     };
   }
 

@@ -3,16 +3,14 @@ package dev.outrider.format;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
-import java.util.EnumMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A segment's manifest with the content of its indexes object. */
 public final class Footer {
   private final Manifest manifest;
-  private final Map<IndexKind, ByteBuffer> indexes = new EnumMap<>(IndexKind.class);
-  private final OffsetIndex offsetIndex;
+  private final ByteBuffer object;
+  private final IndexFiles files;
 
   /**
    * Takes ownership of {@code object}, decrypts it if need be, and checks the offset index in it.
@@ -23,19 +21,8 @@ public final class Footer {
           "it has " + object.length + " bytes, expected " + manifest.indexesBytes());
     }
     this.manifest = manifest;
-    SegmentCipher cipher = manifest.cipher();
-    manifest
-        .indexes()
-        .forEach(
-            (kind, range) -> {
-              ByteBuffer stored = ByteBuffer.wrap(object).slice((int) range.from(), range.length());
-              indexes.put(
-                  kind,
-                  cipher == null || range.length() == 0
-                      ? stored
-                      : cipher.decrypt(new Pages(List.of(stored))).current());
-            });
-    this.offsetIndex = new OffsetIndex(manifest, requireNonNull(index(IndexKind.OFFSET)));
+    this.object = ByteBuffer.wrap(object);
+    this.files = IndexFiles.open(manifest, new ByteRange(0, object.length), List.of(this.object));
   }
 
   public Manifest manifest() {
@@ -43,7 +30,7 @@ public final class Footer {
   }
 
   public OffsetIndex offsetIndex() {
-    return offsetIndex;
+    return requireNonNull(files.offsetIndex());
   }
 
   /**
@@ -73,8 +60,7 @@ public final class Footer {
 
   /** Returns a read-only view of an index, or null if the manifest says that there is none. */
   public @Nullable ByteBuffer index(IndexKind kind) {
-    ByteBuffer index = indexes.get(kind);
-    return index == null ? null : index.asReadOnlyBuffer();
+    return files.ranges().containsKey(kind) ? files.view(kind, object) : null;
   }
 
   /** Estimates the heap that this object keeps alive, for caches. */

@@ -44,6 +44,12 @@ public record Manifest(
     return pieces.segmentBytes();
   }
 
+  /** Returns the stored size of an index; 0 if it is empty or there is none. */
+  public int indexBytes(IndexKind kind) {
+    ByteRange range = indexes.get(kind);
+    return range == null ? 0 : range.length();
+  }
+
   /** Returns the size of the indexes object. */
   public long indexesBytes() {
     return indexes.values().stream().mapToLong(ByteRange::to).max().orElse(0);

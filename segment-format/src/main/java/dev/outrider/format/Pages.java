@@ -15,6 +15,20 @@ final class Pages {
     buffers.forEach(buffer -> this.buffers.add(buffer.slice()));
   }
 
+  /** Returns a cursor over a range of the joined buffers. */
+  static Pages of(List<ByteBuffer> buffers, ByteRange range) {
+    Pages all = new Pages(buffers);
+    all.take((int) range.from());
+    return all.take(range.length());
+  }
+
+  long readLong() {
+    ByteBuffer buffer = current();
+    return buffer.remaining() >= Long.BYTES
+        ? buffer.getLong()
+        : ByteBuffer.wrap(take(Long.BYTES).peek(Long.BYTES)).getLong();
+  }
+
   Pages duplicate() {
     return new Pages(buffers);
   }

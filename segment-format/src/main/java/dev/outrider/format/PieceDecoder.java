@@ -24,10 +24,36 @@ public final class PieceDecoder {
   private PieceDecoder() {}
 
   /**
+   * Decrypts pieces where they lie, if they are encrypted.
+   *
+   * @param stored holds {@link PieceIndex#stored} of the range
+   */
+  public static void decrypt(Manifest manifest, ByteRange range, List<ByteBuffer> stored) {
+    SegmentCipher cipher = manifest.cipher();
+    PieceIndex pieces = manifest.pieces();
+    Pages input = new Pages(stored);
+    for (long at = range.from();
+        cipher != null && at < range.to();
+        at = pieces.endOfPiece(at + 1)) {
+      try {
+        cipher.decrypt(input.take(pieces.storedPieceBytes(at)));
+      } catch (CorruptException e) {
+        throw undecodable(at, e);
+      }
+    }
+  }
+
+  private static CorruptException undecodable(long position, Exception cause) {
+    return new CorruptException(
+        "the data at position " + position + " cannot be decoded: " + cause.getMessage(), cause);
+  }
+
+  /**
    * Fills {@code original} with the segment's bytes from {@code from} on. The buffers are all
    * direct, or one array each.
    *
-   * @param stored holds {@link PieceIndex#stored} of that range, and is overwritten
+   * @param stored holds {@link PieceIndex#stored} of that range, decrypted. It is not changed, so
+   *     another part of the same pieces can be decoded later.
    */
   public static void decode(
       Manifest manifest, long from, List<ByteBuffer> stored, List<ByteBuffer> original) {
@@ -37,12 +63,11 @@ public final class PieceDecoder {
     for (long at = from; output.hasRemaining(); at = pieces.endOfPiece(at + 1)) {
       int skip = (int) (at % pieces.pieceBytes());
       int pieceBytes = (int) (pieces.endOfPiece(at + 1) - at) + skip;
-      Pages piece = input.take(pieces.stored(new ByteRange(at, at + 1)).length());
+      Pages piece = input.take(pieces.storedPieceBytes(at));
       try {
         decodePiece(manifest, piece, pieceBytes, skip, output.take(pieceBytes - skip));
-      } catch (CorruptException | ZstdException | IOException e) {
-        throw new CorruptException(
-            "the data at position " + at + " cannot be decoded: " + e.getMessage(), e);
+      } catch (ZstdException | IOException e) {
+        throw undecodable(at, e);
       }
     }
   }
@@ -53,6 +78,7 @@ public final class PieceDecoder {
       return stored;
     }
     byte[] original = new byte[range.length()];
+    decrypt(manifest, range, List.of(ByteBuffer.wrap(stored)));
     decode(
         manifest,
         range.from(),
@@ -63,7 +89,12 @@ public final class PieceDecoder {
 
   private static void decodePiece(
       Manifest manifest, Pages stored, int pieceBytes, int skip, Pages output) throws IOException {
-    Pages piece = manifest.cipher() == null ? stored : manifest.cipher().decrypt(stored);
+    Pages piece = stored;
+    if (manifest.cipher() != null) {
+      ByteRange text = SegmentCipher.plainText(new ByteRange(0, stored.remaining()));
+      stored.take((int) text.from());
+      piece = stored.take(text.length());
+    }
     if (!manifest.pieces().isCompressed()) {
       piece.take(skip);
       while (piece.hasRemaining() && output.hasRemaining()) {

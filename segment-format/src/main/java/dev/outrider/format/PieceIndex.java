@@ -93,6 +93,16 @@ public final class PieceIndex {
     return isTransformed() ? Math.min(segmentBytes, ceilingPiece(to) * (long) pieceBytes) : to;
   }
 
+  /** Returns where the piece that holds a position begins. */
+  public long startOfPiece(long position) {
+    return isTransformed() ? position - position % pieceBytes : position;
+  }
+
+  /** Returns the stored size of the piece that holds a position. */
+  public int storedPieceBytes(long position) {
+    return stored(new ByteRange(position, position + 1)).length();
+  }
+
   /** Returns the part of the log object that holds this part of the segment. */
   public ByteRange stored(ByteRange original) {
     return isTransformed()

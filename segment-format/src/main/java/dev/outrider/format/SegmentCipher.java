@@ -108,14 +108,13 @@ public final class SegmentCipher {
   }
 
   /**
-   * Decrypts a piece where it lies, and returns the part of its memory that then holds the plain
-   * text.
+   * Decrypts a piece where it lies. {@link #plainText} says where that leaves the plain text.
    *
    * <p>The JDK's GCM decrypts only a whole piece at once, on the heap, and in so few calls that it
    * runs at a twentieth of the speed. So this uses what GCM is made of: counter mode gives the
    * plain text, and sealing that again gives the tag that the piece must have.
    */
-  Pages decrypt(Pages piece) {
+  void decrypt(Pages piece) {
     int plainBytes = piece.remaining() - OVERHEAD_BYTES;
     if (plainBytes < 0) {
       throw new CorruptException("an encrypted piece is shorter than its IV and tag");
@@ -129,10 +128,14 @@ public final class SegmentCipher {
           piece.peek(TAG_BYTES))) {
         throw new CorruptException("an encrypted piece fails its authentication");
       }
-      return plain;
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException("this JVM cannot decrypt AES-GCM", e);
     }
+  }
+
+  /** Returns the part of a stored piece that is neither its IV nor its tag. */
+  static ByteRange plainText(ByteRange piece) {
+    return new ByteRange(piece.from() + IV_BYTES, piece.to() - TAG_BYTES);
   }
 
   /** Returns bytes that end in the tag. */

@@ -18,6 +18,7 @@ final class StoredRanges {
     }
     ByteBuffer in = ByteBuffer.allocateDirect(bytes.length).put(bytes);
     ByteBuffer out = ByteBuffer.allocateDirect(range.length());
+    PieceDecoder.decrypt(manifest, range, halves(in));
     PieceDecoder.decode(manifest, range.from(), halves(in), halves(out));
     byte[] original = new byte[range.length()];
     out.get(original);

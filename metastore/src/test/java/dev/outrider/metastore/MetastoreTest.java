@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.openjdk.jol.info.GraphLayout;
 
-class BucketMetastoreTest {
+class MetastoreTest {
   private static final LogId LOG = new LogId("t", "A".repeat(22), 0);
   private static final long SHARE = 4 << 20;
   private static final long DEFAULT_SHARE = 32 << 20;
@@ -40,12 +40,13 @@ class BucketMetastoreTest {
 
   private Metastore restart(long shareBytes) {
     RetryingStore retrying = new RetryingStore(store, loop, new Random(1), Duration.ofSeconds(10));
-    return new BucketMetastore(
+    return new Metastore(
         retrying,
         new BucketLayout(""),
         KeyRing.EMPTY,
         loop,
-        new BucketMetastore.Options(shareBytes, MAX_LOGS, Duration.ofSeconds(10)));
+        new Metastore.Options(shareBytes, MAX_LOGS, Duration.ofSeconds(10)),
+        history -> {});
   }
 
   /** Tiers the offsets first to last; {@code epochs} alternates an epoch and where it began. */
@@ -86,7 +87,10 @@ class BucketMetastoreTest {
     Manifest manifest = loop.await(metastore.manifest(key(after)));
     Metastore.Guesses guesses;
     do {
-      guesses = loop.await(metastore.lookahead(manifest, extents, bytes));
+      guesses =
+          loop.await(
+              metastore.lookahead(
+                  manifest, new Metastore.Reach(extents, bytes, false), () -> true));
     } while (!guesses.complete());
     return guesses.extents().stream().map(Manifest::key).toList();
   }
@@ -98,7 +102,11 @@ class BucketMetastoreTest {
         request ->
             Answer.after(request.key().equals(segments.get(2).key(".rsm-manifest")) ? 5000 : 30);
     Metastore.Guesses first =
-        loop.await(metastore.lookahead(loop.await(metastore.manifest(key(segments.get(0)))), 4, 0));
+        loop.await(
+            metastore.lookahead(
+                loop.await(metastore.manifest(key(segments.get(0)))),
+                new Metastore.Reach(4, 0, false),
+                () -> true));
     assertThat(first.extents()).map(Manifest::key).containsExactly(key(segments.get(1)));
     assertThat(first.complete()).isFalse();
     assertThat(lookahead(segments.get(0), 4, 0)).hasSize(4);
@@ -121,13 +129,14 @@ class BucketMetastoreTest {
   }
 
   @Test
-  void lookaheadLoadsTheNextFootersAndNoOthers() {
+  void lookaheadLoadsTheNextManifestsAndNoOthers() {
     List<SyntheticSegment> segments = tierTens(40);
     assertThat(lookahead(segments.get(10), 4, 0))
-        .isEqualTo(segments.subList(11, 15).stream().map(BucketMetastoreTest::key).toList());
+        .isEqualTo(segments.subList(11, 15).stream().map(MetastoreTest::key).toList());
     loop.runFor(Duration.ofSeconds(1));
     assertThat(store.count(request -> request.key().endsWith("manifest"))).isEqualTo(5);
-    assertThat(metastore.footer(key(segments.get(14)))).isCompleted();
+    assertThat(metastore.manifest(key(segments.get(14)))).isCompleted();
+    assertThat(store.count(request -> request.key().endsWith("indexes"))).isZero();
     assertThat(lookahead(segments.get(10), 4, 8000))
         .as("more when they are small")
         .hasSizeGreaterThan(8);

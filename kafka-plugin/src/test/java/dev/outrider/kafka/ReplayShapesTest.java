@@ -1,0 +1,239 @@
+package dev.outrider.kafka;
+
+import static dev.outrider.virtual.VirtualBucket.MIB;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.outrider.engine.EngineStats;
+import dev.outrider.virtual.Shape;
+import dev.outrider.virtual.VirtualBucket;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.LongSupplier;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * Replays of 1 GiB segments through the plugin's streams and the engine. Everything that the store
+ * sends counts: indexes, manifests, hedges, and read-ahead that no consumer stays for.
+ */
+class ReplayShapesTest {
+  private static final int FETCH_BYTES = 1 << 20;
+
+  @AutoClose private SimulatedBroker broker;
+  private long neededBytes;
+
+  private record Cost(double bytesPerByte, double getsPerMib) {}
+
+  private VirtualBucket start(Shape shape, int segments, long budgetMib, int threads) {
+    broker = new SimulatedBroker(new VirtualBucket(shape, segments), budgetMib * MIB, threads);
+    return broker.bucket;
+  }
+
+  /**
+   * Spreads consumers over the last 256 MiB of the third segment from the end, and counts from
+   * their second fetch.
+   */
+  private Cost replay(int partitions, int fetchBytes, long bytesEach) {
+    VirtualBucket bucket = broker.bucket;
+    for (int partition = 0; partition < partitions; partition++) {
+      long position = bucket.shape.segmentBytes() - 256 * MIB * (partition + 1) / (partitions + 1);
+      broker.consumer(partition, bucket.segments - 3, position, fetchBytes, Duration.ZERO);
+    }
+    broker.readAll(1);
+    bucket.requests.clear();
+    long before = broker.deliveredBytes();
+
+    broker.readAll(bytesEach);
+
+    long deliveredBytes = broker.deliveredBytes() - before;
+    long downloadedBytes = bucket.downloadedBytes();
+    Cost cost = restThenCount(deliveredBytes);
+    assertThat(bucket.downloadedBytes() - downloadedBytes)
+        .as("asked for after the last consumer left")
+        .isLessThan(32 * MIB);
+    return cost;
+  }
+
+  private Cost restThenCount(long deliveredBytes) {
+    VirtualBucket bucket = broker.bucket;
+    bucket.loop.runFor(Duration.ofMinutes(1));
+    Cost cost =
+        new Cost(
+            bucket.downloadedBytes() / (deliveredBytes * bucket.shape.storedPerByte()),
+            bucket.requests.size() * (double) MIB / deliveredBytes);
+    System.out.printf("%d consumers: %s%n", broker.consumers.size(), cost);
+    return cost;
+  }
+
+  @Tag("slow")
+  @ParameterizedTest
+  @CsvSource(
+      useHeadersInDisplayName = true,
+      textBlock =
+          """
+          partitions, least batch, most batch, piece MiB, threads, MiB each, bytes per byte, GETs per MiB
+          16,   1024,    1024,    0,  10,  256, 1.15, 1.1
+          64,   16000,   16000,   0,  10,  48,  1.15, 1.2
+          64,   1000000, 1000000, 0,  10,  48,  1.15, 1.3
+          64,   900000,  1000000, 0,  10,  48,  1.15, 1.3
+          64,   10000,   500000,  0,  10,  48,  1.15, 1.5
+          256,  16000,   16000,   0,  10,  12,  1.2,  1.2
+          256,  1024,    1024,    0,  100, 12,  1.2,  1.2
+          1000, 16000,   16000,   0,  10,  4,   1.3,  1.2
+          64,   16000,   16000,   4,  10,  48,  1.25, 0.4
+          100,  16000,   16000,   4,  10,  32,  1.25, 0.4
+          8,    16000,   16000,   40, 10,  240, 1.25, 0.1
+          """)
+  void eachByteIsDownloadedOnce(
+      int partitions,
+      int leastBatchBytes,
+      int mostBatchBytes,
+      int pieceMib,
+      int threads,
+      long mibEach,
+      double bytesPerByte,
+      double getsPerMib) {
+    start(new Shape(Shape.GIB, leastBatchBytes, mostBatchBytes, pieceMib << 20), 20, 256, threads);
+    List<Integer> starved = watchStarved();
+
+    Cost cost = replay(partitions, FETCH_BYTES, mibEach * MIB);
+
+    assertThat(cost.bytesPerByte()).isLessThanOrEqualTo(bytesPerByte);
+    assertThat(cost.getsPerMib()).isLessThanOrEqualTo(getsPerMib);
+    assertThat(starved).containsOnly(0);
+  }
+
+  @Tag("slow")
+  @Test
+  void whatCannotFitIsServedInPartAndTheBudgetThatIsNamedWouldDo() {
+    Shape shape = new Shape(Shape.GIB, 16_000, 16_000, 4 << 20);
+    start(shape, 20, 256, 10);
+    List<Integer> starved = watchStarved();
+    Cost cost = replay(256, FETCH_BYTES, 12 * MIB);
+    assertThat(cost.bytesPerByte()).isLessThanOrEqualTo(5.5);
+    assertThat(cost.getsPerMib()).isLessThanOrEqualTo(1.1);
+    assertThat(Collections.max(starved)).as("streams that are not served well").isBetween(100, 160);
+
+    broker.close();
+    start(shape, 20, neededBytes / MIB, 10);
+    starved = watchStarved();
+    assertThat(replay(256, FETCH_BYTES, 12 * MIB).bytesPerByte()).isLessThanOrEqualTo(1.25);
+    assertThat(starved).containsOnly(0);
+  }
+
+  private List<Integer> watchStarved() {
+    List<Integer> samples = new ArrayList<>();
+    for (int second = 1; second < 120; second++) {
+      broker.bucket.loop.schedule(
+          Duration.ofSeconds(second),
+          () -> {
+            samples.add(broker.engine.stats().streams().starved());
+            neededBytes = Math.max(neededBytes, broker.engine.stats().memory().neededBudgetBytes());
+          });
+    }
+    return samples;
+  }
+
+  @Tag("slow")
+  @Test
+  void slowConsumersLeaveFastOnesTheirRateAndKeepTheirOwn() {
+    VirtualBucket bucket = start(Shape.plain(16_000), 20, 256, 10);
+    broker.consumer(0, 0, 0, FETCH_BYTES, Duration.ZERO);
+    broker.consumer(1, 0, 0, FETCH_BYTES, Duration.ZERO);
+    broker.readAll(256 * MIB);
+    double alone = rateOfTheFirstTwo();
+
+    for (int partition = 2; partition < 102; partition++) {
+      SimulatedBroker.Consumer slow =
+          broker.consumer(partition, 0, 0, FETCH_BYTES, Duration.ofSeconds(10));
+      bucket.loop.schedule(Duration.ofMillis(100L * partition), () -> slow.read(Long.MAX_VALUE));
+    }
+    bucket.loop.runFor(Duration.ofSeconds(45));
+    long began = bucket.loop.nanoTime();
+    List<Long> before = broker.consumers.stream().map(consumer -> consumer.deliveredBytes).toList();
+    double beside = rateOfTheFirstTwo();
+    bucket.loop.runFor(Duration.ofSeconds(30).minusNanos(bucket.loop.nanoTime() - began));
+
+    System.out.printf(
+        "two fast consumers: %.0f MiB/s alone, %.0f beside slow ones%n", alone, beside);
+    assertThat(beside).isGreaterThan(alone / 2);
+    assertThat(
+            IntStream.range(2, 102)
+                .mapToLong(i -> broker.consumers.get(i).deliveredBytes - before.get(i)))
+        .as("a fetch every ten seconds")
+        .containsOnly(3 * 1_040_000L);
+    assertThat(broker.engine.stats().reads().wastedBytes())
+        .isLessThan(broker.deliveredBytes() / 20);
+  }
+
+  /** Returns simulated MiB/s, which depend on nothing but the engine's decisions. */
+  private double rateOfTheFirstTwo() {
+    List<SimulatedBroker.Consumer> fast = broker.consumers.subList(0, 2);
+    LongSupplier delivered = () -> fast.get(0).deliveredBytes + fast.get(1).deliveredBytes;
+    long before = delivered.getAsLong();
+    fast.forEach(consumer -> consumer.read(Long.MAX_VALUE));
+    broker.bucket.loop.runFor(Duration.ofSeconds(3));
+    fast.forEach(consumer -> consumer.read(0));
+    return (delivered.getAsLong() - before) / 3.0 / MIB;
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {4000, 16_000})
+  void smallFetchesOnASmallBudgetDownloadLittleMoreThanTheyTake(int batchBytes) {
+    start(Shape.plain(batchBytes), 20, 24, 10);
+
+    Cost cost = replay(120, 64 << 10, 2 * MIB);
+
+    assertThat(cost.bytesPerByte()).isLessThanOrEqualTo(1.5);
+    assertThat(cost.getsPerMib()).isLessThanOrEqualTo(20);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {300_000, 1_000_000, 1_048_000})
+  void aLoneSeekIntoLargeBatchesStartsNoPrefetch(int batchBytes) {
+    VirtualBucket bucket = start(Shape.plain(batchBytes), 20, 256, 10);
+    for (int seek = 0; seek < 12; seek++) {
+      bucket.requests.clear();
+      broker
+          .consumer(seek % 2, seek, 80 * MIB * seek + 7 * MIB, FETCH_BYTES, Duration.ZERO)
+          .read(1);
+      bucket.loop.runFor(Duration.ofSeconds(2));
+
+      assertThat(bucket.downloadedBytes()).isBetween(MIB, 4 * MIB);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"16, 10000", "1, 100000"})
+  void aLongLogIsListedFromWhereItIsRead(int partitions, int segments) {
+    VirtualBucket bucket = start(new Shape(2 << 20, 16_000, 16_000, 0), segments, 256, 10);
+    IntStream.range(0, partitions)
+        .forEach(i -> broker.consumer(i, segments / 2, 0, FETCH_BYTES, Duration.ofSeconds(2)));
+
+    broker.readAll(25 * MIB);
+
+    assertThat(bucket.loop.nanoTime()).isGreaterThan(Duration.ofSeconds(50).toNanos());
+    assertThat(bucket.count(null)).as("listings").isEqualTo(partitions);
+    EngineStats.Reads reads = broker.engine.stats().reads();
+    assertThat(reads.misses()).as("waits, of %s", reads).isLessThanOrEqualTo(3L * partitions);
+  }
+
+  @Test
+  void withoutTheRightToListItReadsAheadWithinSegmentsAndSeldomAsksAgain() {
+    VirtualBucket bucket = start(new Shape(16 << 20, 16_000, 16_000, 0), 20, 256, 10);
+    bucket.deniesListing = true;
+    broker.consumer(0, 0, 0, FETCH_BYTES, Duration.ofMillis(500));
+
+    broker.readAll(64 * MIB);
+
+    assertThat(bucket.count(null)).as("listings").isOne();
+    assertThat(broker.engine.stats().reads().misses()).isLessThanOrEqualTo(3 * 4);
+  }
+}

@@ -1,0 +1,125 @@
+package dev.outrider.engine;
+
+import dev.outrider.download.StoreException;
+import dev.outrider.loop.Cancellable;
+import dev.outrider.loop.EventLoop;
+import dev.outrider.loop.Futures;
+import dev.outrider.metastore.OverloadedException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One request, which waits for one thing at a time until it is answered or its deadline comes. */
+abstract class Reader<T> {
+  private final EventLoop loop;
+  private final CompletableFuture<T> result = new CompletableFuture<>();
+  private Cancellable deadline = Cancellable.NOTHING;
+  private @Nullable Wait<?> current;
+
+  Reader(EventLoop loop) {
+    this.loop = loop;
+  }
+
+  abstract void begin();
+
+  /** Deals with a failed wait; by default, by failing the read. */
+  void failed(Throwable failure) {
+    abort(failure);
+  }
+
+  /** Returns whether it has been granted memory, and so keeps its place in the line for more. */
+  boolean isAdmitted() {
+    return false;
+  }
+
+  /** Hears that the current wait is over, or given up. */
+  void stoppedWaiting() {}
+
+  final CompletableFuture<T> start(Duration timeout) {
+    Duration half = timeout.dividedBy(2);
+    Runnable halfTime =
+        () -> {
+          // In a line as long as the deadline, each reader would get its memory too late to use it.
+          if (isInLine() && !isAdmitted()) {
+            timedOut(timeout);
+          } else {
+            deadline = loop.schedule(half, () -> timedOut(timeout));
+          }
+        };
+    deadline = loop.schedule(half, halfTime);
+    begin();
+    return result;
+  }
+
+  final void answer(T outcome) {
+    end();
+    result.complete(outcome);
+  }
+
+  final void abort(Throwable failure) {
+    end();
+    result.completeExceptionally(failure);
+  }
+
+  final <V> void await(CompletableFuture<V> future, Consumer<V> next) {
+    await(() -> Wait.on(future), next);
+  }
+
+  /** Gives up the current wait, so that it holds nothing, and then begins another. */
+  final <V> void await(Supplier<Wait<V>> begin, Consumer<V> next) {
+    stopWaiting();
+    if (result.isDone()) {
+      return;
+    }
+    Wait<V> wait = begin.get();
+    current = wait;
+    Futures.then(
+        wait.result(),
+        value -> {
+          if (wait.equals(current)) {
+            try {
+              next.accept(value);
+            } catch (RuntimeException e) {
+              failed(e);
+            }
+          }
+        },
+        failure -> {
+          if (wait.equals(current)) {
+            failed(failure);
+          }
+        });
+  }
+
+  private boolean isInLine() {
+    return current != null && current.isInLine();
+  }
+
+  private void timedOut(Duration timeout) {
+    abort(
+        isInLine()
+            ? new OverloadedException(
+                "no memory came free in time (prefetch.memory.budget, prefetch.read.timeout)")
+            : new StoreException(
+                StoreException.Kind.UNAVAILABLE,
+                "the store did not deliver within "
+                    + timeout.toMillis()
+                    + " ms (prefetch.read.timeout)"));
+  }
+
+  private void stopWaiting() {
+    Wait<?> wait = current;
+    current = null;
+    if (wait != null) {
+      stoppedWaiting();
+      wait.cancel();
+    }
+  }
+
+  private void end() {
+    stopWaiting();
+    deadline.cancel();
+  }
+}

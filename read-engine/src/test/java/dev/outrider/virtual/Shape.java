@@ -1,0 +1,221 @@
+package dev.outrider.virtual;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.github.luben.zstd.Zstd;
+import dev.outrider.format.SegmentKey;
+import dev.outrider.format.Sorted;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.zip.CRC32C;
+
+/**
+ * What every segment of a virtual log looks like. Its bytes are made when they are asked for: sound
+ * batches with bodies of zeros, and the offset and time indexes that Kafka would write for them.
+ */
+public final class Shape {
+  public static final int GIB = 1 << 30;
+  public static final int RECORDS_PER_BATCH = 10;
+  private static final int HEADER_BYTES = 61;
+  private static final int SHRINKS_BY = 3;
+  private static final int SKIPPABLE_FRAME = 0x184D2A50;
+
+  /** Of each batch, and then the segment's size. */
+  private final int[] positions;
+
+  /** The batches that have an index entry. */
+  private final int[] indexed;
+
+  private final int pieceBytes;
+  private final byte[] indexes;
+  private final Map<Integer, Integer> crcBySize = new HashMap<>();
+  private final Map<List<Long>, byte[]> frames = new HashMap<>();
+
+  /**
+   * Batches have from {@code leastBatchBytes} to {@code mostBatchBytes}. With a {@code pieceBytes}
+   * other than 0, the segment is stored as zstd pieces that shrink 3 to 1.
+   */
+  public Shape(int segmentBytes, int leastBatchBytes, int mostBatchBytes, int pieceBytes) {
+    Random random = new Random(1);
+    IntStream.Builder starts = IntStream.builder().add(0);
+    IntStream.Builder entries = IntStream.builder();
+    for (int at = 0, batch = 0, lastIndexed = 0; at <= segmentBytes - mostBatchBytes; batch++) {
+      if (at - lastIndexed > 4096) {
+        entries.add(batch);
+        lastIndexed = at;
+      }
+      at += leastBatchBytes + (mostBatchBytes - leastBatchBytes) / 16 * random.nextInt(17);
+      starts.add(at);
+    }
+    this.positions = starts.build().toArray();
+    this.indexed = entries.build().toArray();
+    this.pieceBytes = pieceBytes;
+    ByteBuffer files = ByteBuffer.allocate(20 * indexed.length);
+    Arrays.stream(indexed)
+        .forEach(batch -> files.putInt(lastOffset(batch)).putInt(positions[batch]));
+    Arrays.stream(indexed).forEach(batch -> files.putLong(batch).putInt(lastOffset(batch)));
+    this.indexes = files.array();
+  }
+
+  /** Returns the shape of Kafka's default segment, with batches of one size. */
+  public static Shape plain(int batchBytes) {
+    return new Shape(GIB, batchBytes, batchBytes, 0);
+  }
+
+  public int batches() {
+    return positions.length - 1;
+  }
+
+  public int segmentBytes() {
+    return positions[batches()];
+  }
+
+  public long offsets() {
+    return (long) batches() * RECORDS_PER_BATCH;
+  }
+
+  public int positionOf(int batch) {
+    return positions[batch];
+  }
+
+  public int batchAt(long position) {
+    return Sorted.countWhile(batches(), batch -> positions[batch + 1] <= position);
+  }
+
+  /** Returns the batch at which the offset index has a broker start, to read from this one. */
+  public int lookUp(int batch) {
+    int count = Sorted.countWhile(indexed.length, i -> indexed[i] < batch);
+    return count == 0 ? 0 : indexed[count - 1];
+  }
+
+  public double storedPerByte() {
+    return pieceBytes == 0 ? 1 : 1.0 / SHRINKS_BY;
+  }
+
+  public byte[] indexes() {
+    return indexes;
+  }
+
+  private static int lastOffset(int batch) {
+    return (batch + 1) * RECORDS_PER_BATCH - 1;
+  }
+
+  /** Returns a range of the log object. */
+  byte[] stored(long startOffset, long from, int length) {
+    if (pieceBytes == 0) {
+      return original(startOffset, from, length);
+    }
+    byte[] bytes = new byte[length];
+    int storedBytes = pieceBytes / SHRINKS_BY;
+    for (long piece = from / storedBytes; piece * storedBytes < from + length; piece++) {
+      byte[] frame =
+          frames.computeIfAbsent(List.of(startOffset, piece), key -> frame(key.get(0), key.get(1)));
+      copy(frame, piece * storedBytes - from, bytes);
+    }
+    return bytes;
+  }
+
+  /** Zeros shrink far more than records do, so a frame that decoders skip makes up the size. */
+  private byte[] frame(long startOffset, long piece) {
+    long from = piece * pieceBytes;
+    byte[] frame =
+        Zstd.compress(
+            original(startOffset, from, (int) Math.min(pieceBytes, segmentBytes() - from)), 1);
+    return ByteBuffer.allocate(frame.length + 8)
+        .order(ByteOrder.LITTLE_ENDIAN)
+        .put(frame)
+        .putInt(SKIPPABLE_FRAME)
+        .putInt(pieceBytes / SHRINKS_BY - frame.length - 8)
+        .array();
+  }
+
+  private byte[] original(long startOffset, long from, int length) {
+    byte[] bytes = new byte[length];
+    for (int batch = batchAt(from);
+        batch < batches() && positions[batch] < from + length;
+        batch++) {
+      int size = positions[batch + 1] - positions[batch];
+      ByteBuffer header = header(size).putLong(0, startOffset + (long) batch * RECORDS_PER_BATCH);
+      copy(
+          header.putInt(17, crcBySize.computeIfAbsent(size, Shape::crc)).array(),
+          positions[batch] - from,
+          bytes);
+    }
+    return bytes;
+  }
+
+  private static ByteBuffer header(int size) {
+    return ByteBuffer.allocate(HEADER_BYTES)
+        .putInt(8, size - 12)
+        .put(16, (byte) 2)
+        .putInt(23, RECORDS_PER_BATCH - 1);
+  }
+
+  private static int crc(int size) {
+    CRC32C crc = new CRC32C();
+    crc.update(Arrays.copyOf(header(size).array(), size), 21, size - 21);
+    return (int) crc.getValue();
+  }
+
+  private static void copy(byte[] source, long at, byte[] into) {
+    int skipped = (int) Math.max(0, -at);
+    int count = (int) Math.min(source.length, into.length - at) - skipped;
+    if (count > 0) {
+      System.arraycopy(source, skipped, into, (int) at + skipped, count);
+    }
+  }
+
+  byte[] manifest(SegmentKey segment) {
+    return """
+        {"version":"1","compression":%b,
+         "chunkIndex":{"originalFileSize":%d,%s},
+         "segmentIndexes":{"offset":{"position":0,"size":%d},"timestamp":{"position":%<d,"size":%d},
+           "producerSnapshot":{"position":0,"size":0},"leaderEpoch":{"position":0,"size":0},
+           "transaction":null},
+         "remoteLogSegmentMetadata":{"remoteLogSegmentId":{"id":"%s"},"startOffset":%d,
+           "segmentLeaderEpochs":{"0":%<d},"endOffset":%d,"maxTimestampMs":1}}
+        """
+        .formatted(
+            pieceBytes > 0,
+            segmentBytes(),
+            pieces(),
+            8 * indexed.length,
+            12 * indexed.length,
+            segment.segmentId(),
+            segment.startOffset(),
+            segment.startOffset() + offsets() - 1)
+        .getBytes(UTF_8);
+  }
+
+  private String pieces() {
+    if (pieceBytes == 0) {
+      return """
+          "type":"fixed","originalChunkSize":%d,"transformedChunkSize":%<d,
+          "finalTransformedChunkSize":%<d"""
+          .formatted(segmentBytes());
+    }
+    int count = (segmentBytes() - 1) / pieceBytes + 1;
+    int size = pieceBytes / SHRINKS_BY;
+    ByteBuffer sizes = ByteBuffer.allocate(12 + count).putInt(count).putInt(size).put((byte) 1);
+    return """
+        "type":"variable","originalChunkSize":%d,"transformedChunks":"%s"
+        """
+        .formatted(
+            pieceBytes,
+            Base64.getEncoder()
+                .encodeToString(Zstd.compress(sizes.putInt(8 + count, size).array())));
+  }
+
+  long storedBytes() {
+    return pieceBytes == 0
+        ? segmentBytes()
+        : ((segmentBytes() - 1L) / pieceBytes + 1) * (pieceBytes / SHRINKS_BY);
+  }
+}
