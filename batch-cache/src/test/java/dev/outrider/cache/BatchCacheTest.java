@@ -10,8 +10,10 @@ import dev.outrider.memory.Lease;
 import dev.outrider.memory.MemoryBroker;
 import dev.outrider.memory.Slabs;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -83,7 +85,23 @@ class BatchCacheTest {
     nanos.addAndGet(Duration.ofMinutes(11).toNanos());
     cache.expire(run -> !run.equals(wanted));
     assertThat(cache.cachedBytes()).isEqualTo(RUN);
+    cache.unpin(wanted.segment(), run -> true);
     cache.reclaim(run -> true, () -> false);
     assertThat(memory.usedBytes()).isZero();
+  }
+
+  @Test
+  void aRunThatMustStayIsAskedAboutOnceUntilItIsUnpinned() {
+    Run wanted = add(0);
+    List<Run> asked = new ArrayList<>();
+    Predicate<Run> never = run -> !asked.add(run);
+
+    cache.reclaim(never, () -> false);
+    cache.reclaim(never, () -> false);
+    assertThat(asked).containsExactly(wanted);
+
+    cache.unpin(wanted.segment(), run -> true);
+    cache.reclaim(never, () -> false);
+    assertThat(asked).hasSize(2);
   }
 }

@@ -147,7 +147,6 @@ class ReplayShapesTest {
     VirtualBucket bucket = start(Shape.plain(16_000), 20, 256, 10);
     broker.consumer(0, 0, 0, FETCH_BYTES, Duration.ZERO);
     broker.consumer(1, 0, 0, FETCH_BYTES, Duration.ZERO);
-    broker.readAll(256 * MIB);
     double alone = rateOfTheFirstTwo();
 
     for (int partition = 2; partition < 102; partition++) {
@@ -170,18 +169,20 @@ class ReplayShapesTest {
         .as("a fetch every ten seconds")
         .containsOnly(3 * 1_040_000L);
     assertThat(broker.engine.stats().reads().wastedBytes())
-        .isLessThan(broker.deliveredBytes() / 20);
+        .as("only the windows that the fast ones left, twice")
+        .isLessThan(2 * 168 * MIB);
   }
 
   /** Returns simulated MiB/s, which depend on nothing but the engine's decisions. */
   private double rateOfTheFirstTwo() {
     List<SimulatedBroker.Consumer> fast = broker.consumers.subList(0, 2);
     LongSupplier delivered = () -> fast.get(0).deliveredBytes + fast.get(1).deliveredBytes;
-    long before = delivered.getAsLong();
     fast.forEach(consumer -> consumer.read(Long.MAX_VALUE));
-    broker.bucket.loop.runFor(Duration.ofSeconds(3));
+    broker.bucket.loop.runFor(Duration.ofSeconds(1));
+    long before = delivered.getAsLong();
+    broker.bucket.loop.runFor(Duration.ofSeconds(2));
     fast.forEach(consumer -> consumer.read(0));
-    return (delivered.getAsLong() - before) / 3.0 / MIB;
+    return (delivered.getAsLong() - before) / 2.0 / MIB;
   }
 
   @ParameterizedTest

@@ -50,7 +50,7 @@ final class BrokerFollower extends Follower {
       await(
           world.engine.index(segment.key, IndexKind.OFFSET, null),
           answer -> {
-            assertThat(take(answer.orElseThrow())).isEqualTo(segment.source.offsetIndex());
+            assertThat(world.take(answer.orElseThrow())).isEqualTo(segment.source.offsetIndex());
             hasIndex = true;
             next();
           });
@@ -59,7 +59,7 @@ final class BrokerFollower extends Follower {
     await(
         world.engine.read(new RangeRequest(segment.key, position, 256 << random.nextInt(10))),
         outcome -> {
-          byte[] read = take(((RangeOutcome.Bytes) outcome).bytes());
+          byte[] read = world.take(((RangeOutcome.Bytes) outcome).bytes());
           assertThat(read.length).isPositive();
           assertThat(
                   Arrays.mismatch(

@@ -3,10 +3,8 @@ package dev.outrider.simulator;
 import dev.outrider.download.StoreException;
 import dev.outrider.format.CorruptException;
 import dev.outrider.loop.Futures;
-import dev.outrider.memory.Lease;
 import dev.outrider.metastore.OverloadedException;
 import dev.outrider.metastore.TooLargeException;
-import java.nio.ByteBuffer;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -88,14 +86,5 @@ abstract class Follower {
       throw new AssertionError("a failure that no fault explains", failure);
     }
     next();
-  }
-
-  final byte[] take(Lease lease) {
-    try (lease) {
-      ByteBuffer copy = ByteBuffer.allocate(lease.length());
-      lease.views().forEach(copy::put);
-      world.record(copy.capacity());
-      return copy.array();
-    }
   }
 }

@@ -50,6 +50,27 @@ final class ModelLog {
       this.bytes = source.bytes();
       this.lastCurrentOffset = source.endOffset();
     }
+
+    /** Returns its objects, which may be compressed. */
+    Map<String, byte[]> objects(World world) {
+      Map<String, byte[]> objects = source.objects();
+      if (world.compresses && bytes.length > 0 && world.random.nextBoolean()) {
+        String manifestKey = source.key(".rsm-manifest");
+        Manifest plain = Manifest.parse(key, objects.get(manifestKey), KeyRing.EMPTY);
+        ByteArrayOutputStream log = new ByteArrayOutputStream();
+        try {
+          PieceIndex pieces =
+              new SegmentWriter(MAX_PIECE_BYTES >> world.random.nextInt(4), true, null)
+                  .writeLog(new ByteArrayInputStream(bytes), log);
+          objects.put(
+              manifestKey, new Manifest(plain.info(), pieces, plain.indexes(), null).toJson());
+          objects.put(source.key(".log"), log.toByteArray());
+        } catch (IOException e) {
+          throw new UncheckedIOException(e);
+        }
+      }
+      return objects;
+    }
   }
 
   static final int MAX_PIECE_BYTES = 8192;
@@ -80,7 +101,7 @@ final class ModelLog {
     beginEpoch();
     for (int i = random.nextInt(6); i >= 0; i--) {
       Tiered segment = nextSegment();
-      world.store.objects.putAll(objectsOf(segment));
+      world.store.objects.putAll(segment.objects(world));
       segments.add(segment);
     }
   }
@@ -182,7 +203,8 @@ final class ModelLog {
   private void upload() {
     Tiered segment = nextSegment();
     List<Runnable> steps = new ArrayList<>();
-    objectsOf(segment)
+    segment
+        .objects(world)
         .forEach((key, bytes) -> steps.add(() -> world.store.objects.put(key, bytes)));
     steps.add(() -> segments.add(segment));
     steps.add(() -> world.maybeNotice(segment.key));
@@ -219,25 +241,5 @@ final class ModelLog {
             run(steps);
           });
     }
-  }
-
-  private Map<String, byte[]> objectsOf(Tiered segment) {
-    Map<String, byte[]> objects = segment.source.objects();
-    if (world.compresses && segment.bytes.length > 0 && random.nextBoolean()) {
-      String manifestKey = segment.source.key(".rsm-manifest");
-      Manifest plain = Manifest.parse(segment.key, objects.get(manifestKey), KeyRing.EMPTY);
-      ByteArrayOutputStream log = new ByteArrayOutputStream();
-      try {
-        PieceIndex pieces =
-            new SegmentWriter(MAX_PIECE_BYTES >> random.nextInt(4), true, null)
-                .writeLog(new ByteArrayInputStream(segment.bytes), log);
-        objects.put(
-            manifestKey, new Manifest(plain.info(), pieces, plain.indexes(), null).toJson());
-        objects.put(segment.source.key(".log"), log.toByteArray());
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
-    }
-    return objects;
   }
 }

@@ -110,7 +110,7 @@ final class OffsetFollower extends Follower {
             .subMap(offset, true, answer.nextOffset(), false);
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     expected.values().forEach(batch -> bytes.writeBytes(batch.bytes()));
-    assertThat(Arrays.mismatch(take(answer.bytes()), bytes.toByteArray()))
+    assertThat(Arrays.mismatch(world.take(answer.bytes()), bytes.toByteArray()))
         .as("the first wrong byte, from offset %d", offset)
         .isEqualTo(-1);
     assertThat(expected.lastKey() + 1).isEqualTo(answer.nextOffset());

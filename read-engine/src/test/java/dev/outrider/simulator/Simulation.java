@@ -7,7 +7,8 @@ import java.util.Random;
 
 /**
  * The production read path on a simulated clock and store, against a plain model. All chance comes
- * from one seed: a storm of faults, then calm in which every reader must finish, then rest.
+ * from one seed: a storm of faults, then calm in which every reader must finish, then a replay
+ * whose cost is bounded, then rest.
  */
 final class Simulation {
   /** Time for the last faults, deadlines and refreshes to pass. */
@@ -81,6 +82,9 @@ final class Simulation {
       throw new AssertionError(
           "a reader never finished", reading.get(reading.size() - 1).lastFailure);
     }
+    // Until their streams have ended, and the answers that sockets hold have been taken.
+    world.loop.runFor(Duration.ofMinutes(1));
+    CalmReplay.run(world);
     world.loop.runFor(REST);
     world.checkAtRest();
     return world.trace;

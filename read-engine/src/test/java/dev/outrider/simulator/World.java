@@ -16,7 +16,9 @@ import dev.outrider.engine.ReadEngine;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.KeyRing;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.memory.Lease;
 import dev.outrider.memory.Slabs;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
@@ -45,7 +47,8 @@ final class World {
   /** Folds in every request and answer, so that two runs can be compared. */
   long trace;
 
-  private final long budgetBytes;
+  final long budgetBytes;
+  final int chunkBytes;
   private final int maxGets;
   final int faultPercent;
 
@@ -61,7 +64,7 @@ final class World {
     store.pageKeys = random.nextBoolean() ? 1000 : 4 + random.nextInt(30);
     store.answers = this::answer;
 
-    int chunkBytes = 2048 << random.nextInt(7);
+    chunkBytes = 2048 << random.nextInt(7);
     maxGets = 1 << random.nextInt(8);
     ChunkDownloader.Options downloads =
         new ChunkDownloader.Options(
@@ -127,6 +130,15 @@ final class World {
 
   void record(long value) {
     trace = 31 * (31 * trace + value) + loop.nanoTime();
+  }
+
+  byte[] take(Lease lease) {
+    try (lease) {
+      ByteBuffer copy = ByteBuffer.allocate(lease.length());
+      lease.views().forEach(copy::put);
+      record(copy.capacity());
+      return copy.array();
+    }
   }
 
   /** Runs a task after a random time of up to {@code maxMillis}. */
