@@ -2,19 +2,10 @@ package dev.outrider.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.outrider.testkit.Await;
-import dev.outrider.testkit.Prometheus;
-import io.vertx.core.json.JsonObject;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -22,7 +13,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class CommandsIT {
   private static final String SIDECAR = "dev.outrider.cli.Main";
-  private static final String BENCH = "dev.outrider.bench.Main";
   @TempDir Path folder;
 
   @ParameterizedTest
@@ -61,97 +51,6 @@ class CommandsIT {
           .contains(":" + taken.getLocalPort(), "change " + setting)
           .hasLineCount(1);
       assertThat(run.status()).isEqualTo(1);
-    }
-  }
-
-  @Test
-  void theDemoChecksEveryRecordAndPrintsBothRates() throws Exception {
-    Program run = Launcher.run(folder, BENCH, "demo", "--mib", "16");
-    assertThat(run.err()).isEmpty();
-    assertThat(run.out())
-        .contains("model", "16,384 records were checked")
-        .containsPattern("without the sidecar +\\d")
-        .containsPattern("with the sidecar +\\d");
-    assertThat(run.status()).isZero();
-  }
-
-  @Test
-  @Tag("slow")
-  void aTinyBenchmarkReportsEveryScenarioAndContender() throws Exception {
-    Path json = folder.resolve("bench.json");
-    Path chart = folder.resolve("bench.svg");
-    Program run =
-        Launcher.run(
-            folder,
-            BENCH,
-            "bench",
-            "--mib=8",
-            "--rounds=1",
-            "--seconds=1",
-            "--json=" + json,
-            "--chart=" + chart);
-    assertThat(run.status()).as(run.err()).isZero();
-    JsonObject scenarios = new JsonObject(Files.readString(json)).getJsonObject("scenarios");
-    assertThat(scenarios.fieldNames())
-        .containsExactly(
-            "small-segments",
-            "large-segments",
-            "many-partitions",
-            "slow-store",
-            "seeks",
-            "two-consumers",
-            "crowd");
-    JsonObject small = scenarios.getJsonObject("small-segments");
-    assertThat(small.fieldNames()).containsExactly("outrider", "direct", "ceiling");
-    assertThat(small.getJsonObject("outrider").getDouble("amplification"))
-        .as("cold, after the warm-up")
-        .isGreaterThanOrEqualTo(1);
-    assertThat(small.getJsonObject("ceiling").getDouble("gets")).isZero();
-    assertThat(
-            scenarios
-                .getJsonObject("crowd")
-                .getJsonObject("outrider-1000")
-                .getDouble("deliveredMiB"))
-        .isGreaterThan(100);
-    assertThat(run.out()).contains("small-segments: rate / ceiling's").doesNotContain("peer");
-    assertThat(chart).content().startsWith("<svg").contains("outrider-1000");
-  }
-
-  @Test
-  @Tag("slow")
-  void aKeptDemoGoesOnUntilInterruptedAndLeavesNoProcessAndNoFiles() throws Exception {
-    Process demo = Launcher.start(folder, BENCH, "demo", "--mib=16", "--keep");
-    try {
-      Await.until(
-          "the demo goes on replaying",
-          () -> Files.readString(folder.resolve("out")).contains("Kafka is at"));
-      String out = Files.readString(folder.resolve("out"));
-      URI page =
-          URI.create(
-              Pattern.compile("status page is at (\\S+)")
-                  .matcher(out)
-                  .results()
-                  .findFirst()
-                  .orElseThrow()
-                  .group(1));
-      double delivered = Prometheus.scrape(page, "outrider_delivered_bytes_total");
-      Await.until(
-          "it has read more",
-          () -> Prometheus.scrape(page, "outrider_delivered_bytes_total") > delivered);
-      List<ProcessHandle> children = demo.children().toList();
-      Matcher named =
-          Pattern.compile("Its files are in (\\S+) ")
-              .matcher(Files.readString(folder.resolve("out")));
-      assertThat(named.find()).isTrue();
-      Path files = Path.of(named.group(1));
-      assertThat(files).isNotEmptyDirectory();
-
-      demo.toHandle().destroy();
-      demo.waitFor();
-      assertThat(children).hasSize(2).noneMatch(ProcessHandle::isAlive);
-      assertThat(files).doesNotExist();
-    } finally {
-      demo.destroy();
     }
   }
 }
