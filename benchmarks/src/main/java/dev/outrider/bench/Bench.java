@@ -42,7 +42,7 @@ final class Bench implements Callable<Integer> {
       converter = Scenario.Parser.class,
       split = ",",
       description =
-          "small-segments, large-segments, many-partitions, slow-store, seeks, two-consumers or crowd. Default: all.")
+          "small-segments, large-segments, many-partitions, default-segments, compressed, wide, slow-store, seeks, two-consumers or crowd. Default: all.")
   Set<Scenario> scenarios = EnumSet.allOf(Scenario.class);
 
   @Option(
@@ -92,7 +92,7 @@ final class Bench implements Callable<Integer> {
       return CommandLine.ExitCode.USAGE;
     }
     List<Workload> workloads = scenarios.stream().map(this::workload).distinct().toList();
-    try (Rig rig = new Rig(workloads.size() * ((long) mib << 20))) {
+    try (Rig rig = new Rig(workloads.stream().mapToLong(Workload::bytes).sum())) {
       rig.introduce();
       List<Contender> contenders = prepare(rig, workloads);
       for (Scenario scenario : EnumSet.copyOf(scenarios)) {
@@ -137,10 +137,21 @@ final class Bench implements Callable<Integer> {
     return scenario.workload((long) mib << 20);
   }
 
-  private List<Contender> prepare(Rig rig, List<Workload> workloads) throws Exception {
-    rig.startBroker(null);
-    rig.tier(workloads);
+  /** Compression is a setting of the broker's plugin, so each payload takes a start of its own. */
+  private static void tier(Rig rig, List<Workload> workloads) throws Exception {
+    for (Payload payload : Payload.values()) {
+      List<Workload> some = workloads.stream().filter(each -> each.payload() == payload).toList();
+      if (!some.isEmpty()) {
+        rig.startBroker(
+            Map.of("compression.enabled", Boolean.toString(payload.isStoredCompressed())));
+        rig.tier(some);
+      }
+    }
     rig.stopBroker();
+  }
+
+  private List<Contender> prepare(Rig rig, List<Workload> workloads) throws Exception {
+    tier(rig, workloads);
     ForkedSidecar sidecar = rig.startSidecar();
     List<Contender> contenders = new ArrayList<>();
     for (String name :
@@ -152,8 +163,14 @@ final class Bench implements Callable<Integer> {
           // Every broker gets the heap that the peer's cache needs.
           Contender contender =
               Contender.start(name, rig, sidecar, Math.min(3072, 512 + 3 * mib), peerClassPath);
+          List<Workload> readable =
+              scenarios.stream()
+                  .filter(each -> each.includes(name))
+                  .map(this::workload)
+                  .distinct()
+                  .toList();
           for (int pass = 0; pass < WARM_UP_PASSES; pass++) {
-            Workload workload = workloads.get(pass % workloads.size());
+            Workload workload = readable.get(pass % readable.size());
             long before = pass * workload.bytes();
             Replay.of(
                 workload,
@@ -177,7 +194,7 @@ final class Bench implements Callable<Integer> {
       for (int streams : List.of(100, 1000)) {
         try (Progress step = new Progress(label + "-" + streams, 1);
             Crowd crowd = new Crowd(rig, requireNonNull(contender.sidecar()), workload, streams)) {
-          Meter meter = new Meter(rig.model, contender.processes());
+          Meter meter = new Meter(rig, workload, contender.processes());
           Map<String, Double> figures = meter.figures(crowd.read(Duration.ofSeconds(seconds)));
           figures.put("slowestToMedian", crowd.slowestToMedian());
           results.add(scenario, contender.name() + "-" + streams, figures);
@@ -187,7 +204,7 @@ final class Bench implements Callable<Integer> {
     }
     try (Progress step = new Progress(label, workload.bytes())) {
       contender.chill(rig, workload);
-      Meter meter = new Meter(rig.model, contender.processes());
+      Meter meter = new Meter(rig, workload, contender.processes());
       Replay replay =
           switch (scenario) {
             case SEEKS ->

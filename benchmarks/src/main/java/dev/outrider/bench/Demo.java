@@ -6,6 +6,7 @@ import dev.outrider.testkit.S3Latency;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -48,7 +49,7 @@ final class Demo implements Callable<Integer> {
       ForkedSidecar sidecar;
       try (Progress step = new Progress("Starting S3, Kafka and the sidecar", 1)) {
         sidecar = rig.startSidecar();
-        rig.startBroker(sidecar);
+        rig.startBroker(Map.of("sidecar.url", sidecar.dataUrl().toString()));
       }
       System.out.println("The sidecar's status page is at " + sidecar.adminUrl() + "/");
       rig.tier(List.of(replayed, warmUp));
@@ -57,7 +58,7 @@ final class Demo implements Callable<Integer> {
         throw new IllegalStateException("the broker did not read through the sidecar");
       }
       try (Progress step = new Progress("Restarting Kafka without the sidecar", 1)) {
-        rig.startBroker(null);
+        rig.startBroker(Map.of());
       }
       report(replayed, measure(rig, "without the sidecar", warmUp, replayed), with);
       if (keep) {
@@ -70,7 +71,7 @@ final class Demo implements Callable<Integer> {
   /** Gives the status page something to show. Each lap is cold, and checks every record. */
   private static void keepReplaying(Rig rig, ForkedSidecar sidecar, Workload replayed)
       throws Exception {
-    rig.startBroker(sidecar);
+    rig.startBroker(Map.of("sidecar.url", sidecar.dataUrl().toString()));
     System.out.printf(
         "%nReplaying until Ctrl-C. Watch it at %s/%nKafka is at %s, and the sidecar's data port at %s.%n",
         sidecar.adminUrl(), rig.bootstrapServers(), sidecar.dataUrl());

@@ -21,12 +21,17 @@ final class Meter {
   private static final double LIST_DOLLARS = 0.005 / 1000;
 
   private final S3Model model;
+  private final double storedPerByte;
   private final Map<String, ProcessHandle> processes;
   private final Map<String, Duration> cpuBefore = new HashMap<>();
 
   /** Starts to measure the named processes. */
-  Meter(S3Model model, Map<String, ProcessHandle> processes) {
-    this.model = model;
+  Meter(Rig rig, Workload workload, Map<String, ProcessHandle> processes) throws IOException {
+    this.model = rig.model;
+    this.storedPerByte =
+        workload.payload().isStoredCompressed()
+            ? (double) rig.storedBytes(workload) / workload.bytes()
+            : 1;
     this.processes = new TreeMap<>(processes);
     model.resetCounts();
     processes.forEach((name, process) -> cpuBefore.put(name, cpu(process)));
@@ -42,7 +47,8 @@ final class Meter {
     figures.put("firstRecordMillis", replay.firstRecordMillis().quantile(0.5));
     figures.put("fetchP50Millis", replay.fetchMillis().quantile(0.5));
     figures.put("fetchP99Millis", replay.fetchMillis().quantile(0.99));
-    figures.put("amplification", (double) model.bytesSent() / replay.bytes());
+    figures.put("amplification", model.bytesSent() / (replay.bytes() * storedPerByte));
+    figures.put("storedPerByte", storedPerByte);
     figures.put("deliveredMiB", gib * 1024);
     figures.put("gets", gets);
     figures.put("lists", lists);

@@ -27,9 +27,9 @@ record Replay(long bytes, Duration elapsed, Samples firstRecordMillis, Samples f
       long read = reader.seek(0);
       while (read < total && reader.elapsed().compareTo(limit) < 0) {
         read += reader.poll();
-        onBytes.accept(read * Workload.RECORD_BYTES);
+        onBytes.accept(read * Payload.RECORD_BYTES);
       }
-      return reader.result(read * Workload.RECORD_BYTES);
+      return reader.result(read * Payload.RECORD_BYTES);
     }
   }
 

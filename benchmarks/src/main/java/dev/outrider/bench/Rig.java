@@ -19,7 +19,6 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * S3, a broker and a sidecar in a temporary folder, all of which go when it closes or on Ctrl-C.
@@ -51,10 +50,11 @@ final class Rig implements AutoCloseable {
   /** In memory where there is room, so that no disk is timed along with the read path. */
   private static Path createFolder(long dataBytes) throws IOException {
     Path memory = Path.of("/dev/shm");
-    // The data is in the broker's log, then in a multipart upload, then in the bucket.
+    // The data is in the broker's log and in the bucket, and up to a GiB also in a multipart
+    // upload.
     boolean fits =
         Files.isWritable(memory)
-            && Files.getFileStore(memory).getUsableSpace() > 3 * dataBytes + (1L << 30);
+            && Files.getFileStore(memory).getUsableSpace() > 2 * dataBytes + (2L << 30);
     return fits
         ? Files.createTempDirectory(memory, "outrider-")
         : Files.createTempDirectory("outrider-");
@@ -109,6 +109,15 @@ final class Rig implements AutoCloseable {
         .toList();
   }
 
+  /** Returns the size of a workload's log objects. */
+  long storedBytes(Workload workload) throws IOException {
+    long bytes = 0;
+    for (SegmentKey segment : segments(workload)) {
+      bytes += Files.size(file(segment, ObjectKind.LOG));
+    }
+    return bytes;
+  }
+
   Path file(SegmentKey segment, ObjectKind kind) {
     return bucket.folder().resolve(LAYOUT.key(segment, kind));
   }
@@ -134,13 +143,11 @@ final class Rig implements AutoCloseable {
   }
 
   /**
-   * Starts or restarts the broker, with no remote index cached, reading through a sidecar or not.
+   * Starts or restarts the broker, with no remote index cached and these settings of its plugin.
    */
-  void startBroker(@Nullable ForkedSidecar sidecar) throws Exception {
+  void startBroker(Map<String, String> pluginSettings) throws Exception {
     Map<String, String> settings = bucket.pluginSettings();
-    if (sidecar != null) {
-      settings.put("sidecar.url", sidecar.dataUrl().toString());
-    }
+    settings.putAll(pluginSettings);
     broker.stop();
     Folders.delete(broker.logDir().resolve("remote-log-index-cache"));
     broker.configurePlugin(settings);

@@ -10,10 +10,16 @@ enum Scenario {
   SMALL_SEGMENTS,
   LARGE_SEGMENTS,
   MANY_PARTITIONS,
+  DEFAULT_SEGMENTS,
+  COMPRESSED,
+  WIDE,
   SLOW_STORE,
   SEEKS,
   TWO_CONSUMERS,
   CROWD;
+
+  /** Kafka's default for {@code segment.bytes}. */
+  private static final int DEFAULT_SEGMENT_BYTES = 1 << 30;
 
   String label() {
     return name().toLowerCase(Locale.ROOT).replace('_', '-');
@@ -23,6 +29,13 @@ enum Scenario {
     return switch (this) {
       case LARGE_SEGMENTS -> new Workload("large", 1, 128 << 20, bytes);
       case MANY_PARTITIONS -> new Workload("many", 16, 8 << 20, bytes);
+      case DEFAULT_SEGMENTS -> {
+        int segmentBytes = (int) Math.min(DEFAULT_SEGMENT_BYTES, bytes);
+        // Goes far enough into a second segment for the crossing to be a part of the run.
+        yield new Workload("default", 1, segmentBytes, Math.max(bytes, segmentBytes * 5L / 4));
+      }
+      case COMPRESSED -> new Workload("compressed", 8, 64 << 20, bytes, Payload.JSON);
+      case WIDE -> new Workload("wide", 64, DEFAULT_SEGMENT_BYTES, bytes);
       default -> new Workload("small", 1, 8 << 20, bytes);
     };
   }
@@ -37,11 +50,16 @@ enum Scenario {
         : typical;
   }
 
+  /** Returns whether this is one consumer that reads a topic from its start to its end. */
+  boolean isReplay() {
+    return this != SEEKS && this != TWO_CONSUMERS && this != CROWD;
+  }
+
   /** Returns whether a contender has anything to show here. */
   boolean includes(String contender) {
     return switch (this) {
       case CROWD, TWO_CONSUMERS -> contender.equals(Contender.OUTRIDER);
-      case SLOW_STORE -> !contender.equals(Contender.CEILING);
+      case SLOW_STORE, COMPRESSED -> !contender.equals(Contender.CEILING);
       default -> true;
     };
   }

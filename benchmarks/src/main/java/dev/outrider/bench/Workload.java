@@ -1,11 +1,12 @@
 package dev.outrider.bench;
 
+import static dev.outrider.bench.Payload.RECORD_BYTES;
+
 import dev.outrider.testkit.KafkaClients;
 import java.io.IOException;
-import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
@@ -15,17 +16,11 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 
-/** A topic of random records, each of which can be checked from its partition and offset alone. */
-record Workload(String topic, int partitions, int segmentBytes, long bytes) {
-  static final int RECORD_BYTES = 1024;
-
-  /** Records are windows into these bytes, which makes checking one as cheap as comparing it. */
-  private static final byte[] NOISE = noise();
-
-  private static byte[] noise() {
-    byte[] noise = new byte[4 << 20];
-    new SplittableRandom(1).nextBytes(noise);
-    return noise;
+/** A topic of records, each of which can be checked from its partition and offset alone. */
+record Workload(String topic, int partitions, int segmentBytes, long bytes, Payload payload) {
+  /** Makes a workload of random records. */
+  Workload(String topic, int partitions, int segmentBytes, long bytes) {
+    this(topic, partitions, segmentBytes, bytes, Payload.NOISE);
   }
 
   long recordsPerPartition() {
@@ -38,14 +33,17 @@ record Workload(String topic, int partitions, int segmentBytes, long bytes) {
 
   /** Creates the topic and fills it. */
   void produce(KafkaClients kafka, LongConsumer onBytes) throws Exception {
-    kafka.create(
-        new NewTopic(topic, partitions, (short) 1).configs(KafkaClients.tiered(segmentBytes)));
+    Map<String, String> tiered = KafkaClients.tiered(segmentBytes);
+    // With a short local retention, any pause of the producer would roll a segment before it is
+    // full.
+    Map<String, String> whileFilling = new HashMap<>(tiered);
+    whileFilling.remove("local.retention.ms");
+    kafka.create(new NewTopic(topic, partitions, (short) 1).configs(whileFilling));
     AtomicReference<Exception> failure = new AtomicReference<>();
     try (KafkaProducer<byte[], byte[]> producer = kafka.producer(Map.of("linger.ms", 20))) {
       for (long offset = 0; offset < recordsPerPartition() && failure.get() == null; offset++) {
         for (int partition = 0; partition < partitions; partition++) {
-          int start = startOf(partition, offset);
-          byte[] value = Arrays.copyOfRange(NOISE, start, start + RECORD_BYTES);
+          byte[] value = payload.value(partition, offset);
           var unused =
               producer.send(
                   new ProducerRecord<>(topic, partition, null, value),
@@ -57,14 +55,12 @@ record Workload(String topic, int partitions, int segmentBytes, long bytes) {
     if (failure.get() != null) {
       throw new IOException("producing failed", failure.get());
     }
+    kafka.alter(topic, tiered);
   }
 
   /** Throws unless this is the record that was produced at {@code offset}. */
   void check(ConsumerRecord<byte[], byte[]> record, long offset) {
-    int start = startOf(record.partition(), offset);
-    byte[] value = record.value();
-    if (record.offset() != offset
-        || !Arrays.equals(value, 0, value.length, NOISE, start, start + RECORD_BYTES)) {
+    if (record.offset() != offset || !payload.matches(record.value(), record.partition(), offset)) {
       throw new IllegalStateException(
           "partition "
               + record.partition()
@@ -73,11 +69,5 @@ record Workload(String topic, int partitions, int segmentBytes, long bytes) {
               + ", at offset "
               + record.offset());
     }
-  }
-
-  private static int startOf(int partition, long offset) {
-    // A large prime step visits every start before any comes again.
-    return Math.floorMod(
-        (offset + ((long) partition << 32)) * 2_654_435_761L, NOISE.length - RECORD_BYTES);
   }
 }

@@ -1,0 +1,113 @@
+package dev.outrider.bench;
+
+import static dev.outrider.bench.Contender.CEILING;
+import static dev.outrider.bench.Contender.OUTRIDER;
+import static dev.outrider.bench.Contender.PEER;
+import static dev.outrider.bench.Markdown.number;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+
+/** Compares results with what Outrider aims at. A target that was not measured is left out. */
+final class Targets {
+  private static final String RATE = "mibPerSecond";
+  private static final String AMPLIFICATION = "amplification";
+
+  /** The default budget, and the 256 MiB that the JVM may take beside it. */
+  private static final int MAX_RESIDENT_MIB = 512;
+
+  private final Results results;
+  private final List<List<String>> rows =
+      new ArrayList<>(List.of(List.of("what", "measured", "target", "met")));
+
+  private Targets(Results results) {
+    this.results = results;
+  }
+
+  /** Returns a Markdown table. */
+  static String of(Results results) {
+    Targets targets = new Targets(results);
+    results.scenarios().forEach(targets::add);
+    targets.addResident("all", results.scenarios());
+    return Markdown.table(targets.rows);
+  }
+
+  private void add(Scenario scenario) {
+    String of = scenario.label();
+    Scenario small = Scenario.SMALL_SEGMENTS;
+    double amplification = ours(scenario, AMPLIFICATION);
+    switch (scenario) {
+      case SMALL_SEGMENTS, LARGE_SEGMENTS, MANY_PARTITIONS -> {
+        atLeast(of, "rate / peer's", versus(scenario, PEER, RATE), scenario == small ? 5 : 1.25);
+        atLeast(of, "rate / ceiling's", versus(scenario, CEILING, RATE), 0.6);
+        atMost(of, "downloaded per byte", amplification, 1.05);
+      }
+      case DEFAULT_SEGMENTS, COMPRESSED, WIDE -> {
+        atMost(of, "downloaded per byte", amplification, 1.1);
+        addResident(of, List.of(scenario));
+      }
+      case SLOW_STORE ->
+          atLeast(of, "rate / small-segments'", ours(scenario, RATE) / ours(small, RATE), 0.8);
+      case SEEKS -> {
+        atMost(of, "first record / peer's", versus(scenario, PEER, "firstRecordMillis"), 1);
+        atMost(of, "downloaded per byte", amplification, 2);
+      }
+      case TWO_CONSUMERS ->
+          atMost(
+              of, "download / one consumer's", 2 * amplification / ours(small, AMPLIFICATION), 1.1);
+      case CROWD -> {
+        atLeast(of, "rate of 1,000 / of 100", crowd(1000, RATE) / crowd(100, RATE), 0.7);
+        atLeast(of, "slowest of 1,000 / median", crowd(1000, "slowestToMedian"), 0.5);
+        atMost(of, "downloaded per byte, 1,000", crowd(1000, AMPLIFICATION), 1.2);
+      }
+    }
+  }
+
+  private void addResident(String of, Collection<Scenario> scenarios) {
+    double peakMib =
+        scenarios.stream()
+            .flatMap(
+                scenario ->
+                    results.contenders(scenario).stream()
+                        .map(
+                            contender ->
+                                results.quantile(scenario, contender, "sidecarPeakResidentMiB", 1)))
+            .filter(mib -> !mib.isNaN())
+            .reduce(Math::max)
+            .orElse(Double.NaN);
+    atMost(of, "sidecar's peak resident MiB", peakMib, MAX_RESIDENT_MIB);
+  }
+
+  private double ours(Scenario scenario, String figure) {
+    return results.median(scenario, OUTRIDER, figure);
+  }
+
+  private double versus(Scenario scenario, String other, String figure) {
+    return ours(scenario, figure) / results.median(scenario, other, figure);
+  }
+
+  private double crowd(int streams, String figure) {
+    return results.median(Scenario.CROWD, OUTRIDER + "-" + streams, figure);
+  }
+
+  private void atLeast(String of, String what, double measured, double bound) {
+    addRow(of + ": " + what, measured, "at least ", bound, measured >= bound);
+  }
+
+  private void atMost(String of, String what, double measured, double bound) {
+    addRow(of + ": " + what, measured, "at most ", bound, measured <= bound);
+  }
+
+  private void addRow(String what, double measured, String relation, double bound, boolean met) {
+    if (!Double.isNaN(measured)) {
+      int decimals = bound > 100 ? 0 : 2;
+      rows.add(
+          List.of(
+              what,
+              number(measured, decimals),
+              relation + number(bound, decimals),
+              met ? "yes" : "NO"));
+    }
+  }
+}
