@@ -1,24 +1,19 @@
 package dev.outrider.bench;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.outrider.format.SegmentKey;
 import dev.outrider.testkit.Checkout;
 import dev.outrider.testkit.ForkedSidecar;
-import dev.outrider.testkit.KafkaClients;
+import dev.outrider.testkit.S3Latency;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -28,13 +23,17 @@ import picocli.CommandLine.Option;
 @Command(
     name = "bench",
     description =
-        "Compare Outrider with direct reads, a local-files ceiling and a peer, on a real broker and a modelled S3.")
+        "Compare the sidecar, the plugin alone, no read-ahead, local files and a peer, on a real broker and a modelled S3.")
 final class Bench implements Callable<Integer> {
-  /** With the default size, 8 GiB: the JIT compilers are busy for about that long. */
-  private static final int WARM_UP_PASSES = 8;
+  /**
+   * With the default size, about 4 GiB. The JIT compilers are busy for twice as long, which is over
+   * before the second round.
+   */
+  private static final int WARM_UP_PASSES = 4;
 
-  /** How far the second of two consumers starts behind the first. */
-  private static final long TRAIL_BYTES = 16 << 20;
+  /** Each takes a path of its own through the code, so a warm-up that is short has them first. */
+  private static final List<Scenario> WARM_UP_FIRST =
+      List.of(Scenario.COMPRESSED, Scenario.WIDE, Scenario.SMALL_SEGMENTS, Scenario.LARGE_SEGMENTS);
 
   @Option(
       names = "--scenario",
@@ -75,7 +74,8 @@ final class Bench implements Callable<Integer> {
   @Option(
       names = "--seconds",
       paramLabel = "N",
-      description = "When to stop a run that has not finished (default: ${DEFAULT-VALUE}).")
+      description =
+          "When to stop a run that has not finished (default: ${DEFAULT-VALUE}). A replay that reads ahead gets ten times as long, and one that is too slow to finish gets less.")
   int seconds = 12;
 
   private final Results results = new Results();
@@ -95,15 +95,11 @@ final class Bench implements Callable<Integer> {
     try (Rig rig = new Rig(workloads.stream().mapToLong(Workload::bytes).sum())) {
       rig.introduce();
       List<Contender> contenders = prepare(rig, workloads);
-      for (Scenario scenario : EnumSet.copyOf(scenarios)) {
-        for (int round = 1; round <= rounds; round++) {
-          for (Contender contender : contenders) {
-            if (scenario.includes(contender.name())) {
-              run(rig, scenario, contender, round);
-            }
-          }
-        }
-      }
+      Set<Scenario> throughBrokers = EnumSet.copyOf(scenarios);
+      // The crowd goes last, because it leaves thousands of logs in the bucket and the sidecar.
+      boolean crowd = throughBrokers.remove(Scenario.CROWD);
+      runRounds(rig, throughBrokers, contenders);
+      runRounds(rig, crowd ? Set.of(Scenario.CROWD) : Set.of(), contenders);
     }
     System.out.print("\n" + Tables.of(results));
     Files.writeString(chartFile, Chart.of(results));
@@ -154,30 +150,12 @@ final class Bench implements Callable<Integer> {
     tier(rig, workloads);
     ForkedSidecar sidecar = rig.startSidecar();
     List<Contender> contenders = new ArrayList<>();
-    for (String name :
-        List.of(Contender.OUTRIDER, Contender.DIRECT, Contender.CEILING, Contender.PEER)) {
+    for (String name : Contender.NAMES) {
       if ((peerClassPath != null || !name.equals(Contender.PEER))
           && scenarios.stream().anyMatch(scenario -> scenario.includes(name))) {
-        try (Progress step =
-            new Progress("Starting and warming up " + name, WARM_UP_PASSES * ((long) mib << 20))) {
-          // Every broker gets the heap that the peer's cache needs.
-          Contender contender =
-              Contender.start(name, rig, sidecar, Math.min(3072, 512 + 3 * mib), peerClassPath);
-          List<Workload> readable =
-              scenarios.stream()
-                  .filter(each -> each.includes(name))
-                  .map(this::workload)
-                  .distinct()
-                  .toList();
-          for (int pass = 0; pass < WARM_UP_PASSES; pass++) {
-            Workload workload = readable.get(pass % readable.size());
-            long before = pass * workload.bytes();
-            Replay.of(
-                workload,
-                contender.kafka(),
-                Duration.ofMinutes(1),
-                bytes -> step.at(before + bytes));
-          }
+        try (Progress step = new Progress("Starting and warming up " + name, WARM_UP_PASSES)) {
+          Contender contender = Contender.start(name, rig, sidecar, mib, peerClassPath);
+          warmUp(rig, contender, step);
           contenders.add(contender);
         }
       }
@@ -185,75 +163,40 @@ final class Bench implements Callable<Integer> {
     return contenders;
   }
 
-  private void run(Rig rig, Scenario scenario, Contender contender, int round) throws Exception {
-    Workload workload = workload(scenario);
-    String label =
-        "%s, round %d of %d: %s".formatted(scenario.label(), round, rounds, contender.name());
-    rig.model.latency(scenario.latency());
-    if (scenario == Scenario.CROWD) {
-      for (int streams : List.of(100, 1000)) {
-        try (Progress step = new Progress(label + "-" + streams, 1);
-            Crowd crowd = new Crowd(rig, requireNonNull(contender.sidecar()), workload, streams)) {
-          Meter meter = new Meter(rig, workload, contender.processes());
-          Map<String, Double> figures = meter.figures(crowd.read(Duration.ofSeconds(seconds)));
-          figures.put("slowestToMedian", crowd.slowestToMedian());
-          results.add(scenario, contender.name() + "-" + streams, figures);
+  /** Each pass starts cold, as a run does, on a store that adds no latency. */
+  private void warmUp(Rig rig, Contender contender, Progress step) throws Exception {
+    List<Workload> workloads =
+        Stream.concat(WARM_UP_FIRST.stream(), scenarios.stream())
+            .filter(scenario -> scenarios.contains(scenario) && scenario.includes(contender.name()))
+            .map(this::workload)
+            .distinct()
+            .toList();
+    // Without read-ahead a run waits for S3 nearly all the time, however warm the code is.
+    Duration limit = Duration.ofSeconds(contender.name().equals(Contender.NO_PREFETCH) ? 3 : 60);
+    for (int pass = 0; pass < WARM_UP_PASSES; pass++) {
+      Workload workload = workloads.get(pass % workloads.size());
+      int passesDone = pass;
+      contender.chill(rig, workload);
+      Replay.of(workload, contender.kafka(), limit, bytes -> step.at(passesDone));
+    }
+    rig.awaitLastDownloads(S3Latency.TYPICAL);
+  }
+
+  /** A round has every scenario, so that a slow minute of the machine spoils no median. */
+  private void runRounds(Rig rig, Set<Scenario> some, List<Contender> contenders) throws Exception {
+    for (int round = 1; round <= rounds; round++) {
+      for (Scenario scenario : some) {
+        for (Contender contender : contenders) {
+          String name = contender.name();
+          if (scenario.includes(name)) {
+            Duration limit = scenario.limit(name, Duration.ofSeconds(seconds));
+            String label =
+                "%s, round %d of %d: %s".formatted(scenario.label(), round, rounds, name);
+            new Run(rig, scenario, workload(scenario), contender, round, limit)
+                .measureInto(results, label);
+          }
         }
       }
-      return;
     }
-    try (Progress step = new Progress(label, workload.bytes())) {
-      contender.chill(rig, workload);
-      Meter meter = new Meter(rig, workload, contender.processes());
-      Replay replay =
-          switch (scenario) {
-            case SEEKS ->
-                Replay.ofSeeks(
-                    workload,
-                    contender.kafka(),
-                    seeks(rig.segments(workload), workload, round),
-                    Duration.ofSeconds(seconds));
-            case TWO_CONSUMERS -> twoConsumers(workload, contender.kafka(), step);
-            default ->
-                Replay.of(workload, contender.kafka(), Duration.ofSeconds(seconds), step::at);
-          };
-      results.add(scenario, contender.name(), meter.figures(replay));
-    }
-  }
-
-  /** One offset in each of up to 40 segments, so that every seek is cold; the same for all. */
-  private static List<Long> seeks(List<SegmentKey> segments, Workload workload, int round) {
-    Random random = new Random(round);
-    List<Long> offsets = new ArrayList<>();
-    for (int i = 0; i < segments.size(); i++) {
-      long end =
-          i + 1 < segments.size()
-              ? segments.get(i + 1).startOffset()
-              : workload.recordsPerPartition();
-      offsets.add(random.nextLong(segments.get(i).startOffset(), end));
-    }
-    Collections.shuffle(offsets, random);
-    return offsets.subList(0, Math.min(40, offsets.size()));
-  }
-
-  /** Both read to the end, since a window that is cut short would count as a download too many. */
-  private static Replay twoConsumers(Workload workload, KafkaClients kafka, Progress step) {
-    Duration limit = Duration.ofMinutes(30);
-    long began = System.nanoTime();
-    CompletableFuture<Duration> ahead = new CompletableFuture<>();
-    CompletableFuture<Replay> second =
-        ahead.thenApplyAsync(delay -> Replay.of(workload, kafka, limit, bytes -> {}));
-    Replay first =
-        Replay.of(
-            workload,
-            kafka,
-            limit,
-            bytes -> {
-              step.at(bytes);
-              if (bytes >= Math.min(TRAIL_BYTES, workload.bytes() / 2)) {
-                ahead.complete(Duration.ofNanos(System.nanoTime() - began));
-              }
-            });
-    return first.beside(second.join(), ahead.join());
   }
 }

@@ -37,11 +37,10 @@ final class Chart {
         double median = results.median(scenario, contender, RATE);
         double low = BARS_LEFT + scale * results.quantile(scenario, contender, RATE, 0);
         double high = BARS_LEFT + scale * results.quantile(scenario, contender, RATE, 1);
-        String colour = contender.startsWith(Contender.OUTRIDER) ? "#1f6feb" : "#afb8c1";
         add("<text x='%d' y='%d' text-anchor='end'>%s</text>", BARS_LEFT - 8, y, contender);
         add(
             "<rect x='%d' y='%d' width='%.1f' height='14' fill='%s'/>",
-            BARS_LEFT, y - 12, scale * median, colour);
+            BARS_LEFT, y - 12, scale * median, colour(contender));
         add("<path d='M%.1f %dH%.1f' stroke='#1f2328'/>", low, y - 5, high);
         add("<text x='%.1f' y='%d'>%.0f</text>", high + 6, y, median);
       }
@@ -53,6 +52,13 @@ final class Chart {
         WIDTH,
         y + ROW_HEIGHT,
         shapes);
+  }
+
+  private static String colour(String contender) {
+    if (contender.equals(Contender.DIRECT)) {
+      return "#79c0ff";
+    }
+    return contender.startsWith(Contender.OUTRIDER) ? "#1f6feb" : "#afb8c1";
   }
 
   @SuppressWarnings("AnnotateFormatMethod") // It would take a dependency for one private method.

@@ -1,29 +1,47 @@
 package dev.outrider.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.outrider.bench.reopen.ReopeningStorageManager;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.Checkout;
 import dev.outrider.testkit.ForkedBroker;
 import dev.outrider.testkit.ForkedSidecar;
+import dev.outrider.testkit.FreePorts;
 import dev.outrider.testkit.KafkaClients;
 import java.io.File;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One way to read the bucket, behind a broker of its own. All brokers have the same settings and
  * start from copies of one log directory, so each can stay warm while the others take their turn.
+ *
+ * @param reopenPort where the broker takes the signal to reopen Outrider's plugin, if it has that
  */
 record Contender(
-    String name, ForkedBroker broker, KafkaClients kafka, @Nullable ForkedSidecar sidecar) {
+    String name,
+    ForkedBroker broker,
+    KafkaClients kafka,
+    @Nullable ForkedSidecar sidecar,
+    @Nullable Integer reopenPort) {
   static final String OUTRIDER = "outrider";
   static final String DIRECT = "direct";
+  static final String NO_PREFETCH = "no-prefetch";
   static final String CEILING = "ceiling";
   static final String PEER = "peer";
+  static final List<String> NAMES = List.of(OUTRIDER, DIRECT, NO_PREFETCH, CEILING, PEER);
+
+  /** The peer keeps its cache on the heap, so its broker gets this much more heap than the rest. */
+  private static final int PEER_CACHE_MIB = 1536;
 
   /** Longer than any run needs one footer, and shorter than the time between two of its runs. */
   private static final String PEER_FOOTER_RETENTION_MS = "3000";
@@ -35,7 +53,7 @@ record Contender(
           Map.entry(
               "fetch.chunk.cache.class",
               "io.aiven.kafka.tieredstorage.fetch.cache.MemoryChunkCache"),
-          Map.entry("fetch.chunk.cache.size", Integer.toString(1536 << 20)),
+          Map.entry("fetch.chunk.cache.size", Integer.toString(PEER_CACHE_MIB << 20)),
           Map.entry("fetch.chunk.cache.retention.ms", "2000"),
           Map.entry("fetch.chunk.cache.prefetch.max.size", Integer.toString(64 << 20)),
           Map.entry("fetch.chunk.cache.thread.pool.size", "128"),
@@ -45,31 +63,32 @@ record Contender(
           Map.entry("fetch.indexes.cache.retention.ms", PEER_FOOTER_RETENTION_MS));
 
   static Contender start(
-      String name, Rig rig, ForkedSidecar sidecar, int heapMib, @Nullable String peerClassPath)
+      String name, Rig rig, ForkedSidecar sidecar, int topicMib, @Nullable String peerClassPath)
       throws Exception {
-    ForkedBroker broker = rig.copyBroker(name, heapMib);
+    ForkedBroker broker = rig.copyBroker(name, heapMib(name, topicMib));
     broker.set("remote.log.reader.threads", "32");
     // Nothing more is tiered, and a broker that waits for its turn should not take CPU.
     broker.set("remote.log.manager.task.interval.ms", "60000");
     broker.set("log.retention.check.interval.ms", "60000");
     broker.set("log.cleaner.backoff.ms", "60000");
     Map<String, String> plugin = rig.bucket.pluginSettings();
+    Integer reopenPort = null;
     switch (name) {
-      case OUTRIDER -> plugin.put("sidecar.url", sidecar.dataUrl().toString());
       case CEILING -> {
         plugin.put("folder", rig.bucket.folder().toString());
-        String classPath =
-            Checkout.resolve("benchmarks/target/classes")
-                + File.pathSeparator
-                + ForkedBroker.pluginClassPath();
-        broker.usePlugin("dev.outrider.bench.ceiling.LocalFilesStorageManager", classPath);
+        useOwnPlugin(broker, "dev.outrider.bench.ceiling.LocalFilesStorageManager");
       }
       case PEER -> {
         plugin.putAll(TUNED_PEER);
         broker.usePlugin(
             "io.aiven.kafka.tieredstorage.RemoteStorageManager", requireNonNull(peerClassPath));
       }
-      default -> {}
+      default -> {
+        reopenPort = FreePorts.next();
+        plugin.put(ReopeningStorageManager.PORT, reopenPort.toString());
+        plugin.putAll(outriderSettings(name, sidecar));
+        useOwnPlugin(broker, "dev.outrider.bench.reopen.ReopeningStorageManager");
+      }
     }
     broker.configurePlugin(plugin);
     broker.start();
@@ -77,7 +96,42 @@ record Contender(
         name,
         broker,
         rig.own(new KafkaClients(broker.bootstrapServers())),
-        name.equals(OUTRIDER) ? sidecar : null);
+        name.equals(OUTRIDER) ? sidecar : null,
+        reopenPort);
+  }
+
+  /** Small topics need no full-size heaps, which are resident from the start. */
+  private static int heapMib(String name, int topicMib) {
+    int brokerMib = 512 + Math.min(1024, topicMib);
+    return name.equals(PEER)
+        ? brokerMib + (int) Math.min(PEER_CACHE_MIB, 2L * topicMib)
+        : brokerMib;
+  }
+
+  private static Map<String, String> outriderSettings(String name, ForkedSidecar sidecar) {
+    return switch (name) {
+      case OUTRIDER -> Map.of("sidecar.url", sidecar.dataUrl().toString());
+      // As much as the sidecar has by default.
+      case DIRECT -> Map.of("prefetch.memory.budget", "256MiB");
+      case NO_PREFETCH -> Map.of("prefetch.enabled", "false");
+      default -> throw new IllegalArgumentException(name + " is not one of " + NAMES);
+    };
+  }
+
+  /**
+   * Takes a name, because only a broker has the interface that the class needs in order to load.
+   */
+  private static void useOwnPlugin(ForkedBroker broker, String className) {
+    broker.usePlugin(
+        className,
+        Checkout.resolve("benchmarks/target/classes")
+            + File.pathSeparator
+            + ForkedBroker.pluginClassPath());
+  }
+
+  /** Returns how much the sidecar has delivered since it started; NaN without one. */
+  double sidecarDeliveredBytes() throws IOException {
+    return sidecar == null ? Double.NaN : sidecar.metric("outrider_delivered_bytes_total");
   }
 
   Map<String, ProcessHandle> processes() {
@@ -89,7 +143,9 @@ record Contender(
     return processes;
   }
 
-  /** Empties the broker's index cache and whatever the sidecar has of a workload. */
+  /**
+   * Empties the broker's index cache, Outrider's plugin, and what the sidecar has of a workload.
+   */
   void chill(Rig rig, Workload workload) throws Exception {
     String setting = "remote.log.index.file.cache.total.size.bytes";
     kafka.alterBroker(1, Map.of(setting, "1"));
@@ -103,6 +159,19 @@ record Contender(
     if (sidecar != null) {
       for (SegmentKey segment : rig.segments(workload)) {
         sidecar.notice(segment.log().toString(), segment.name());
+      }
+    }
+    if (reopenPort != null) {
+      reopenPlugin(reopenPort);
+    }
+  }
+
+  private void reopenPlugin(int port) throws IOException {
+    try (Socket signal = new Socket(InetAddress.getLoopbackAddress(), port)) {
+      signal.setSoTimeout(60_000);
+      String answer = new String(signal.getInputStream().readAllBytes(), UTF_8);
+      if (!answer.equals(ReopeningStorageManager.DONE)) {
+        throw new IOException("the broker of " + name + " did not reopen its plugin: " + answer);
       }
     }
   }

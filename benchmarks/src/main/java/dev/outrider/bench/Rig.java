@@ -16,6 +16,7 @@ import dev.outrider.testkit.S3Model;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +26,10 @@ import java.util.Map;
  */
 final class Rig implements AutoCloseable {
   private static final BucketLayout LAYOUT = new BucketLayout("");
+
+  /** Far longer than it takes to fill any contender's memory. */
+  private static final Duration LAST_DOWNLOADS_LIMIT = Duration.ofSeconds(30);
+
   private static volatile boolean interrupted;
 
   private final ArrayDeque<AutoCloseable> started = new ArrayDeque<>();
@@ -94,6 +99,19 @@ final class Rig implements AutoCloseable {
         kafka.awaitOnlyRemote(workload.topicPartitions());
       }
     }
+  }
+
+  /**
+   * Waits until S3 has been silent for as long as a slow request takes, so that what a run has read
+   * ahead counts against that run, and not against the next.
+   */
+  void awaitLastDownloads(S3Latency latency) throws InterruptedException {
+    long deadline = System.nanoTime() + LAST_DOWNLOADS_LIMIT.toNanos();
+    long sent;
+    do {
+      sent = model.bytesSent();
+      Thread.sleep(latency.p99().toMillis());
+    } while (model.bytesSent() > sent && System.nanoTime() - deadline < 0);
   }
 
   /** Returns a workload's tiered segments, each partition's in order. */

@@ -1,6 +1,7 @@
 package dev.outrider.bench;
 
 import dev.outrider.testkit.S3Latency;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Locale;
 import picocli.CommandLine;
@@ -61,6 +62,26 @@ enum Scenario {
       case CROWD, TWO_CONSUMERS -> contender.equals(Contender.OUTRIDER);
       case SLOW_STORE, COMPRESSED -> !contender.equals(Contender.CEILING);
       default -> true;
+    };
+  }
+
+  /**
+   * Returns when to stop a run that has not finished. What a stopped run has read ahead counts as
+   * downloaded and never as delivered, so the contenders that read ahead get the time to finish.
+   */
+  Duration limit(String contender, Duration usual) {
+    if (!isReplay()) {
+      return usual;
+    }
+    Duration toFinish = usual.multipliedBy(10);
+    return switch (contender) {
+      case Contender.OUTRIDER, Contender.DIRECT -> toFinish;
+      // The peer would take minutes over these two, and is never more than a small segment ahead.
+      case Contender.PEER ->
+          this == SMALL_SEGMENTS || this == SLOW_STORE ? usual.dividedBy(2) : toFinish;
+      // It has no window to grow, so its first seconds are like all the others.
+      case Contender.NO_PREFETCH -> usual.dividedBy(3);
+      default -> usual;
     };
   }
 

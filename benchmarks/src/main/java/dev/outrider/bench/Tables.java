@@ -18,7 +18,8 @@ final class Tables {
           new Column("first record, ms", "firstRecordMillis", 0),
           new Column("fetch p50, ms", "fetchP50Millis", 1),
           new Column("fetch p99, ms", "fetchP99Millis", 0),
-          new Column("downloaded per byte", AMPLIFICATION, 2));
+          new Column("downloaded per byte", AMPLIFICATION, 2),
+          new Column("topic read", "fractionRead", 2));
   private static final List<Column> COST =
       List.of(
           new Column("GETs", "gets", 0),
@@ -39,6 +40,7 @@ final class Tables {
   static String of(Results results) {
     Tables tables = new Tables(results);
     return tables.figures(SPEED, true)
+        + "\nA replay that read less than 1.00 of its topic was stopped. What it had read ahead counts as downloaded."
         + "\nCPU is in seconds per GiB delivered, and MiB is peak resident memory.\n\n"
         + tables.figures(COST, false)
         + "\n"

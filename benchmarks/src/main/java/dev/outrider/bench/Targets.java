@@ -1,6 +1,7 @@
 package dev.outrider.bench;
 
 import static dev.outrider.bench.Contender.CEILING;
+import static dev.outrider.bench.Contender.DIRECT;
 import static dev.outrider.bench.Contender.OUTRIDER;
 import static dev.outrider.bench.Contender.PEER;
 import static dev.outrider.bench.Markdown.number;
@@ -30,6 +31,7 @@ final class Targets {
     Targets targets = new Targets(results);
     results.scenarios().forEach(targets::add);
     targets.addResident("all", results.scenarios());
+    targets.addSidecarShare();
     return Markdown.table(targets.rows);
   }
 
@@ -62,6 +64,9 @@ final class Targets {
         atMost(of, "downloaded per byte, 1,000", crowd(1000, AMPLIFICATION), 1.2);
       }
     }
+    if (scenario.isReplay()) {
+      atLeast(of, "direct's rate / outrider's", 1 / versus(scenario, DIRECT, RATE), 1);
+    }
   }
 
   private void addResident(String of, Collection<Scenario> scenarios) {
@@ -77,6 +82,17 @@ final class Targets {
             .reduce(Math::max)
             .orElse(Double.NaN);
     atMost(of, "sidecar's peak resident MiB", peakMib, MAX_RESIDENT_MIB);
+  }
+
+  /** The sidecar delivers whole batches, so a replay that never went past it has more than 1. */
+  private void addSidecarShare() {
+    double least =
+        results.scenarios().stream()
+            .map(scenario -> results.quantile(scenario, OUTRIDER, "sidecarDeliveredPerByte", 0))
+            .filter(share -> !share.isNaN())
+            .reduce(Math::min)
+            .orElse(Double.NaN);
+    atLeast("all", "delivered by the sidecar per byte", least, 1);
   }
 
   private double ours(Scenario scenario, String figure) {

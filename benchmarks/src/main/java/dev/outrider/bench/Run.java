@@ -1,0 +1,106 @@
+package dev.outrider.bench;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.outrider.format.SegmentKey;
+import dev.outrider.testkit.KafkaClients;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+
+/** One contender's turn in one round of a scenario. It starts cold, and ends within its limit. */
+record Run(
+    Rig rig, Scenario scenario, Workload workload, Contender contender, int round, Duration limit) {
+  /** How far the second of two consumers starts behind the first. */
+  private static final long TRAIL_BYTES = 16 << 20;
+
+  void measureInto(Results results, String label) throws Exception {
+    rig.model.latency(scenario.latency());
+    if (scenario == Scenario.CROWD) {
+      for (int streams : List.of(100, 1000)) {
+        try (Progress step = new Progress(label + "-" + streams, 1)) {
+          results.add(scenario, contender.name() + "-" + streams, crowd(streams));
+        }
+      }
+    } else {
+      try (Progress step = new Progress(label, workload.bytes())) {
+        results.add(scenario, contender.name(), throughBroker(step));
+      }
+    }
+  }
+
+  private Map<String, Double> crowd(int streams) throws Exception {
+    try (Crowd crowd = new Crowd(rig, requireNonNull(contender.sidecar()), workload, streams)) {
+      Meter meter = new Meter(rig, workload, contender.processes());
+      Replay replay = crowd.read(limit);
+      rig.awaitLastDownloads(scenario.latency());
+      Map<String, Double> figures = meter.figures(replay);
+      figures.put("slowestToMedian", crowd.slowestToMedian());
+      return figures;
+    }
+  }
+
+  private Map<String, Double> throughBroker(Progress step) throws Exception {
+    contender.chill(rig, workload);
+    double sidecarBytesBefore = contender.sidecarDeliveredBytes();
+    Meter meter = new Meter(rig, workload, contender.processes());
+    Replay replay =
+        switch (scenario) {
+          case SEEKS -> Replay.ofSeeks(workload, contender.kafka(), seeks(), limit);
+          case TWO_CONSUMERS -> twoConsumers(step);
+          default -> Replay.of(workload, contender.kafka(), limit, step::at);
+        };
+    rig.awaitLastDownloads(scenario.latency());
+    Map<String, Double> figures = meter.figures(replay);
+    if (scenario.isReplay()) {
+      figures.put("fractionRead", (double) replay.bytes() / workload.bytes());
+      // A plugin that went past its sidecar would be as fast as `direct`, and so go unnoticed.
+      double sidecarBytes = contender.sidecarDeliveredBytes() - sidecarBytesBefore;
+      figures.put("sidecarDeliveredPerByte", sidecarBytes / replay.bytes());
+    }
+    return figures;
+  }
+
+  /** One offset in each of up to 40 segments, so that every seek is cold; the same for all. */
+  private List<Long> seeks() throws IOException {
+    List<SegmentKey> segments = rig.segments(workload);
+    Random random = new Random(round);
+    List<Long> offsets = new ArrayList<>();
+    for (int i = 0; i < segments.size(); i++) {
+      long end =
+          i + 1 < segments.size()
+              ? segments.get(i + 1).startOffset()
+              : workload.recordsPerPartition();
+      offsets.add(random.nextLong(segments.get(i).startOffset(), end));
+    }
+    Collections.shuffle(offsets, random);
+    return offsets.subList(0, Math.min(40, offsets.size()));
+  }
+
+  /** Both read to the end, since a window that is cut short would count as a download too many. */
+  private Replay twoConsumers(Progress step) {
+    KafkaClients kafka = contender.kafka();
+    Duration toTheEnd = Duration.ofMinutes(30);
+    long began = System.nanoTime();
+    CompletableFuture<Duration> ahead = new CompletableFuture<>();
+    CompletableFuture<Replay> second =
+        ahead.thenApplyAsync(delay -> Replay.of(workload, kafka, toTheEnd, bytes -> {}));
+    Replay first =
+        Replay.of(
+            workload,
+            kafka,
+            toTheEnd,
+            bytes -> {
+              step.at(bytes);
+              if (bytes >= Math.min(TRAIL_BYTES, workload.bytes() / 2)) {
+                ahead.complete(Duration.ofNanos(System.nanoTime() - began));
+              }
+            });
+    return first.beside(second.join(), ahead.join());
+  }
+}
