@@ -26,14 +26,14 @@ import picocli.CommandLine.Option;
         "Compare the sidecar, the plugin alone, no read-ahead, local files and a peer, on a real broker and a modelled S3.")
 final class Bench implements Callable<Integer> {
   /**
-   * With the default size, about 4 GiB. The JIT compilers are busy for twice as long, which is over
-   * before the second round.
+   * With the default size, 3 GiB. The JIT compilers are busy for about 8 GiB, which is over before
+   * the second round.
    */
-  private static final int WARM_UP_PASSES = 4;
+  private static final int WARM_UP_PASSES = 3;
 
   /** Each takes a path of its own through the code, so a warm-up that is short has them first. */
   private static final List<Scenario> WARM_UP_FIRST =
-      List.of(Scenario.COMPRESSED, Scenario.WIDE, Scenario.SMALL_SEGMENTS, Scenario.LARGE_SEGMENTS);
+      List.of(Scenario.COMPRESSED, Scenario.WIDE, Scenario.SMALL_SEGMENTS);
 
   @Option(
       names = "--scenario",
