@@ -12,11 +12,11 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Replays one tiered topic with the sidecar and without, through the same broker and plugin. */
+/** Replays one tiered topic three ways, through the same broker and plugin. */
 @Command(
     name = "demo",
     description =
-        "Start S3, Kafka and the sidecar locally, tier a topic, and replay it with and without the sidecar.")
+        "Start S3, Kafka and the sidecar locally, tier a topic, and replay it without read-ahead, in the broker, and through the sidecar.")
 final class Demo implements Callable<Integer> {
   private static final int SEGMENT_BYTES = 8 << 20;
   private static final Duration NO_LIMIT = Duration.ofDays(365);
@@ -49,18 +49,19 @@ final class Demo implements Callable<Integer> {
       ForkedSidecar sidecar;
       try (Progress step = new Progress("Starting S3, Kafka and the sidecar", 1)) {
         sidecar = rig.startSidecar();
-        rig.startBroker(Map.of("sidecar.url", sidecar.dataUrl().toString()));
+        rig.startBroker(Map.of("prefetch.enabled", "false"));
       }
       System.out.println("The sidecar's status page is at " + sidecar.adminUrl() + "/");
       rig.tier(List.of(replayed, warmUp));
-      Result with = measure(rig, "with the sidecar", warmUp, replayed);
+      Result baseline = measure(rig, "without read-ahead", warmUp, replayed);
+      restart(rig, "with the plugin's defaults", Map.of());
+      Result inBroker = measure(rig, "in the broker", warmUp, replayed);
+      restart(rig, "with the sidecar", Map.of("sidecar.url", sidecar.dataUrl().toString()));
+      Result throughSidecar = measure(rig, "through the sidecar", warmUp, replayed);
       if (sidecar.metric("outrider_delivered_bytes_total") < replayed.bytes()) {
         throw new IllegalStateException("the broker did not read through the sidecar");
       }
-      try (Progress step = new Progress("Restarting Kafka without the sidecar", 1)) {
-        rig.startBroker(Map.of());
-      }
-      report(replayed, measure(rig, "without the sidecar", warmUp, replayed), with);
+      report(replayed, baseline, inBroker, throughSidecar);
       if (keep) {
         keepReplaying(rig, sidecar, replayed);
       }
@@ -68,10 +69,16 @@ final class Demo implements Callable<Integer> {
     return CommandLine.ExitCode.OK;
   }
 
+  private static void restart(Rig rig, String how, Map<String, String> pluginSettings)
+      throws Exception {
+    try (Progress step = new Progress("Restarting Kafka " + how, 1)) {
+      rig.startBroker(pluginSettings);
+    }
+  }
+
   /** Gives the status page something to show. Each lap is cold, and checks every record. */
   private static void keepReplaying(Rig rig, ForkedSidecar sidecar, Workload replayed)
       throws Exception {
-    rig.startBroker(Map.of("sidecar.url", sidecar.dataUrl().toString()));
     System.out.printf(
         "%nReplaying until Ctrl-C. Watch it at %s/%nKafka is at %s, and the sidecar's data port at %s.%n",
         sidecar.adminUrl(), rig.bootstrapServers(), sidecar.dataUrl());
@@ -105,9 +112,10 @@ final class Demo implements Callable<Integer> {
     }
   }
 
-  private static void report(Workload workload, Result without, Result with) {
+  private static void report(
+      Workload workload, Result baseline, Result inBroker, Result throughSidecar) {
     System.out.printf("%n%-20s %8s %9s %20s%n", "", "MiB/s", "seconds", "downloaded per byte");
-    for (Result result : List.of(without, with)) {
+    for (Result result : List.of(baseline, inBroker, throughSidecar)) {
       Replay replay = result.replay();
       System.out.printf(
           Locale.ROOT,
@@ -119,8 +127,10 @@ final class Demo implements Callable<Integer> {
     }
     System.out.printf(
         Locale.ROOT,
-        "%nWith the sidecar the replay was %.1f times as fast. All %,d records were checked, both times.%n",
-        with.replay().mibPerSecond() / without.replay().mibPerSecond(),
+        "%nRead-ahead made the replay %.1f times as fast in the broker, and %.1f times through the sidecar.%n"
+            + "All %,d records were checked, each time.%n",
+        inBroker.replay().mibPerSecond() / baseline.replay().mibPerSecond(),
+        throughSidecar.replay().mibPerSecond() / baseline.replay().mibPerSecond(),
         workload.recordsPerPartition());
   }
 }

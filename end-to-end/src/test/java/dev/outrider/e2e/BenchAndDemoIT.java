@@ -20,13 +20,14 @@ class BenchAndDemoIT {
   @TempDir Path folder;
 
   @Test
-  void theDemoChecksEveryRecordAndPrintsBothRates() throws Exception {
+  void theDemoChecksEveryRecordAndPrintsThreeRates() throws Exception {
     Program run = Launcher.run(folder, BENCH, "demo", "--mib", "16");
     assertThat(run.err()).isEmpty();
     assertThat(run.out())
         .contains("model", "16,384 records were checked")
-        .containsPattern("without the sidecar +\\d")
-        .containsPattern("with the sidecar +\\d");
+        .containsPattern("without read-ahead +\\d")
+        .containsPattern("in the broker +\\d")
+        .containsPattern("through the sidecar +\\d");
     assertThat(run.status()).isZero();
   }
 
@@ -52,15 +53,29 @@ class BenchAndDemoIT {
             "small-segments",
             "large-segments",
             "many-partitions",
+            "default-segments",
+            "compressed",
+            "wide",
             "slow-store",
             "seeks",
             "two-consumers",
             "crowd");
     JsonObject small = scenarios.getJsonObject("small-segments");
-    assertThat(small.fieldNames()).containsExactly("outrider", "direct", "ceiling");
-    assertThat(small.getJsonObject("outrider").getDouble("amplification"))
-        .as("cold, after the warm-up")
-        .isGreaterThanOrEqualTo(1);
+    assertThat(small.fieldNames()).containsExactly("outrider", "direct", "no-prefetch", "ceiling");
+    for (String scenario : List.of("small-segments", "default-segments", "compressed", "wide")) {
+      for (String contender : List.of("outrider", "direct")) {
+        JsonObject figures = scenarios.getJsonObject(scenario).getJsonObject(contender);
+        assertThat(figures.getDouble("amplification"))
+            .as("%s starts %s cold, after the warm-up", contender, scenario)
+            .isGreaterThanOrEqualTo(1);
+        assertThat(figures.getDouble("fractionRead")).isPositive().isLessThanOrEqualTo(1);
+      }
+      assertThat(run.out())
+          .contains(scenario + ": downloaded per byte", scenario + ": direct's rate / outrider's");
+    }
+    JsonObject compressed = scenarios.getJsonObject("compressed");
+    assertThat(compressed.fieldNames()).containsExactly("outrider", "direct", "no-prefetch");
+    assertThat(compressed.getJsonObject("outrider").getDouble("storedPerByte")).isBetween(0.3, 0.4);
     assertThat(small.getJsonObject("ceiling").getDouble("gets")).isZero();
     assertThat(
             scenarios
@@ -68,7 +83,9 @@ class BenchAndDemoIT {
                 .getJsonObject("outrider-1000")
                 .getDouble("deliveredMiB"))
         .isGreaterThan(100);
-    assertThat(run.out()).contains("small-segments: rate / ceiling's").doesNotContain("peer");
+    assertThat(run.out())
+        .contains("small-segments: rate / ceiling's", "wide: sidecar's peak resident MiB")
+        .doesNotContain("peer");
     assertThat(chart).content().startsWith("<svg").contains("outrider-1000");
   }
 
