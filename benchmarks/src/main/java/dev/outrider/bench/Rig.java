@@ -16,16 +16,20 @@ import dev.outrider.testkit.S3Model;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * S3, a broker and a sidecar in a temporary folder, all of which go when it closes or on Ctrl-C.
  */
 final class Rig implements AutoCloseable {
   private static final BucketLayout LAYOUT = new BucketLayout("");
+
+  /** Far longer than it takes to fill any contender's memory. */
+  private static final Duration LAST_DOWNLOADS_LIMIT = Duration.ofSeconds(30);
+
   private static volatile boolean interrupted;
 
   private final ArrayDeque<AutoCloseable> started = new ArrayDeque<>();
@@ -51,10 +55,11 @@ final class Rig implements AutoCloseable {
   /** In memory where there is room, so that no disk is timed along with the read path. */
   private static Path createFolder(long dataBytes) throws IOException {
     Path memory = Path.of("/dev/shm");
-    // The data is in the broker's log, then in a multipart upload, then in the bucket.
+    // The data is in the broker's log and in the bucket, and up to a GiB also in a multipart
+    // upload.
     boolean fits =
         Files.isWritable(memory)
-            && Files.getFileStore(memory).getUsableSpace() > 3 * dataBytes + (1L << 30);
+            && Files.getFileStore(memory).getUsableSpace() > 2 * dataBytes + (2L << 30);
     return fits
         ? Files.createTempDirectory(memory, "outrider-")
         : Files.createTempDirectory("outrider-");
@@ -96,6 +101,19 @@ final class Rig implements AutoCloseable {
     }
   }
 
+  /**
+   * Waits until S3 has been silent for as long as a slow request takes, so that what a run has read
+   * ahead counts against that run, and not against the next.
+   */
+  void awaitLastDownloads(S3Latency latency) throws InterruptedException {
+    long deadline = System.nanoTime() + LAST_DOWNLOADS_LIMIT.toNanos();
+    long sent;
+    do {
+      sent = model.bytesSent();
+      Thread.sleep(latency.p99().toMillis());
+    } while (model.bytesSent() > sent && System.nanoTime() - deadline < 0);
+  }
+
   /** Returns a workload's tiered segments, each partition's in order. */
   List<SegmentKey> segments(Workload workload) throws IOException {
     return Folders.files(bucket.folder()).stream()
@@ -107,6 +125,15 @@ final class Rig implements AutoCloseable {
                     && object.segment().log().topic().equals(workload.topic()))
         .map(object -> requireNonNull(object).segment())
         .toList();
+  }
+
+  /** Returns the size of a workload's log objects. */
+  long storedBytes(Workload workload) throws IOException {
+    long bytes = 0;
+    for (SegmentKey segment : segments(workload)) {
+      bytes += Files.size(file(segment, ObjectKind.LOG));
+    }
+    return bytes;
   }
 
   Path file(SegmentKey segment, ObjectKind kind) {
@@ -134,13 +161,11 @@ final class Rig implements AutoCloseable {
   }
 
   /**
-   * Starts or restarts the broker, with no remote index cached, reading through a sidecar or not.
+   * Starts or restarts the broker, with no remote index cached and these settings of its plugin.
    */
-  void startBroker(@Nullable ForkedSidecar sidecar) throws Exception {
+  void startBroker(Map<String, String> pluginSettings) throws Exception {
     Map<String, String> settings = bucket.pluginSettings();
-    if (sidecar != null) {
-      settings.put("sidecar.url", sidecar.dataUrl().toString());
-    }
+    settings.putAll(pluginSettings);
     broker.stop();
     Folders.delete(broker.logDir().resolve("remote-log-index-cache"));
     broker.configurePlugin(settings);
