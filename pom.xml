@@ -341,12 +341,12 @@
         <s3.server>localstack</s3.server>
       </properties>
     </profile>
-    <!-- Runs the simulator alone, on 10,000 seeds or on -Dseeds=FIRST-LAST. -->
+    <!-- Runs the simulator alone, on 10,000 new seeds or on -Dseeds=FIRST-LAST. -->
     <profile>
       <id>simulator</id>
       <properties>
         <test>SimulatorTest#everySeed*</test>
-        <seeds>1-10000</seeds>
+        <seeds>new</seeds>
         <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
       </properties>
     </profile>

@@ -1,11 +1,14 @@
 package dev.outrider.kafka;
 
 import static dev.outrider.virtual.VirtualBucket.MIB;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.engine.EngineStats;
 import dev.outrider.virtual.Shape;
 import dev.outrider.virtual.VirtualBucket;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -116,13 +119,27 @@ class ReplayShapesTest {
     Shape shape = new Shape(Shape.GIB, 16_000, 16_000, 4 << 20);
     start(shape, 20, 256, 10);
     List<Integer> starved = watchStarved();
-    Cost cost = replay(256, FETCH_BYTES, 12 * MIB);
+    ByteArrayOutputStream log = new ByteArrayOutputStream();
+    PrintStream original = System.err;
+    System.setErr(new PrintStream(log, true, UTF_8));
+    Cost cost;
+    try {
+      cost = replay(256, FETCH_BYTES, 12 * MIB);
+    } finally {
+      System.setErr(original);
+    }
+    String said = log.toString(UTF_8);
+    System.out.print(said);
     assertThat(cost.bytesPerByte()).isLessThanOrEqualTo(5.5);
     assertThat(cost.getsPerMib()).isLessThanOrEqualTo(1.1);
     assertThat(Collections.max(starved)).as("streams that are not served well").isBetween(100, 160);
 
+    assertThat(said).hasLineCount(1).contains("of 256 partitions", "prefetch.memory.budget=256MiB");
+    long namedMib = Long.parseLong(said.replaceFirst("(?s).*; (\\d+)MiB would do.*", "$1"));
+    assertThat(namedMib * MIB).isBetween(neededBytes * 4 / 5, neededBytes + MIB);
+
     broker.close();
-    start(shape, 20, neededBytes / MIB, 10);
+    start(shape, 20, namedMib, 10);
     starved = watchStarved();
     assertThat(replay(256, FETCH_BYTES, 12 * MIB).bytesPerByte()).isLessThanOrEqualTo(1.25);
     assertThat(starved).containsOnly(0);

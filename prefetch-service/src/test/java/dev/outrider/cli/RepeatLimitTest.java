@@ -32,5 +32,10 @@ class RepeatLimitTest {
         .map(ILoggingEvent::getFormattedMessage)
         .containsExactly(
             "failure 0", "another", "Left out 99 messages like the next", "failure 100");
+
+    lines.list.clear();
+    log.debug("a trace {}", 1);
+    log.debug("a trace {}", 2);
+    assertThat(lines.list).as("but a trace is whole").hasSize(2);
   }
 }

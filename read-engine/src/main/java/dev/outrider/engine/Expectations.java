@@ -24,9 +24,11 @@ final class Expectations {
   void set(List<Manifest> extents) {
     keepOnly(extents);
     for (Manifest extent : extents) {
-      if (loading.computeIfAbsent(extent.key(), key -> indexes.expect(extent)) == null) {
+      Cancellable load = has(extent) ? loading.get(extent.key()) : indexes.expect(extent);
+      if (load == null) {
         return;
       }
+      loading.put(extent.key(), load);
     }
   }
 

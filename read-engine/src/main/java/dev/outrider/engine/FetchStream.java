@@ -204,9 +204,8 @@ final class FetchStream implements Claim.Yielding {
     long distanceBytes = -place.position();
     for (Manifest extent :
         last.kind() == Read.Kind.BY_OFFSET ? List.<Manifest>of() : route.extents()) {
-      // Once begun they stay, even if the window shrinks. So do those of an extent that has just
-      // been
-      // entered, because the plugin asks for its first range along with its indexes.
+      // Once begun they stay, even if the window shrinks or the extent has just been entered:
+      // the plugin asks for its first range along with its indexes.
       boolean isNear = distanceBytes >= 0 && distanceBytes < INDEX_WINDOWS * windowBytes();
       if (isNear || (indexes.has(extent) && distanceBytes >= -last.range().length())) {
         near.add(extent);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
@@ -13,11 +14,17 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 class SimulatorTest {
-  /** Runs {@code -Dseeds=FIRST-LAST}, or one seed. */
+  /** Runs {@code -Dseeds=FIRST-LAST}, one seed, or 10,000 {@code new} ones. */
   @Test
   @Timeout(value = 4, unit = TimeUnit.HOURS)
   void everySeedKeepsEveryPromise() {
-    String[] seeds = System.getProperty("simulator.seeds", "1-300").split("-");
+    String range = System.getProperty("simulator.seeds", "1-300");
+    if (range.equals("new")) {
+      long first = Instant.now().getEpochSecond() * 10_000;
+      range = first + "-" + (first + 9999);
+      System.out.println("Seeds " + range);
+    }
+    String[] seeds = range.split("-");
     List<AssertionError> failures =
         LongStream.rangeClosed(Long.parseLong(seeds[0]), Long.parseLong(seeds[seeds.length - 1]))
             .parallel()
