@@ -58,7 +58,7 @@ abstract class ExtentReader<T> extends Reader<T> {
     if (landmark != null
         || workingSet.runAt(extent, known.position()) != null
         || known.position() == extent.segmentBytes()
-        || target.isWithin(CLOSE_BYTES, known)
+        || target.isWithin(closeBytes(), known)
         || extent.indexBytes(IndexKind.OFFSET) == 0) {
       walk(extent, target, known, found);
       return;
@@ -67,6 +67,12 @@ abstract class ExtentReader<T> extends Reader<T> {
     await(
         () -> workingSet.indexes.offsetIndex(extent),
         index -> walk(extent, target, closest(extent, target, target.lookUp(index)), found));
+  }
+
+  /** A walk that takes a second GET is no cheaper than the index. */
+  private long closeBytes() {
+    return Math.min(
+        CLOSE_BYTES, Math.min(options.maxChunkBytes(), workingSet.capacityBytes() / 4) / 2);
   }
 
   private Boundary closest(Manifest extent, Target target, Boundary fallback) {

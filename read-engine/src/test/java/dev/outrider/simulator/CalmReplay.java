@@ -32,7 +32,7 @@ final class CalmReplay {
    * With room for about one batch, its start is downloaded for its length and may be reclaimed
    * before the rest is granted, and answers are cut short. Most seeds stay below 1.
    */
-  private static final double ON_DEMAND = 2.5;
+  private static final double ON_DEMAND = 2;
 
   private record Segment(SyntheticSegment source, Manifest manifest, byte[] bytes) {}
 
