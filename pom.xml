@@ -27,6 +27,7 @@
     <module>batch-cache</module>
     <module>metastore</module>
     <module>read-engine</module>
+    <module>engine-settings</module>
     <module>prefetch-service</module>
     <module>kafka-plugin</module>
     <module>benchmarks</module>
@@ -172,6 +173,11 @@
       <dependency>
         <groupId>dev.outrider</groupId>
         <artifactId>read-engine</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.outrider</groupId>
+        <artifactId>engine-settings</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

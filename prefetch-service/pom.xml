@@ -17,6 +17,10 @@
       <artifactId>read-engine</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.outrider</groupId>
+      <artifactId>engine-settings</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.vertx</groupId>
       <artifactId>vertx-core</artifactId>
     </dependency>

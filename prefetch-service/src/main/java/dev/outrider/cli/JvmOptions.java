@@ -2,8 +2,9 @@ package dev.outrider.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.outrider.config.Setting;
-import dev.outrider.config.SettingsException;
+import dev.outrider.config.SidecarSettings;
+import dev.outrider.settings.EngineSettings;
+import dev.outrider.setup.SettingsException;
 import dev.outrider.sidecar.MemoryPlan;
 import java.nio.file.Files;
 import picocli.CommandLine;
@@ -26,13 +27,13 @@ public final class JvmOptions {
       // A pipe can be read only once, and the command needs it more.
       options.file =
           options.file != null && Files.isRegularFile(options.file) ? options.file : null;
-      options.overrides.put(Setting.S3_BUCKET.name(), "any");
-      return options.load().get(Setting.MEMORY_BUDGET);
+      options.overrides.put(SidecarSettings.S3_BUCKET.name(), "any");
+      return options.load().get(EngineSettings.MEMORY_BUDGET);
     } catch (CommandLine.ParameterException | SettingsException e) {
       // The command itself will say what is wrong.
-      return Setting.MEMORY_BUDGET
+      return EngineSettings.MEMORY_BUDGET
           .parser()
-          .apply(requireNonNull(Setting.MEMORY_BUDGET.defaultValue()));
+          .apply(requireNonNull(EngineSettings.MEMORY_BUDGET.defaultValue()));
     }
   }
 }

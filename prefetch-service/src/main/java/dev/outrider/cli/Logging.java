@@ -8,8 +8,8 @@ import ch.qos.logback.classic.encoder.PatternLayoutEncoder;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.encoder.Encoder;
-import dev.outrider.config.Setting;
 import dev.outrider.config.Settings;
+import dev.outrider.config.SidecarSettings;
 import org.slf4j.LoggerFactory;
 
 /** Sets up the log. Libraries stay at warnings, because below that the SDK logs signed requests. */
@@ -33,14 +33,14 @@ final class Logging {
     appender.setTarget("System.err");
     appender.start();
     Logger root = context.getLogger(Logger.ROOT_LOGGER_NAME);
-    Level level = Level.toLevel(settings.get(Setting.LOG_LEVEL));
+    Level level = Level.toLevel(settings.get(SidecarSettings.LOG_LEVEL));
     root.setLevel(level.isGreaterOrEqual(Level.WARN) ? level : Level.WARN);
     root.addAppender(appender);
     context.getLogger("dev.outrider").setLevel(level);
   }
 
   static boolean isJson(Settings settings) {
-    return settings.get(Setting.LOG_FORMAT).equals("json");
+    return settings.get(SidecarSettings.LOG_FORMAT).equals("json");
   }
 
   private static Encoder<ILoggingEvent> text() {

@@ -2,13 +2,13 @@ package dev.outrider.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.outrider.config.SettingsException;
 import dev.outrider.download.StoreException;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.UnsupportedSegmentException;
 import dev.outrider.inspect.ReadException;
 import dev.outrider.metastore.OverloadedException;
 import dev.outrider.metastore.TooLargeException;
+import dev.outrider.setup.SettingsException;
 import dev.outrider.sidecar.StartException;
 import java.io.IOException;
 import java.io.PrintWriter;

@@ -1,12 +1,16 @@
 package dev.outrider.config;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.outrider.setup.Quotes;
+import dev.outrider.engine.EngineOptions;
+import dev.outrider.format.BucketLayout;
+import dev.outrider.settings.EngineSettings;
+import dev.outrider.setup.GivenSettings;
+import dev.outrider.setup.Setting;
+import dev.outrider.setup.SettingsException;
 import dev.outrider.setup.SmallFiles;
 import dev.outrider.setup.Spelling;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -23,9 +27,8 @@ public final class Settings {
   private static final Pattern OUR_VARIABLES =
       Pattern.compile("OUTRIDER_(S3|PREFETCH|METASTORE|ENCRYPTION|HTTP_TLS|HTTP_TOKEN)_.*");
 
-  private record Given(String text, String source) {}
-
-  private final Map<String, Given> given = new HashMap<>();
+  /** A key may have been pasted in place of its path. */
+  private final GivenSettings given = new GivenSettings(Set.of(SidecarSettings.ENCRYPTION_KEYS));
 
   private Settings() {}
 
@@ -43,29 +46,29 @@ public final class Settings {
     }
     new TreeMap<>(environment).forEach(settings::giveVariable);
     overrides.forEach((name, text) -> settings.give(name.strip(), text, "--set"));
-    Setting.byName().values().forEach(settings::find);
-    if (settings.find(Setting.S3_BUCKET) == null) {
+    SidecarSettings.byName().values().forEach(settings::find);
+    if (settings.find(SidecarSettings.S3_BUCKET) == null) {
       throw new SettingsException(
           "s3.bucket is not set; set it in the --config file, as OUTRIDER_S3_BUCKET, or with --set s3.bucket=NAME");
     }
-    settings.order(Setting.WINDOW_MIN, Setting.WINDOW_MAX);
-    settings.order(Setting.CHUNK_MIN, Setting.CHUNK_MAX);
+    EngineSettings.check(settings.given);
     settings.checkAccess();
     return settings;
   }
 
   /** The data port bypasses Kafka's ACLs. */
   private void checkAccess() {
-    needs(Setting.TLS_CERTIFICATE_FILE, Setting.TLS_KEY_FILE);
-    needs(Setting.TLS_KEY_FILE, Setting.TLS_CERTIFICATE_FILE);
-    needs(Setting.TLS_CLIENT_CA_FILE, Setting.TLS_CERTIFICATE_FILE);
-    if (find(Setting.HTTP_SOCKET) != null && find(Setting.TLS_CERTIFICATE_FILE) != null) {
+    needs(SidecarSettings.TLS_CERTIFICATE_FILE, SidecarSettings.TLS_KEY_FILE);
+    needs(SidecarSettings.TLS_KEY_FILE, SidecarSettings.TLS_CERTIFICATE_FILE);
+    needs(SidecarSettings.TLS_CLIENT_CA_FILE, SidecarSettings.TLS_CERTIFICATE_FILE);
+    if (find(SidecarSettings.HTTP_SOCKET) != null
+        && find(SidecarSettings.TLS_CERTIFICATE_FILE) != null) {
       throw new SettingsException(
           "http.socket does not take TLS; remove it, or the http.tls.* settings");
     }
-    if (!get(Setting.HTTP_HOST).isLoopbackAddress()
-        && find(Setting.HTTP_TOKEN_FILE) == null
-        && find(Setting.TLS_CLIENT_CA_FILE) == null) {
+    if (!get(SidecarSettings.HTTP_HOST).isLoopbackAddress()
+        && find(SidecarSettings.HTTP_TOKEN_FILE) == null
+        && find(SidecarSettings.TLS_CLIENT_CA_FILE) == null) {
       throw new SettingsException(
           "http.host is not a loopback address, and the data port bypasses Kafka's ACLs; set http.token.file, or http.tls.client.ca.file for mutual TLS");
     }
@@ -94,37 +97,27 @@ public final class Settings {
 
   /** Returns the value of a setting that is required or has a default. */
   public <T> T get(Setting<T> setting) {
-    return requireNonNull(find(setting), setting.name());
+    return given.get(setting);
   }
 
   /** Returns the value of a setting, or null if it is not set and has no default. */
   public <T> @Nullable T find(Setting<T> setting) {
-    Given value = given.get(setting.name());
-    if (value == null) {
-      return setting.defaultValue() == null ? null : setting.parser().apply(setting.defaultValue());
-    }
-    if (value.text().isEmpty() && setting.defaultValue() == null) {
-      return null;
-    }
-    try {
-      return setting.parser().apply(value.text());
-    } catch (IllegalArgumentException e) {
-      // A URL may have a password in it, and a key may have been pasted in place of its path.
-      String shown =
-          setting.equals(Setting.ENCRYPTION_KEYS)
-              ? "***"
-              : value.text().replaceFirst("//[^/]*@", "//***@");
-      throw new SettingsException(
-          "%s is \"%s\" (from %s); expected %s"
-              .formatted(setting.name(), shown, value.source(), e.getMessage()));
-    }
+    return given.find(setting);
+  }
+
+  public EngineOptions engineOptions() {
+    return EngineSettings.options(
+        given,
+        new BucketLayout(get(SidecarSettings.S3_PREFIX)),
+        get(SidecarSettings.ENCRYPTION_KEYS),
+        get(SidecarSettings.S3_REQUEST_TIMEOUT));
   }
 
   private void give(String name, String text, String source) {
-    if (!Setting.byName().containsKey(name)) {
-      throw unknown(name, source, Setting.byName().keySet());
+    if (!SidecarSettings.byName().containsKey(name)) {
+      throw unknown(name, source, SidecarSettings.byName().keySet());
     }
-    given.put(name, new Given(Quotes.strip(text), source));
+    given.give(name, text, source);
   }
 
   private void giveVariable(String variable, String text) {
@@ -132,7 +125,7 @@ public final class Settings {
       return;
     }
     Map<String, String> names = new HashMap<>();
-    Setting.byName().forEach((name, setting) -> names.put(setting.environmentName(), name));
+    SidecarSettings.byName().forEach((name, setting) -> names.put(environmentName(name), name));
     String name = names.get(variable);
     if (name != null) {
       give(name, text, variable);
@@ -154,19 +147,7 @@ public final class Settings {
                     : "did you mean " + meant + "?"));
   }
 
-  /** A bound that was left at its default gives way to the one that was set. */
-  private void order(Setting<Long> min, Setting<Long> max) {
-    if (get(min) <= get(max)) {
-      return;
-    }
-    Given lower = given.get(min.name());
-    Given upper = given.get(max.name());
-    if (lower != null && upper != null) {
-      throw new SettingsException(
-          "%s (%s) is above %s (%s); lower the one or raise the other"
-              .formatted(min.name(), lower.text(), max.name(), upper.text()));
-    }
-    given.put(
-        lower == null ? min.name() : max.name(), requireNonNull(lower == null ? upper : lower));
+  private static String environmentName(String name) {
+    return "OUTRIDER_" + name.toUpperCase(Locale.ROOT).replace('.', '_');
   }
 }

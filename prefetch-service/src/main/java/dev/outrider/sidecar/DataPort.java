@@ -2,13 +2,14 @@ package dev.outrider.sidecar;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.outrider.config.Setting;
 import dev.outrider.config.Settings;
+import dev.outrider.config.SidecarSettings;
 import dev.outrider.http.BearerToken;
 import dev.outrider.http.DataRoutes;
 import dev.outrider.http.RequestMeters;
 import dev.outrider.loop.Futures;
 import dev.outrider.loop.vertx.VertxLoop;
+import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.PemFiles;
 import dev.outrider.setup.SmallFiles;
 import dev.outrider.setup.TlsIdentity;
@@ -51,7 +52,7 @@ final class DataPort {
 
   DataPort(Settings settings, ReadPath path, MeterRegistry registry) {
     loop = path.loop;
-    int maxRequests = settings.get(Setting.HTTP_REQUESTS_MAX);
+    int maxRequests = settings.get(SidecarSettings.HTTP_REQUESTS_MAX);
     maxConnections = maxRequests + SPARE_CONNECTIONS;
     DataRoutes routes =
         new DataRoutes(
@@ -60,12 +61,13 @@ final class DataPort {
             new RequestMeters(registry),
             token(settings),
             maxRequests,
-            settings.get(Setting.HTTP_WRITE_TIMEOUT));
+            settings.get(SidecarSettings.HTTP_WRITE_TIMEOUT));
     HttpServerOptions options =
         new HttpServerOptions()
             .setMaxInitialLineLength(DataRoutes.MAX_REQUEST_BYTES)
             .setMaxHeaderSize(DataRoutes.MAX_REQUEST_BYTES)
-            .setIdleTimeout((int) settings.get(Setting.READ_TIMEOUT).plus(IDLE_MARGIN).toSeconds());
+            .setIdleTimeout(
+                (int) settings.get(EngineSettings.READ_TIMEOUT).plus(IDLE_MARGIN).toSeconds());
     options
         .getInitialSettings()
         .setMaxConcurrentStreams(2L * maxRequests)
@@ -77,7 +79,7 @@ final class DataPort {
             .connectionHandler(this::connected)
             .invalidRequestHandler(routes::handleInvalid)
             .requestHandler(routes::handle);
-    socket = settings.find(Setting.HTTP_SOCKET);
+    socket = settings.find(SidecarSettings.HTTP_SOCKET);
     url =
         socket != null
             ? Ports.listen(loop, server, socket)
@@ -86,12 +88,12 @@ final class DataPort {
                 server,
                 options.isSsl() ? "https" : "http",
                 settings,
-                Setting.HTTP_HOST,
-                Setting.HTTP_PORT);
+                SidecarSettings.HTTP_HOST,
+                SidecarSettings.HTTP_PORT);
   }
 
   private @Nullable BearerToken token(Settings settings) {
-    String first = settings.read(Setting.HTTP_TOKEN_FILE, SmallFiles::token);
+    String first = settings.read(SidecarSettings.HTTP_TOKEN_FILE, SmallFiles::token);
     if (first == null) {
       return null;
     }
@@ -104,14 +106,15 @@ final class DataPort {
                     loop.offload(
                         () ->
                             requireNonNull(
-                                settings.read(Setting.HTTP_TOKEN_FILE, SmallFiles::token))),
+                                settings.read(SidecarSettings.HTTP_TOKEN_FILE, SmallFiles::token))),
                     token::replace,
                     failure -> LOG.warn("Keeping the old token: {}", failure.getMessage())));
     return token;
   }
 
   private void secure(HttpServerOptions options, Settings settings) {
-    String certificates = settings.read(Setting.TLS_CERTIFICATE_FILE, PemFiles::certificates);
+    String certificates =
+        settings.read(SidecarSettings.TLS_CERTIFICATE_FILE, PemFiles::certificates);
     if (certificates == null) {
       return;
     }
@@ -121,13 +124,13 @@ final class DataPort {
         .setUseAlpn(true)
         .setKeyCertOptions(
             settings.read(
-                Setting.TLS_KEY_FILE,
+                SidecarSettings.TLS_KEY_FILE,
                 file -> {
                   identity.setKeyValue(Buffer.buffer(SmallFiles.text(file)));
                   TlsIdentity.check(() -> identity.getKeyManagerFactory(loop.vertx()));
                   return identity;
                 }));
-    String authorities = settings.read(Setting.TLS_CLIENT_CA_FILE, PemFiles::certificates);
+    String authorities = settings.read(SidecarSettings.TLS_CLIENT_CA_FILE, PemFiles::certificates);
     if (authorities != null) {
       options
           .setClientAuth(ClientAuth.REQUIRED)

@@ -2,8 +2,8 @@ package dev.outrider.sidecar;
 
 import com.sun.management.HotSpotDiagnosticMXBean;
 import com.sun.management.OperatingSystemMXBean;
-import dev.outrider.config.SettingsException;
 import dev.outrider.engine.Budget;
+import dev.outrider.setup.SettingsException;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 

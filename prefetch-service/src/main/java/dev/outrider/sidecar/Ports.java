@@ -1,9 +1,9 @@
 package dev.outrider.sidecar;
 
-import dev.outrider.config.Setting;
 import dev.outrider.config.Settings;
 import dev.outrider.loop.Futures;
 import dev.outrider.loop.vertx.VertxLoop;
+import dev.outrider.setup.Setting;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.net.SocketAddress;
 import java.io.IOException;

@@ -1,10 +1,11 @@
 package dev.outrider.sidecar;
 
-import dev.outrider.config.Setting;
 import dev.outrider.config.Settings;
-import dev.outrider.config.SettingsException;
+import dev.outrider.config.SidecarSettings;
 import dev.outrider.http.AdminRoutes;
 import dev.outrider.loop.Futures;
+import dev.outrider.settings.EngineSettings;
+import dev.outrider.setup.SettingsException;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.vertx.core.http.HttpServer;
@@ -34,7 +35,7 @@ public final class Sidecar implements AutoCloseable {
    */
   public static Sidecar start(Settings settings) {
     PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    ReadPath path = new ReadPath(settings, registry, settings.get(Setting.LOGS_MAX));
+    ReadPath path = new ReadPath(settings, registry, settings.get(EngineSettings.LOGS_MAX));
     try {
       Sidecar sidecar = new Sidecar(settings, path, registry);
       path.loop.execute(sidecar::probe);
@@ -47,11 +48,11 @@ public final class Sidecar implements AutoCloseable {
 
   private Sidecar(Settings settings, ReadPath path, PrometheusMeterRegistry registry) {
     this.path = path;
-    Meters.register(registry, path, settings.get(Setting.MEMORY_BUDGET));
+    Meters.register(registry, path, settings.get(EngineSettings.MEMORY_BUDGET));
     data = new DataPort(settings, path, registry);
     admin = new AdminRoutes(path.engine, registry);
     HttpServer adminServer = path.loop.vertx().createHttpServer().requestHandler(admin::handle);
-    if (settings.get(Setting.ADMIN_PORT) == data.url.getPort()) {
+    if (settings.get(SidecarSettings.ADMIN_PORT) == data.url.getPort()) {
       // Vert.x would not refuse this, but let the two servers take turns on the port.
       throw new SettingsException(
           "admin.port and http.port are both "
@@ -60,7 +61,12 @@ public final class Sidecar implements AutoCloseable {
     }
     adminUrl =
         Ports.listen(
-            path.loop, adminServer, "http", settings, Setting.ADMIN_HOST, Setting.ADMIN_PORT);
+            path.loop,
+            adminServer,
+            "http",
+            settings,
+            SidecarSettings.ADMIN_HOST,
+            SidecarSettings.ADMIN_PORT);
   }
 
   /** Lists the bucket until that works once, which shows that its settings and rights are sound. */

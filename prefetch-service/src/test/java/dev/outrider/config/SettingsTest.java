@@ -3,6 +3,9 @@ package dev.outrider.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.outrider.settings.EngineSettings;
+import dev.outrider.setup.Setting;
+import dev.outrider.setup.SettingsException;
 import dev.outrider.testkit.Checkout;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -35,7 +38,9 @@ class SettingsTest {
             file,
             Map.of("OUTRIDER_S3_PREFIX", "env", "OUTRIDER_S3_REGION", "env"),
             Map.of("s3.region", "set"));
-    assertThat(List.of(Setting.S3_BUCKET, Setting.S3_PREFIX, Setting.S3_REGION))
+    assertThat(
+            List.of(
+                SidecarSettings.S3_BUCKET, SidecarSettings.S3_PREFIX, SidecarSettings.S3_REGION))
         .map(settings::get)
         .containsExactly("file", "env", "set");
   }
@@ -47,11 +52,11 @@ class SettingsTest {
         "\uFEFFs3.bucket = \"b\"  \r\ns3.path.style=TRUE \r\ns3.endpoint='http://127.0.0.1:9000/'\r\ns3.prefix=z\u00fcrich/\r\ns3.region=\r\n";
     Settings settings =
         Settings.load(Files.write(folder.resolve("f"), text.getBytes(charset)), Map.of(), Map.of());
-    assertThat(settings.get(Setting.S3_BUCKET)).isEqualTo("b");
-    assertThat(settings.get(Setting.S3_PATH_STYLE)).isTrue();
-    assertThat(settings.get(Setting.S3_ENDPOINT)).hasToString("http://127.0.0.1:9000");
-    assertThat(settings.get(Setting.S3_PREFIX)).isEqualTo("z\u00fcrich/");
-    assertThat(settings.find(Setting.S3_REGION)).isNull();
+    assertThat(settings.get(SidecarSettings.S3_BUCKET)).isEqualTo("b");
+    assertThat(settings.get(SidecarSettings.S3_PATH_STYLE)).isTrue();
+    assertThat(settings.get(SidecarSettings.S3_ENDPOINT)).hasToString("http://127.0.0.1:9000");
+    assertThat(settings.get(SidecarSettings.S3_PREFIX)).isEqualTo("z\u00fcrich/");
+    assertThat(settings.find(SidecarSettings.S3_REGION)).isNull();
   }
 
   @ParameterizedTest
@@ -65,7 +70,7 @@ class SettingsTest {
     "2097152,2"
   })
   void readsSizes(String text, long mib) {
-    assertThat(with("prefetch.memory.budget", text).get(Setting.MEMORY_BUDGET))
+    assertThat(with("prefetch.memory.budget", text).get(EngineSettings.MEMORY_BUDGET))
         .isEqualTo(mib << 20);
   }
 
@@ -108,7 +113,8 @@ class SettingsTest {
         .hasMessageContaining("did you mean OUTRIDER_HTTP_PORT?");
     Map<String, String> kubernetes =
         Map.of("OUTRIDER_PORT", "tcp://x", "OUTRIDER_SERVICE_HOST", "x");
-    assertThat(Settings.load(null, kubernetes, bucket).get(Setting.HTTP_PORT)).isEqualTo(9480);
+    assertThat(Settings.load(null, kubernetes, bucket).get(SidecarSettings.HTTP_PORT))
+        .isEqualTo(9480);
   }
 
   @Test
@@ -129,7 +135,7 @@ class SettingsTest {
     for (String guard : List.of("OUTRIDER_HTTP_TOKEN_FILE", "OUTRIDER_HTTP_TLS_CLIENT_CA_FILE")) {
       assertThat(
               Settings.load(null, Map.of(guard, "f"), open)
-                  .get(Setting.HTTP_HOST)
+                  .get(SidecarSettings.HTTP_HOST)
                   .isAnyLocalAddress())
           .isTrue();
     }
@@ -137,7 +143,7 @@ class SettingsTest {
 
   @Test
   void aDefaultBoundGivesWayButTwoGivenOnesMustAgree() {
-    assertThat(with("prefetch.chunk.max", "4KiB").get(Setting.CHUNK_MIN)).isEqualTo(4096);
+    assertThat(with("prefetch.chunk.max", "4KiB").get(EngineSettings.CHUNK_MIN)).isEqualTo(4096);
     Map<String, String> crossed =
         Map.of("s3.bucket", "b", "prefetch.window.min", "2MiB", "prefetch.window.max", "1MiB");
     assertThatThrownBy(() -> Settings.load(null, Map.of(), crossed))
@@ -148,7 +154,7 @@ class SettingsTest {
   void theManualAndTheSampleFileShowEverySettingWithItsDefault() throws IOException {
     String manual = Files.readString(Checkout.resolve("docs/configuration.md"));
     Path sample = Checkout.resolve("config/outrider.properties");
-    for (Setting<?> setting : Setting.byName().values()) {
+    for (Setting<?> setting : SidecarSettings.byName().values()) {
       boolean hasDefault = setting.defaultValue() != null && !setting.defaultValue().isEmpty();
       assertThat(manual)
           .contains(
@@ -156,6 +162,11 @@ class SettingsTest {
                   + setting.name()
                   + "` |"
                   + (hasDefault ? " `" + setting.defaultValue() + "` |" : ""));
+      assertThat(manual.replaceAll("`|\\[|]\\([^)]*\\)", ""))
+          .containsPattern(
+              Pattern.quote("| " + setting.name() + " |")
+                  + "[^|]*"
+                  + Pattern.quote("| " + setting.description() + " |"));
       assertThat(sample)
           .content()
           .contains(setting.name() + "=" + (hasDefault ? setting.defaultValue() + "\n" : ""));
@@ -167,7 +178,8 @@ class SettingsTest {
                 .matcher(sidecarRows)
                 .results()
                 .map(row -> row.group(1)))
-        .containsExactlyInAnyOrderElementsOf(Setting.byName().keySet());
-    assertThat(Settings.load(sample, Map.of(), Map.of()).get(Setting.S3_BUCKET)).isNotEmpty();
+        .containsExactlyInAnyOrderElementsOf(SidecarSettings.byName().keySet());
+    assertThat(Settings.load(sample, Map.of(), Map.of()).get(SidecarSettings.S3_BUCKET))
+        .isNotEmpty();
   }
 }

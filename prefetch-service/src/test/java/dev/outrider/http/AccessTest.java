@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.outrider.config.SettingsException;
+import dev.outrider.setup.SettingsException;
 import dev.outrider.sidecar.StartException;
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.EmbeddedS3;

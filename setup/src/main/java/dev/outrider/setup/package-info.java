@@ -2,7 +2,7 @@
  * What the sidecar and the plugin share in reading their settings, and in telling an operator what
  * is wrong with them.
  *
- * <p>No message made here holds a secret. There is no shared state, so any thread may call.
+ * <p>No message made here holds a secret. There is no global state, so any thread may call.
  */
 @NullMarked
 package dev.outrider.setup;

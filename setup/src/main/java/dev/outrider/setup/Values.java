@@ -1,16 +1,7 @@
-package dev.outrider.config;
+package dev.outrider.setup;
 
-import dev.outrider.format.KeyRing;
-import dev.outrider.setup.PemFiles;
 import java.math.BigDecimal;
-import java.net.InetAddress;
-import java.net.URI;
-import java.net.URISyntaxException;
-import java.net.UnknownHostException;
-import java.nio.file.Path;
-import java.security.PrivateKey;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -19,7 +10,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Parsers for the values of settings. Each says what it expected when it refuses one. */
-final class Values {
+public final class Values {
   private static final Pattern SIZE =
       Pattern.compile("(?i)(\\d+(?:\\.\\d+)?) *(?:([kmgt])(?:i?b|i)?|b)?");
   private static final Pattern DURATION = Pattern.compile("(?i)(\\d{1,9}(?:\\.\\d+)?) *(ms|s|m|h)");
@@ -28,12 +19,12 @@ final class Values {
 
   private Values() {}
 
-  static boolean bool(String text) {
+  public static boolean bool(String text) {
     require(text.matches("(?i)true|false"), "true or false");
     return Boolean.parseBoolean(text);
   }
 
-  static Function<String, Integer> whole(int min, int max) {
+  public static Function<String, Integer> whole(int min, int max) {
     return text -> {
       require(
           text.matches("\\d{1,9}")
@@ -44,7 +35,7 @@ final class Values {
     };
   }
 
-  static Function<String, Long> size(String min, String max) {
+  public static Function<String, Long> size(String min, String max) {
     return text -> {
       long bytes = bytes(text);
       require(
@@ -54,7 +45,7 @@ final class Values {
     };
   }
 
-  static long rate(String text) {
+  public static long rate(String text) {
     long bytes = bytes(text.replaceFirst("(?i)/s$", ""));
     require(bytes == 0 || bytes >= 1024, "a size per second such as 100MiB, or 0 for no limit");
     return bytes;
@@ -75,7 +66,7 @@ final class Values {
     return bytes.min(BigDecimal.valueOf(Long.MAX_VALUE)).longValue();
   }
 
-  static Duration duration(String text) {
+  public static Duration duration(String text) {
     Matcher matcher = DURATION.matcher(text);
     long millis =
         matcher.matches()
@@ -89,66 +80,7 @@ final class Values {
     return Duration.ofMillis(millis);
   }
 
-  static String bucket(String text) {
-    require(
-        !text.contains("/"), "only the bucket's name, without s3://; put any path in s3.prefix");
-    require(
-        text.matches("[A-Za-z0-9._-]{1,255}"), "a bucket name of letters, digits, dots and dashes");
-    return text;
-  }
-
-  static String region(String text) {
-    require(text.matches("[A-Za-z0-9_-]+"), "a region such as eu-west-1");
-    return text;
-  }
-
-  static URI url(String text) {
-    String expected = "a URL such as https://s3.example.com:9000";
-    try {
-      URI url = new URI(text.replaceFirst("/+$", ""));
-      require(
-          text.matches("(?i)https?://.*")
-              && url.getHost() != null
-              && url.getPort() <= 65535
-              && url.getUserInfo() == null
-              && url.getQuery() == null
-              && url.getFragment() == null,
-          expected);
-      return url;
-    } catch (URISyntaxException e) {
-      throw new IllegalArgumentException(expected, e);
-    }
-  }
-
-  static InetAddress host(String text) {
-    try {
-      return InetAddress.getAllByName(text)[0];
-    } catch (UnknownHostException e) {
-      throw new IllegalArgumentException("an address of this machine, such as 127.0.0.1", e);
-    }
-  }
-
-  static Path path(String text) {
-    return Path.of(text).toAbsolutePath();
-  }
-
-  static KeyRing keyRing(String text) {
-    String expected = "ID=FILE pairs, separated by commas";
-    Map<String, PrivateKey> keys = new HashMap<>();
-    for (String pair : text.isEmpty() ? new String[0] : text.split(",")) {
-      String[] parts = pair.strip().split(" *= *", 2);
-      require(parts.length == 2 && !keys.containsKey(parts[0]), expected + ", each id once");
-      try {
-        keys.put(parts[0], PemFiles.rsaPrivateKey(Path.of(parts[1])));
-      } catch (IllegalArgumentException e) {
-        throw new IllegalArgumentException(
-            expected + ", but one names a file that " + e.getMessage(), e);
-      }
-    }
-    return new KeyRing(keys);
-  }
-
-  static Function<String, String> oneOf(String... words) {
+  public static Function<String, String> oneOf(String... words) {
     return text -> {
       String word = text.toLowerCase(Locale.ROOT);
       require(List.of(words).contains(word), String.join(" or ", words));
@@ -156,7 +88,8 @@ final class Values {
     };
   }
 
-  private static void require(boolean condition, String expected) {
+  /** Refuses a value unless the condition holds. */
+  public static void require(boolean condition, String expected) {
     if (!condition) {
       throw new IllegalArgumentException(expected);
     }

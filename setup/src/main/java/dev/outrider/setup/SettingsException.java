@@ -1,4 +1,4 @@
-package dev.outrider.config;
+package dev.outrider.setup;
 
 /**
  * A setting is unknown, malformed or missing. The message is one line that names it and the fix.

@@ -1,0 +1,140 @@
+package dev.outrider.config;
+
+import dev.outrider.format.KeyRing;
+import dev.outrider.settings.EngineSettings;
+import dev.outrider.setup.Setting;
+import dev.outrider.setup.Values;
+import java.net.InetAddress;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The settings that the sidecar has beside the {@link EngineSettings}. */
+public final class SidecarSettings {
+  private static final Map<String, Setting<?>> BY_NAME =
+      new LinkedHashMap<>(EngineSettings.byName());
+
+  public static final Setting<String> S3_BUCKET =
+      define("s3.bucket", null, SidecarValues::bucket, "The bucket's name.");
+  public static final Setting<String> S3_PREFIX =
+      define("s3.prefix", "", text -> text, "What every key begins with. No slash is added.");
+  public static final Setting<URI> S3_ENDPOINT =
+      define("s3.endpoint", null, SidecarValues::url, "The URL of an S3-compatible store.");
+  public static final Setting<String> S3_REGION =
+      define("s3.region", null, SidecarValues::region, "The bucket's region.");
+  public static final Setting<Boolean> S3_PATH_STYLE =
+      define(
+          "s3.path.style",
+          "false",
+          Values::bool,
+          "Put the bucket in the path instead of the host name.");
+  public static final Setting<Duration> S3_REQUEST_TIMEOUT =
+      define(
+          "s3.request.timeout",
+          "10s",
+          Values::duration,
+          "The deadline of one attempt. A request gets five, and a GET resumes where it"
+              + " stopped.");
+  public static final Setting<InetAddress> HTTP_HOST =
+      define(
+          "http.host",
+          "127.0.0.1",
+          SidecarValues::host,
+          "The data port's address. Any but loopback needs a token or mutual TLS.");
+  public static final Setting<Integer> HTTP_PORT =
+      define(
+          "http.port",
+          "9480",
+          Values.whole(0, 65535),
+          "The data port. With 0 a free one is chosen and printed.");
+  public static final Setting<Path> HTTP_SOCKET =
+      define(
+          "http.socket",
+          null,
+          SidecarValues::path,
+          "Serve data on this Unix socket instead of http.host and http.port.");
+  public static final Setting<Path> HTTP_TOKEN_FILE =
+      define(
+          "http.token.file",
+          null,
+          SidecarValues::path,
+          "A file with the bearer token that every data request must present.");
+  public static final Setting<Path> TLS_CERTIFICATE_FILE =
+      define(
+          "http.tls.certificate.file",
+          null,
+          SidecarValues::path,
+          "A PEM certificate chain. It turns on TLS for the data port.");
+  public static final Setting<Path> TLS_KEY_FILE =
+      define(
+          "http.tls.key.file",
+          null,
+          SidecarValues::path,
+          "That certificate's RSA or EC key, as PEM without a password.");
+  public static final Setting<Path> TLS_CLIENT_CA_FILE =
+      define(
+          "http.tls.client.ca.file",
+          null,
+          SidecarValues::path,
+          "PEM authorities. Clients must present a certificate that one of them signed.");
+  public static final Setting<Integer> HTTP_REQUESTS_MAX =
+      define(
+          "http.requests.max",
+          "4096",
+          Values.whole(1, 1_000_000),
+          "Reads in flight. Further ones get overloaded. 1,024 more connections than this"
+              + " may be open.");
+  public static final Setting<Duration> HTTP_WRITE_TIMEOUT =
+      define(
+          "http.write.timeout",
+          "10s",
+          Values::duration,
+          "A client that has not accepted a response by then loses its connection.");
+  public static final Setting<InetAddress> ADMIN_HOST =
+      define(
+          "admin.host",
+          "127.0.0.1",
+          SidecarValues::host,
+          "The admin port's address. It shows topic names but no records, and has no"
+              + " authentication.");
+  public static final Setting<Integer> ADMIN_PORT =
+      define("admin.port", "9481", Values.whole(0, 65535), "The admin port.");
+  public static final Setting<KeyRing> ENCRYPTION_KEYS =
+      define(
+          "encryption.private.keys",
+          "",
+          SidecarValues::keyRing,
+          "ID=FILE,ID=FILE: the private half of each of the plugin's encryption.key.pairs.");
+  public static final Setting<String> LOG_FORMAT =
+      define(
+          "log.format",
+          "text",
+          Values.oneOf("text", "json"),
+          "Or json, one object per line. The log goes to standard error.");
+  public static final Setting<String> LOG_LEVEL =
+      define(
+          "log.level",
+          "info",
+          Values.oneOf("error", "warn", "info", "debug"),
+          "error, warn, info or debug. debug traces each change of a window and each"
+              + " eviction, which is many lines a second.");
+
+  private SidecarSettings() {}
+
+  private static <T> Setting<T> define(
+      String name, @Nullable String defaultValue, Function<String, T> parser, String description) {
+    Setting<T> setting = new Setting<>(name, defaultValue, parser, description);
+    BY_NAME.put(name, setting);
+    return setting;
+  }
+
+  /** Returns these and the engine's. */
+  static Map<String, Setting<?>> byName() {
+    return Collections.unmodifiableMap(BY_NAME);
+  }
+}
