@@ -6,14 +6,17 @@ import java.time.Duration;
 /** Spaces GETs out so that their bytes average no more than a rate. */
 final class Bandwidth {
   private final EventLoop loop;
-  private final long bytesPerSecond;
+  private long bytesPerSecond;
   private long paidUntilNanos;
 
-  /** A rate of 0 is no limit. */
-  Bandwidth(EventLoop loop, long bytesPerSecond) {
+  Bandwidth(EventLoop loop) {
     this.loop = loop;
-    this.bytesPerSecond = bytesPerSecond;
     this.paidUntilNanos = loop.nanoTime();
+  }
+
+  /** A rate of 0, which it starts with, is no limit. */
+  void limitTo(long bytesPerSecond) {
+    this.bytesPerSecond = bytesPerSecond;
   }
 
   /** Returns how long the next GET would have to wait. */

@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * memory as the GET that it races, so it needs no budget of its own.
  */
 final class Chunk {
+  /** How far the first racer's attempt, if one was under way, had come at some moment. */
+  private record Glance(@Nullable RangeSink attempt, int writtenBytes, long nanos) {}
+
   private final ChunkDownloader downloader;
   private final String key;
   private final long downloadPosition;
@@ -29,6 +32,7 @@ final class Chunk {
   private Cancellable hedgeTimer = Cancellable.NOTHING;
   private boolean blocksReader;
   private long startedNanos;
+  private Glance last = new Glance(null, 0, 0);
 
   /** Covers the bytes {@code from} to {@code to} of a download's memory. */
   Chunk(
@@ -57,6 +61,7 @@ final class Chunk {
   void promote() {
     blocksReader = true;
     if (racers.isEmpty()) {
+      // It is still in line, or has landed.
       ticket.promote();
     } else {
       hedgeTimer = downloader.scheduleHedge(startedNanos, this::hedge);
@@ -73,28 +78,46 @@ final class Chunk {
 
   private void start() {
     startedNanos = downloader.loop.nanoTime();
-    race(RetryingStore.ATTEMPTS, onFailed);
+    race(from, RetryingStore.ATTEMPTS, onFailed);
+    last = glance();
     if (blocksReader) {
       hedgeTimer = downloader.scheduleHedge(startedNanos, this::hedge);
     }
   }
 
+  /** Races the first GET if it has been silent or has trickled since the last glance at it. */
   private void hedge() {
-    if (racers.get(0).isSilent() && downloader.takeHedge()) {
+    Glance before = last;
+    last = glance();
+    RangeSink attempt = last.attempt();
+    if (attempt != null
+        && attempt.equals(before.attempt())
+        && downloader.isWorthRacing(
+            last.writtenBytes() - before.writtenBytes(),
+            last.nanos() - before.nanos(),
+            attempt.length() - last.writtenBytes())
+        && downloader.takeHedge()) {
       // The first GET has its own retries, and it alone decides that the chunk has failed.
-      race(1, failure -> {});
+      race(racers.get(0).next + last.writtenBytes(), 1, failure -> {});
+    } else {
+      hedgeTimer = downloader.scheduleHedge(last.nanos(), this::hedge);
     }
   }
 
-  private void race(int attempts, Consumer<Throwable> onLost) {
-    Racer racer = new Racer();
+  private Glance glance() {
+    RangeSink attempt = racers.get(0).sink;
+    return new Glance(attempt, attempt == null ? 0 : attempt.written(), downloader.loop.nanoTime());
+  }
+
+  private void race(int next, int attempts, Consumer<Throwable> onLost) {
+    Racer racer = new Racer(next);
     racers.add(racer);
     RetryingStore.Call<RangeSink> call = downloader.store.call(key, attempts, racer);
     racer.call = call;
     Futures.then(
         call.result,
         sink -> {
-          downloader.landed(downloader.loop.nanoTime() - startedNanos);
+          downloader.landed(to - from, downloader.loop.nanoTime() - startedNanos);
           stop();
           onLanded.run();
         },
@@ -104,7 +127,11 @@ final class Chunk {
   private final class Racer implements RetryingStore.Request<RangeSink> {
     private Cancellable call = Cancellable.NOTHING;
     private @Nullable RangeSink sink;
-    private int next = from;
+    private int next;
+
+    Racer(int next) {
+      this.next = next;
+    }
 
     @Override
     public Duration admit() {
@@ -119,10 +146,6 @@ final class Chunk {
       downloader.store.stats().gets++;
       sink = new RangeSink(views, next, to);
       return store.read(key, downloadPosition + next, sink);
-    }
-
-    boolean isSilent() {
-      return sink != null && sink.written() == 0;
     }
 
     void stop() {

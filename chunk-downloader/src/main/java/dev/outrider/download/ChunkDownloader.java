@@ -25,6 +25,12 @@ public final class ChunkDownloader {
   /** A GET just past the 95th percentile is about to answer, so a hedge waits this much longer. */
   private static final Duration HEDGE_MARGIN = Duration.ofMillis(25);
 
+  /** A body trickles if it comes this many times more slowly than whole chunks usually do. */
+  private static final int TRICKLE_DIVISOR = 4;
+
+  /** The usual rate is a moving average over about this many chunks. */
+  private static final int RATE_SAMPLES = 16;
+
   final RetryingStore store;
   final EventLoop loop;
   final Slots slots;
@@ -36,13 +42,15 @@ public final class ChunkDownloader {
   private double prefetchLimit;
   private long throttlesSeen;
   private int hedgeCredit;
+  private double usualBytesPerNano;
 
   public ChunkDownloader(RetryingStore store, EventLoop loop, Options options) {
     this.store = store;
     this.loop = loop;
     this.options = options;
     this.slots = new Slots(options.maxGets());
-    this.bandwidth = new Bandwidth(loop, options.maxBytesPerSecond());
+    this.bandwidth = store.bandwidth;
+    bandwidth.limitTo(options.maxBytesPerSecond());
     this.prefetchLimit = (double) slots.prefetchCapacity();
   }
 
@@ -99,6 +107,13 @@ public final class ChunkDownloader {
     return loop.schedule(due.isNegative() ? Duration.ZERO : due, hedge);
   }
 
+  /** Returns whether a new GET would fetch what is left sooner than one that moves like this. */
+  boolean isWorthRacing(int movedBytes, long elapsedNanos, int leftBytes) {
+    double bytesPerNano = (double) movedBytes / Math.max(1, elapsedNanos);
+    return bytesPerNano <= usualBytesPerNano / TRICKLE_DIVISOR
+        && bytesPerNano * refillLatency().toNanos() < leftBytes;
+  }
+
   boolean takeHedge() {
     if (hedgeCredit < GETS_PER_HEDGE || !bandwidth.debt().isZero()) {
       return false;
@@ -108,7 +123,9 @@ public final class ChunkDownloader {
     return true;
   }
 
-  void landed(long elapsedNanos) {
+  void landed(int bytes, long elapsedNanos) {
+    usualBytesPerNano +=
+        ((double) bytes / Math.max(1, elapsedNanos) - usualBytesPerNano) / RATE_SAMPLES;
     latencies.record(elapsedNanos);
     // Credit is capped, or a long calm would pay for a storm of hedges when the store slows down.
     hedgeCredit = Math.min(hedgeCredit + 1, 4 * GETS_PER_HEDGE);

@@ -10,7 +10,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** Gives each request to a store a deadline and retries, and completes it on the loop. */
+/**
+ * Gives each request to a store a deadline and retries, and completes it on the loop. Every GET
+ * counts against the bandwidth limit of the {@link ChunkDownloader} that is built on it.
+ */
 public final class RetryingStore {
   /** With the back-off below, about a second and a half of trying. */
   static final int ATTEMPTS = 5;
@@ -27,6 +30,7 @@ public final class RetryingStore {
     CompletableFuture<T> send(ObjectStore store);
   }
 
+  final Bandwidth bandwidth;
   private final ObjectStore store;
   private final EventLoop loop;
   private final RandomGenerator random;
@@ -35,6 +39,7 @@ public final class RetryingStore {
 
   public RetryingStore(
       ObjectStore store, EventLoop loop, RandomGenerator random, Duration attemptTimeout) {
+    this.bandwidth = new Bandwidth(loop);
     this.store = store;
     this.loop = loop;
     this.random = random;
@@ -46,19 +51,16 @@ public final class RetryingStore {
   }
 
   public CompletableFuture<byte[]> readAll(String key, int maxBytes) {
-    Request<byte[]> request =
-        store -> {
-          stats.gets++;
-          return store.readAll(key, maxBytes);
-        };
-    return counted(key, request);
+    // Its size is known only afterwards, so the GETs that follow it do the waiting.
+    return onHeap(key, 0, store -> store.readAll(key, maxBytes));
   }
 
   /** Reads a small, non-empty range of an object onto the heap. */
   public CompletableFuture<byte[]> read(String key, long position, int length) {
-    Request<byte[]> request =
+    return onHeap(
+        key,
+        length,
         store -> {
-          stats.gets++;
           // Each attempt has its own, since one that was given up may still be writing.
           byte[] bytes = new byte[length];
           CompletableFuture<RangeSink> sent =
@@ -66,15 +68,28 @@ public final class RetryingStore {
           CompletableFuture<byte[]> filled = sent.thenApply(sink -> bytes);
           Futures.then(filled, value -> {}, failure -> sent.cancel(false));
           return filled;
-        };
-    return counted(key, request);
+        });
   }
 
-  private CompletableFuture<byte[]> counted(String key, Request<byte[]> request) {
-    return call(key, ATTEMPTS, request)
+  private CompletableFuture<byte[]> onHeap(String key, int knownBytes, Request<byte[]> get) {
+    Request<byte[]> charged =
+        new Request<>() {
+          @Override
+          public Duration admit() {
+            return bandwidth.charge(knownBytes);
+          }
+
+          @Override
+          public CompletableFuture<byte[]> send(ObjectStore store) {
+            stats.gets++;
+            return get.send(store);
+          }
+        };
+    return call(key, ATTEMPTS, charged)
         .result
         .thenApply(
             bytes -> {
+              bandwidth.charge(bytes.length - knownBytes);
               stats.downloadedBytes += bytes.length;
               return bytes;
             });

@@ -34,6 +34,11 @@ public final class StoreException extends RuntimeException {
     return kind;
   }
 
+  /** Returns whether a failure says that the store wants less load. */
+  public static boolean isThrottled(Throwable failure) {
+    return Futures.cause(failure) instanceof StoreException e && e.kind == Kind.THROTTLED;
+  }
+
   /** Returns whether a failure says that an object does not exist. */
   public static boolean isNotFound(Throwable failure) {
     return Futures.cause(failure) instanceof StoreException e && e.kind == Kind.NOT_FOUND;

@@ -15,10 +15,13 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ChunkDownloaderTest {
   private static final int CHUNK = 10_000;
@@ -159,6 +162,74 @@ class ChunkDownloaderTest {
     failFirst(1000, Answer.after(5000));
     downloadsRight(0, 20 * CHUNK);
     assertThat(retrying.stats().hedges()).isBetween(1L, retrying.stats().gets() / 20);
+  }
+
+  /** Makes the GET at a position bring {@code promptBytes} at once, and then a step every 10 ms. */
+  private ObjectStore tricklingAt(int position, int promptBytes, int stepBytes) {
+    return new ObjectStore() {
+      @Override
+      public CompletableFuture<RangeSink> read(String key, long from, RangeSink sink) {
+        if (from != position) {
+          return store.read(key, from, sink);
+        }
+        CompletableFuture<RangeSink> filled = new CompletableFuture<>();
+        loop.execute(() -> drip(sink, promptBytes, filled));
+        return filled;
+      }
+
+      private void drip(RangeSink sink, int bytes, CompletableFuture<RangeSink> filled) {
+        int count = Math.min(bytes, sink.length() - sink.written());
+        if (sink.write(ByteBuffer.wrap(object, position + sink.written(), count))
+            && sink.written() < sink.length()) {
+          loop.schedule(Duration.ofMillis(10), () -> drip(sink, stepBytes, filled));
+        } else {
+          filled.complete(sink);
+        }
+      }
+
+      @Override
+      public CompletableFuture<byte[]> readAll(String key, int maxBytes) {
+        return store.readAll(key, maxBytes);
+      }
+
+      @Override
+      public CompletableFuture<Page> list(String prefix, String startAfter, String token) {
+        return store.list(prefix, startAfter, token);
+      }
+    };
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "1, 10, 1, 100", // It trickles from the start.
+    "8000, 10, 1, 150", // It starts well, and then trickles.
+    "8000, 0, 1, 150", // It starts well, and then falls silent.
+    "1, 1000, 0, 110", // It is only slower than most.
+    "9900, 10, 0, 110", // It trickles, but is nearly done.
+  })
+  void hedgesTheRestOfAGetThatTrickles(int promptBytes, int stepBytes, int hedges, int millis) {
+    RetryingStore uneven =
+        new RetryingStore(
+            tricklingAt(7, promptBytes, stepBytes), loop, new Random(1), Duration.ofSeconds(10));
+    downloader = new ChunkDownloader(uneven, loop, new ChunkDownloader.Options(64, CHUNK, 0, true));
+    downloadsRight(0, 20 * CHUNK);
+    downloadsRight(0, 20 * CHUNK);
+    long before = loop.nanoTime();
+    downloadsRight(7, CHUNK);
+    assertThat(uneven.stats().hedges()).isEqualTo(hedges);
+    assertThat(Duration.ofNanos(loop.nanoTime() - before)).isLessThan(Duration.ofMillis(millis));
+    assertThat(uneven.stats().downloadedBytes()).isBetween(41L * CHUNK, 41L * CHUNK + 50);
+  }
+
+  @Test
+  void theBandwidthLimitChargesReadsOntoTheHeapToo() {
+    downloader = downloader(8, CHUNK, false);
+    loop.await(retrying.read("k", 0, 2 * CHUNK));
+    loop.await(retrying.readAll("k", object.length));
+    downloadsRight(0, CHUNK);
+    assertThat(store.requests)
+        .map(request -> request.nanos() / 1_000_000_000)
+        .containsExactly(0L, 2L, 22L);
   }
 
   @Test

@@ -21,6 +21,8 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
+import software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider;
 import software.amazon.awssdk.awscore.exception.AwsErrorDetails;
 import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
 import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
@@ -36,7 +38,7 @@ import software.amazon.awssdk.services.s3.model.GetObjectResponse;
 import software.amazon.awssdk.services.s3.model.ListObjectsV2Request;
 import software.amazon.awssdk.services.s3.model.S3Exception;
 
-/** An S3 bucket, with credentials from the AWS default chain. */
+/** An S3 bucket. */
 public final class S3ObjectStore implements ObjectStore, AutoCloseable {
   /**
    * Where the bucket is.
@@ -70,18 +72,23 @@ public final class S3ObjectStore implements ObjectStore, AutoCloseable {
           });
 
   /**
-   * Prepares a client, without connecting.
+   * Prepares a client with credentials from the AWS default chain, without connecting.
    *
    * @throws StoreException if no region is given and the default chain knows none
    */
   public S3ObjectStore(Options options) {
+    this(options, DefaultCredentialsProvider.builder().build());
+  }
 
+  /** Takes credentials from a provider, which it closes in the end if that can be closed. */
+  public S3ObjectStore(Options options, AwsCredentialsProvider credentials) {
     S3AsyncClientBuilder builder =
         S3AsyncClient.builder()
             .httpClientBuilder(
                 NettyNioAsyncHttpClient.builder()
                     .maxConcurrency(options.maxConnections())
                     .eventLoopGroup(sockets))
+            .credentialsProvider(credentials)
             .asyncConfiguration(
                 async ->
                     async.advancedOption(
