@@ -1,5 +1,6 @@
 package dev.outrider.http;
 
+import dev.outrider.download.StoreException;
 import dev.outrider.engine.FailureKind;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerResponse;
@@ -38,14 +39,20 @@ final class ApiError extends RuntimeException {
       case CORRUPT -> new ApiError(502, "corrupt", message);
       case UNSUPPORTED -> new ApiError(501, "unsupported", message);
       case TOO_LARGE -> new ApiError(507, "too_large", message + "; raise prefetch.memory.budget");
-      case REFUSED, UNAVAILABLE -> new ApiError(503, "store_unavailable", message);
+      case REFUSED -> storeUnavailable("refused", message);
+      case UNAVAILABLE ->
+          storeUnavailable(StoreException.isThrottled(failure) ? "throttled" : "slow", message);
       case OVERLOADED -> new ApiError(503, "overloaded", message);
       case INTERNAL ->
           new ApiError(500, "internal", "a bug in the sidecar; its log has the details");
     };
   }
 
-  ApiError with(String field, long value) {
+  private static ApiError storeUnavailable(String reason, @Nullable String message) {
+    return new ApiError(503, "store_unavailable", message).with("reason", reason);
+  }
+
+  ApiError with(String field, Object value) {
     body.put(field, value);
     return this;
   }

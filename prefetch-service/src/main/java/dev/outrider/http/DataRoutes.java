@@ -146,7 +146,7 @@ public final class DataRoutes {
       IndexKind kind = Parameters.index(path.group("index"));
       answer(
           exchange,
-          engine.index(segment, kind, null),
+          engine.index(segment, kind, Parameters.patience(exchange.request)),
           index ->
               exchange.send(
                   200,
@@ -162,7 +162,12 @@ public final class DataRoutes {
       answer(
           exchange,
           engine.read(
-              new RangeRequest(segment, range.from(), range.to() - range.from(), lone, null)),
+              new RangeRequest(
+                  segment,
+                  range.from(),
+                  range.to() - range.from(),
+                  lone,
+                  Parameters.patience(exchange.request))),
           outcome -> sendRange(exchange, range.from(), outcome));
     } else if (path.group("fetch") != null) {
       answer(

@@ -8,6 +8,7 @@ import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentKey;
 import io.vertx.core.MultiMap;
 import io.vertx.core.http.HttpServerRequest;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** Parses what a request asks for, and refuses anything doubtful by name. */
 final class Parameters {
   private static final long DEFAULT_MAX_BYTES = 1 << 20;
+  private static final String DEADLINE = "Outrider-Deadline-Ms";
   private static final List<String> FETCH =
       List.of("offset", "maxBytes", "lastFetchedEpoch", "onGap");
   private static final Pattern RANGE = Pattern.compile("(?i)bytes=(\\d{1,19})-(\\d{1,19})?");
@@ -71,6 +73,14 @@ final class Parameters {
       throw ApiError.badRequest("Outrider-Read-Ahead: expected on or off");
     }
     return "off".equalsIgnoreCase(readAhead);
+  }
+
+  /** Returns how long the caller will wait for its answer; null if it does not say. */
+  static @Nullable Duration patience(HttpServerRequest request) {
+    String millis = request.getHeader(DEADLINE);
+    return millis == null
+        ? null
+        : Duration.ofMillis(number(DEADLINE, millis, 1, Integer.MAX_VALUE));
   }
 
   static FetchRequest fetch(LogId log, HttpServerRequest request) {
