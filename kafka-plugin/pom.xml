@@ -9,12 +9,19 @@
   </parent>
 
   <artifactId>kafka-plugin</artifactId>
-  <description>A Kafka RemoteStorageManager that reads through the sidecar</description>
+  <description>A Kafka RemoteStorageManager that reads ahead, through the sidecar or by itself</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.outrider</groupId>
-      <artifactId>read-engine</artifactId>
+      <artifactId>engine-settings</artifactId>
+      <exclusions>
+        <!-- The SDK's credential providers look for the one blocking HTTP client, which is Apache's. -->
+        <exclusion>
+          <groupId>software.amazon.awssdk</groupId>
+          <artifactId>url-connection-client</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>software.amazon.awssdk</groupId>

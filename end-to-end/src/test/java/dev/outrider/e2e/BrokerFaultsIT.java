@@ -102,8 +102,7 @@ class BrokerFaultsIT {
     bucket = s3.newBucket().behind(model);
     sidecarPort = FreePorts.next();
     pluginSettings = bucket.pluginSettings();
-    pluginSettings.putAll(
-        Map.of("sidecar.url", "http://127.0.0.1:" + sidecarPort, "sidecar.timeout.ms", "10000"));
+    pluginSettings.putAll(Map.of("sidecar.url", "http://127.0.0.1:" + sidecarPort));
     broker =
         new ForkedBroker(
             root.resolve(version),

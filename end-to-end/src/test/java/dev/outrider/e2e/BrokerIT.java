@@ -59,14 +59,7 @@ class BrokerIT {
     sidecarSettings.put("s3.prefix", "cluster/");
     sidecar = new ForkedSidecar(root.resolve("sidecar"), sidecarSettings);
     Map<String, String> plugin = bucket.pluginSettings();
-    plugin.putAll(
-        Map.of(
-            "sidecar.url",
-            sidecar.dataUrl().toString(),
-            "sidecar.timeout.ms",
-            "60000",
-            "key.prefix",
-            "cluster/"));
+    plugin.putAll(Map.of("sidecar.url", sidecar.dataUrl().toString(), "key.prefix", "cluster/"));
     broker = new ForkedBroker(root.resolve("kafka"), Consumers.QUICK_JVM);
     broker.configurePlugin(plugin);
     broker.start();

@@ -72,8 +72,7 @@ class LeaderChangeIT {
   private ForkedBroker join(int id, Bucket bucket, ForkedSidecar sidecar) throws Exception {
     ForkedBroker broker = controller.peer(root.resolve(Integer.toString(id)), id);
     Map<String, String> plugin = bucket.pluginSettings();
-    plugin.putAll(
-        Map.of("sidecar.url", sidecar.dataUrl().toString(), "sidecar.timeout.ms", "60000"));
+    plugin.putAll(Map.of("sidecar.url", sidecar.dataUrl().toString()));
     broker.configurePlugin(plugin);
     broker.start();
     return broker;

@@ -46,7 +46,8 @@ class ModulesIT {
     "batch-cache, ~cache ~memory ~format com.github.benmanes.caffeine",
     "metastore, ~metastore ~download ~loop ~memory ~format org.slf4j",
     "read-engine, ~engine ~metastore ~cache ~download ~loop ~memory ~format org.slf4j",
-    "kafka-plugin, ~kafka ~format ~setup software.amazon.awssdk io.vertx io.netty io.github.bucket4j org.apache.kafka org.slf4j",
+    "engine-settings, ~settings ~engine ~download ~format ~setup",
+    "kafka-plugin, ~kafka ~settings ~engine ~metastore ~download ~loop ~memory ~format ~setup software.amazon.awssdk io.vertx io.netty io.github.bucket4j org.apache.kafka org.slf4j",
   })
   void aModuleUsesOnlyWhatItMay(String module, String allowed) {
     classes()
@@ -71,6 +72,18 @@ class ModulesIT {
         .dependOnClassesThat()
         .resideInAnyPackage("software.amazon..", "io.netty..")
         .check(classesOf("chunk-downloader"));
+  }
+
+  /** The broker's threads run the rest of the plugin. */
+  @Test
+  void onlyThePluginsClassesOnTheEnginesLoopSeeTheEngineOrALease() {
+    noClasses()
+        .that()
+        .haveNameNotMatching(".*\\.(HostedEngine|Engines)(\\$.*)?")
+        .should()
+        .dependOnClassesThat()
+        .haveNameMatching(".*\\.(ReadEngine|Lease|RangeOutcome.*|Engines)")
+        .check(classesOf("kafka-plugin"));
   }
 
   @Test

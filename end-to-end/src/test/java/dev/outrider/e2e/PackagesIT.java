@@ -91,14 +91,7 @@ class PackagesIT {
             .contains("-Xmx512m", "-XX:MaxDirectMemorySize=1024m");
 
         Map<String, String> pluginSettings = bucket.pluginSettings();
-        pluginSettings.putAll(
-            Map.of(
-                "sidecar.url",
-                urls.group(1),
-                "sidecar.timeout.ms",
-                "60000",
-                "compression.enabled",
-                "true"));
+        pluginSettings.putAll(Map.of("sidecar.url", urls.group(1), "compression.enabled", "true"));
         broker.usePlugin("dev.outrider.kafka.OutriderRemoteStorageManager", plugin + "/*");
         broker.configurePlugin(pluginSettings);
         broker.start();
@@ -152,6 +145,11 @@ class PackagesIT {
   void thePluginLeavesKafkaAndLoggingToTheBroker() throws IOException {
     assertThat(Folders.files(plugin))
         .contains("kafka-plugin-" + VERSION + ".jar")
-        .noneMatch(jar -> jar.matches("(kafka-(clients|storage|server)|slf4j|logback).*"));
+        .noneMatch(
+            jar ->
+                jar.matches("(kafka-(clients|storage|server)|slf4j|logback|picocli|micrometer).*"))
+        .filteredOn(jar -> jar.matches("(apache5?|url-connection|aws-crt)-client-.*"))
+        .as("the SDK's blocking HTTP clients")
+        .hasSize(1);
   }
 }

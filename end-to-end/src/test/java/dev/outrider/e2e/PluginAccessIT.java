@@ -104,7 +104,7 @@ class PluginAccessIT extends PluginFixture {
   void aConnectionThatFallsSilentIsNotUsedAgain() throws Exception {
     startSidecar();
     try (Relay relay = new Relay(0, sidecar.dataUrl().getPort())) {
-      configure(false, Map.of("sidecar.url", relay.url().toString(), "sidecar.timeout.ms", "2000"));
+      configure(false, Map.of("sidecar.url", relay.url().toString()));
       Segment segment = copy(synthetic(30, 100_000));
       relay.hangAfter(500_000);
       Await.until(

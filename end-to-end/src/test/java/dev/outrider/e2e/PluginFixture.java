@@ -93,7 +93,6 @@ abstract class PluginFixture {
     if (withSidecar) {
       startSidecar();
       settings.put("sidecar.url", sidecar.dataUrl().toString());
-      settings.put("sidecar.timeout.ms", "60000");
     }
     settings.putAll(more);
     plugin.configure(settings);

@@ -165,8 +165,7 @@ class PluginIT extends PluginFixture {
     InputStream stream;
     try (ForkedSidecar first = new ForkedSidecar(folder, settings)) {
       settings.put("http.port", Integer.toString(first.dataUrl().getPort()));
-      configure(
-          false, Map.of("sidecar.url", first.dataUrl().toString(), "sidecar.timeout.ms", "60000"));
+      configure(false, Map.of("sidecar.url", first.dataUrl().toString()));
       stream = plugin.fetchLogSegment(copy(segment).metadata(), 0);
       read.writeBytes(stream.readNBytes(2_500_001));
       assertThat(first.metric("outrider_delivered_bytes_total")).isGreaterThan(2_500_000);

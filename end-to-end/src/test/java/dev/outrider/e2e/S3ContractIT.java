@@ -203,8 +203,7 @@ class S3ContractIT {
             new ForkedSidecar(folder.resolve("sidecar"), bucket.sidecarSettings());
         ForkedBroker broker = new ForkedBroker(folder.resolve("kafka"), Consumers.QUICK_JVM)) {
       Map<String, String> settings = bucket.pluginSettings();
-      settings.putAll(
-          Map.of("sidecar.url", sidecar.dataUrl().toString(), "sidecar.timeout.ms", "60000"));
+      settings.putAll(Map.of("sidecar.url", sidecar.dataUrl().toString()));
       broker.configurePlugin(settings);
       broker.start();
       try (KafkaClients kafka = new KafkaClients(broker.bootstrapServers())) {

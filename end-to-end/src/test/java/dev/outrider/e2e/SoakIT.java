@@ -144,8 +144,7 @@ class SoakIT {
             "5s"));
     sidecar = new ForkedSidecar(folder.resolve("sidecar"), settings);
     Map<String, String> plugin = bucket.pluginSettings();
-    plugin.putAll(
-        Map.of("sidecar.url", sidecar.dataUrl().toString(), "sidecar.timeout.ms", "3000"));
+    plugin.putAll(Map.of("sidecar.url", sidecar.dataUrl().toString()));
     broker = new ForkedBroker(folder.resolve("kafka"), Consumers.QUICK_JVM);
     broker.configurePlugin(plugin);
     broker.start();

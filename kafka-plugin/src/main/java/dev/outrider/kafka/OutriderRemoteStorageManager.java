@@ -9,8 +9,10 @@ import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentInfo;
 import dev.outrider.format.SegmentKey;
+import io.netty.util.internal.PlatformDependent;
 import java.io.IOException;
 import java.io.InputStream;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -26,11 +28,15 @@ import software.amazon.awssdk.core.exception.SdkException;
 
 /** The class to name in the broker's {@code remote.log.storage.manager.class.name}. */
 public final class OutriderRemoteStorageManager implements RemoteStorageManager {
+  /** How long the sidecar must have served every read before the engine gives its memory back. */
+  private static final Duration ENGINE_LINGER = Duration.ofSeconds(30);
+
   private record Parts(
       BucketLayout layout,
       S3Bucket bucket,
       SegmentStore store,
       SegmentSource source,
+      EngineSource engine,
       @Nullable SidecarClient sidecar,
       PluginStats stats) {}
 
@@ -40,26 +46,39 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
   /** The broker calls this, and then {@link #configure}. */
   public OutriderRemoteStorageManager() {}
 
-  /** Checks the settings. It connects to nothing, so neither S3 nor the sidecar need be up. */
+  /** Checks the settings. It waits for no connection, so neither S3 nor the sidecar need be up. */
   @Override
   public void configure(Map<String, ?> configs) {
     PluginSettings settings = new PluginSettings(configs);
     BucketLayout layout =
         new BucketLayout(Objects.requireNonNullElse(settings.text(PluginSettings.KEY_PREFIX), ""));
     Encryption encryption = new Encryption(settings);
+    EngineSetup setup =
+        EngineSetup.of(settings, layout, encryption.ring(), PlatformDependent.maxDirectMemory());
     PluginStats stats = new PluginStats();
     S3Bucket bucket = new S3Bucket(settings);
-    SegmentSource direct = new DirectSource(bucket, encryption.ring(), stats);
+    EngineSource engine = new EngineSource(setup, bucket, stats);
     SidecarClient sidecar =
         settings.text(PluginSettings.SIDECAR_URL) == null ? null : new SidecarClient(settings);
     close();
     stats.register();
+    if (sidecar != null) {
+      Periodic.run(
+          sidecar.loop(),
+          Duration.ofSeconds(1),
+          () -> {
+            if (!sidecar.isAway()) {
+              engine.stopIfUnusedFor(ENGINE_LINGER);
+            }
+          });
+    }
     parts =
         new Parts(
             layout,
             bucket,
             new SegmentStore(bucket, layout, encryption, settings),
-            sidecar == null ? direct : new SidecarSource(sidecar, direct, layout, stats),
+            sidecar == null ? engine : new SidecarSource(sidecar, engine, layout, stats),
+            engine,
             sidecar,
             stats);
   }
@@ -159,6 +178,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
       if (closing.sidecar() != null) {
         closing.sidecar().close();
       }
+      closing.engine().close();
       closing.bucket().close();
       closing.stats().close();
     }

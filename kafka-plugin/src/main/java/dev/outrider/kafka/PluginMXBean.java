@@ -7,8 +7,12 @@ package dev.outrider.kafka;
 public interface PluginMXBean {
   long getSidecarReads();
 
+  /** Returns the reads that went to the engine inside the broker. */
   long getDirectReads();
 
-  /** Returns 1 if the sidecar was away, or refused, at the last read or ping; otherwise 0. */
+  /** Returns 1 if the sidecar is away, or refused the last read; otherwise 0. */
   int getFallingBack();
+
+  /** Returns the direct memory that the engine inside the broker holds. */
+  long getEngineMemoryBytes();
 }

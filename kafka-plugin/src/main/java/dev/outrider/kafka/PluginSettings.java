@@ -3,6 +3,7 @@ package dev.outrider.kafka;
 import static java.util.Objects.requireNonNull;
 
 import dev.outrider.format.PieceIndex;
+import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.Quotes;
 import dev.outrider.setup.Spelling;
 import java.net.URI;
@@ -14,9 +15,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
@@ -62,8 +66,15 @@ final class PluginSettings {
   static final String CREDENTIALS_FILE = "storage.aws.credentials.file";
   static final String CHECKSUMS = "storage.aws.checksum.check.enabled";
 
+  static final String PREFIX = "rsm.config.";
+
   private static final Logger LOG = LoggerFactory.getLogger(PluginSettings.class);
-  private static final String PREFIX = "rsm.config.";
+
+  /** The engine's settings that apply here. The others are for reads by offset. */
+  static final List<String> PREFETCH =
+      EngineSettings.byName().keySet().stream()
+          .filter(name -> name.startsWith("prefetch."))
+          .toList();
 
   /** S3 refuses smaller parts. */
   private static final int MIN_PART_BYTES = 5 << 20;
@@ -101,6 +112,10 @@ final class PluginSettings {
           key(CREDENTIALS_FILE, ConfigDef.Type.STRING, null),
           key(CHECKSUMS, ConfigDef.Type.BOOLEAN, false));
 
+  private static final Set<String> NAMES =
+      Stream.concat(DEFINITION.names().stream(), PREFETCH.stream())
+          .collect(Collectors.toCollection(TreeSet::new));
+
   /** Settings of Aiven's plugin, with the only values at which they ask for nothing more. */
   private static final Map<String, String> HARMLESS_ONLY_AS =
       Map.of(
@@ -111,7 +126,7 @@ final class PluginSettings {
   /** The broker adds settings of its own, so only these namespaces are known to be ours. */
   private static final Pattern OURS =
       Pattern.compile(
-          "(sidecar|key|chunk|compression|encryption|storage|upload|custom|segment)\\b.*");
+          "(sidecar|prefetch|key|chunk|compression|encryption|storage|upload|custom|segment)\\b.*");
 
   private static final Pattern UNSUPPORTED =
       Pattern.compile("(iceberg|structure|storage\\.(gcs|azure|root|overwrite|proxy))\\b.*");
@@ -131,7 +146,7 @@ final class PluginSettings {
     refuseUnknown(given);
     values = new HashMap<>(DEFINITION.parse(given));
     given.keySet().stream()
-        .filter(KEY_FILE.asMatchPredicate())
+        .filter(KEY_FILE.asMatchPredicate().or(PREFETCH::contains))
         .forEach(name -> values.put(name, String.valueOf(given.get(name))));
     checkBucket();
     checkTransformations();
@@ -198,14 +213,13 @@ final class PluginSettings {
         throw invalid(name, "asks for something that Outrider does not support; remove it");
       }
       if (harmless != null
-          || DEFINITION.names().contains(name)
+          || NAMES.contains(name)
           || KEY_FILE.matcher(name).matches()
           || FROM_BROKER.matcher(name).matches()) {
         continue;
       }
       boolean ours = OURS.matcher(name).matches() && !name.equals("key.prefix.mask");
-      String meant =
-          Spelling.closest(name, DEFINITION.names(), ours ? Math.max(2, name.length() / 3) : 2);
+      String meant = Spelling.closest(name, NAMES, ours ? Math.max(2, name.length() / 3) : 2);
       if (ours || meant != null) {
         throw invalid(
             name,
@@ -228,6 +242,13 @@ final class PluginSettings {
     Object value = values.get(name);
     String text = value instanceof Password password ? password.value() : (String) value;
     return text == null || text.isEmpty() ? null : text;
+  }
+
+  /** Returns the {@code prefetch.*} settings that are set, as they were written. */
+  Map<String, String> prefetch() {
+    return PREFETCH.stream()
+        .filter(this::isSet)
+        .collect(Collectors.toMap(name -> name, name -> String.valueOf(values.get(name))));
   }
 
   /** Returns the name of the setting for the "public" or "private" key of a pair. */

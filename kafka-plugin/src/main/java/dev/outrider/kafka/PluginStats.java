@@ -14,7 +14,9 @@ final class PluginStats implements PluginMXBean, AutoCloseable {
 
   final LongAdder sidecarReads = new LongAdder();
   final LongAdder directReads = new LongAdder();
-  volatile boolean fallingBack;
+  final FreeableSlabs slabs = new FreeableSlabs();
+  volatile boolean sidecarAway;
+  volatile boolean sidecarRefused;
   private volatile boolean registered;
 
   void register() {
@@ -38,7 +40,12 @@ final class PluginStats implements PluginMXBean, AutoCloseable {
 
   @Override
   public int getFallingBack() {
-    return fallingBack ? 1 : 0;
+    return sidecarAway || sidecarRefused ? 1 : 0;
+  }
+
+  @Override
+  public long getEngineMemoryBytes() {
+    return slabs.allocatedBytes();
   }
 
   @Override

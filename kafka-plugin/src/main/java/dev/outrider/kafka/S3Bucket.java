@@ -2,29 +2,32 @@ package dev.outrider.kafka;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.outrider.format.ByteRange;
-import dev.outrider.format.CorruptException;
+import dev.outrider.download.s3.S3ObjectStore;
 import io.github.bucket4j.BlockingBucket;
 import io.github.bucket4j.Bucket;
-import java.io.EOFException;
-import java.io.IOException;
+import java.net.URI;
 import java.time.Duration;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
 import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
-import software.amazon.awssdk.core.exception.RetryableException;
 import software.amazon.awssdk.services.s3.S3Client;
-import software.amazon.awssdk.services.s3.model.GetObjectRequest;
-import software.amazon.awssdk.services.s3.model.GetObjectResponse;
 import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
 
-/** Blocking access to the bucket, each call with a deadline. It throws the SDK's exceptions. */
+/** Blocking uploads and deletes, each with a deadline. It throws the SDK's exceptions. */
 final class S3Bucket implements AutoCloseable {
+  /** The default for a read or a delete. An upload gets longer, as it only has to get done. */
+  static final Duration CALL_TIMEOUT = Duration.ofSeconds(30);
+
+  static final Duration ATTEMPT_TIMEOUT = Duration.ofSeconds(10);
+
+  private final AwsCredentialsProvider credentials;
+  private final @Nullable URI endpoint;
+  private final boolean pathStyle;
   private final S3Client client;
   private final String name;
   private final int partBytes;
   private final @Nullable String storageClass;
-  private final AwsRequestOverrideConfiguration readDeadlines;
+  private final AwsRequestOverrideConfiguration deleteDeadlines;
   private final AwsRequestOverrideConfiguration writeDeadlines;
   private final @Nullable BlockingBucket uploadRate;
 
@@ -32,14 +35,16 @@ final class S3Bucket implements AutoCloseable {
     name = requireNonNull(settings.text(PluginSettings.BUCKET));
     partBytes = settings.number(PluginSettings.PART_SIZE);
     storageClass = settings.text(PluginSettings.STORAGE_CLASS);
-    // A read holds one of the broker's few reader threads; an upload only has to get done.
-    readDeadlines = deadlines(settings, Duration.ofSeconds(30), Duration.ofSeconds(10));
+    deleteDeadlines = deadlines(settings, CALL_TIMEOUT, ATTEMPT_TIMEOUT);
     writeDeadlines = deadlines(settings, Duration.ofMinutes(5), Duration.ofMinutes(1));
     uploadRate =
         settings.isSet(PluginSettings.UPLOAD_RATE)
             ? rateOf(settings.number(PluginSettings.UPLOAD_RATE))
             : null;
-    client = S3Clients.create(settings);
+    endpoint = S3Clients.endpoint(settings);
+    pathStyle = settings.flag(PluginSettings.PATH_STYLE);
+    credentials = S3Clients.credentials(settings);
+    client = S3Clients.create(settings, credentials);
   }
 
   /**
@@ -63,61 +68,17 @@ final class S3Bucket implements AutoCloseable {
         .build();
   }
 
-  /** Returns a whole object, which is corrupt if it has more than {@code maxBytes}. */
-  byte[] readAll(String key, long maxBytes) {
-    return get(
-        request(key).build(),
-        response -> {
-          if (response.contentLength() > maxBytes) {
-            throw new CorruptException(
-                "it has " + response.contentLength() + " bytes, expected at most " + maxBytes);
-          }
-        });
-  }
-
-  /** Returns exactly the bytes of a range. */
-  byte[] read(String key, ByteRange range) {
-    String wanted = range.from() + "-" + (range.to() - 1);
-    return get(
-        request(key).range("bytes=" + wanted).build(),
-        response -> {
-          String sent = response.contentRange();
-          boolean startsRight =
-              sent == null ? range.from() == 0 : sent.startsWith("bytes " + range.from() + "-");
-          if (!startsRight || response.contentLength() != range.length()) {
-            throw RetryableException.create(
-                "asked for the bytes "
-                    + wanted
-                    + ", got "
-                    + (sent == null ? "the whole object" : sent));
-          }
-        });
-  }
-
-  private GetObjectRequest.Builder request(String key) {
-    return GetObjectRequest.builder().bucket(name).key(key).overrideConfiguration(readDeadlines);
-  }
-
-  /** Reads the body inside the SDK's call, so that its deadlines and retries cover the body too. */
-  private byte[] get(GetObjectRequest request, Consumer<GetObjectResponse> check) {
-    return client.getObject(
-        request,
-        (response, body) -> {
-          try {
-            check.accept(response);
-            byte[] bytes = new byte[Math.toIntExact(response.contentLength())];
-            if (body.readNBytes(bytes, 0, bytes.length) < bytes.length) {
-              throw new EOFException();
-            }
-            return bytes;
-          } catch (IOException e) {
-            throw RetryableException.create("the body was cut short", e);
-          } catch (RuntimeException e) {
-            // Or closing the stream would download all the rest.
-            body.abort();
-            throw e;
-          }
-        });
+  /** Opens a client of its own for an engine, with the same address and credentials. */
+  S3ObjectStore openForReading(int maxConnections) {
+    return new S3ObjectStore(
+        new S3ObjectStore.Options(
+            name,
+            client.serviceClientConfiguration().region().id(),
+            endpoint,
+            pathStyle,
+            maxConnections),
+        // Not the provider itself, which would be closed with that client while uploads need it.
+        credentials::resolveCredentials);
   }
 
   /** Starts an object, which replaces any other of that key once it is completed. */
@@ -130,7 +91,7 @@ final class S3Bucket implements AutoCloseable {
   void delete(String key) {
     try {
       client.deleteObject(
-          delete -> delete.bucket(name).key(key).overrideConfiguration(readDeadlines));
+          delete -> delete.bucket(name).key(key).overrideConfiguration(deleteDeadlines));
     } catch (NoSuchKeyException absent) {
       // S3 answers 204 for this, but some compatible stores answer 404.
     }

@@ -3,6 +3,7 @@ package dev.outrider.kafka;
 import static java.util.Objects.requireNonNull;
 
 import java.net.URI;
+import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
 import software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider;
 import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
@@ -22,13 +23,13 @@ final class S3Clients {
 
   private S3Clients() {}
 
-  static S3Client create(PluginSettings settings) {
+  static S3Client create(PluginSettings settings, AwsCredentialsProvider credentials) {
     // The SDK's default checksums break some S3-compatible stores.
     boolean checksums = settings.flag(PluginSettings.CHECKSUMS);
     S3ClientBuilder builder =
         S3Client.builder()
             .httpClientBuilder(Apache5HttpClient.builder().maxConnections(MAX_CONNECTIONS))
-            .credentialsProvider(credentials(settings))
+            .credentialsProvider(credentials)
             .forcePathStyle(settings.flag(PluginSettings.PATH_STYLE))
             .requestChecksumCalculation(
                 checksums
@@ -41,8 +42,7 @@ final class S3Clients {
     if (settings.flag(PluginSettings.LEGACY_MD5)) {
       builder.addPlugin(LegacyMd5Plugin.create());
     }
-    URI endpoint =
-        settings.url(PluginSettings.ENDPOINT, "https?://.*", "https://s3.example.com:9000");
+    URI endpoint = endpoint(settings);
     if (endpoint != null) {
       builder.endpointOverride(endpoint);
     }
@@ -59,7 +59,11 @@ final class S3Clients {
     }
   }
 
-  private static AwsCredentialsProvider credentials(PluginSettings settings) {
+  static @Nullable URI endpoint(PluginSettings settings) {
+    return settings.url(PluginSettings.ENDPOINT, "https?://.*", "https://s3.example.com:9000");
+  }
+
+  static AwsCredentialsProvider credentials(PluginSettings settings) {
     String accessKey = settings.text(PluginSettings.ACCESS_KEY);
     String secretKey = settings.text(PluginSettings.SECRET_KEY);
     String token = settings.text(PluginSettings.SESSION_TOKEN);

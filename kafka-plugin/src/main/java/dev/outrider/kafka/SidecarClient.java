@@ -1,36 +1,29 @@
 package dev.outrider.kafka;
 
-import io.vertx.core.Context;
-import io.vertx.core.Future;
-import io.vertx.core.MultiMap;
-import io.vertx.core.Vertx;
-import io.vertx.core.VertxOptions;
-import io.vertx.core.buffer.Buffer;
-import io.vertx.core.file.FileSystemOptions;
+import dev.outrider.kafka.SidecarConnection.Response;
+import dev.outrider.loop.EventLoop;
+import dev.outrider.loop.vertx.VertxLoop;
 import io.vertx.core.http.HttpClientAgent;
 import io.vertx.core.http.HttpClientOptions;
-import io.vertx.core.http.HttpClientRequest;
-import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpConnectOptions;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpVersion;
 import io.vertx.core.http.RequestOptions;
-import io.vertx.core.internal.buffer.BufferInternal;
 import java.io.IOException;
-import java.io.InterruptedIOException;
-import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** One shared HTTP/2 connection to the sidecar, with blocking requests that have a deadline. */
+/**
+ * Keeps one connection to the sidecar, from the broker's start on and while nothing is read, and
+ * knows by that whether the sidecar is away. Any thread may call.
+ */
 final class SidecarClient implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(SidecarClient.class);
+
   /** Room for the largest range, so that a response never waits for a window update. */
   private static final int STREAM_WINDOW_BYTES = 16 << 20;
 
@@ -38,152 +31,153 @@ final class SidecarClient implements AutoCloseable {
   private static final int FRAME_BYTES = 256 << 10;
   private static final Duration TOKEN_INTERVAL = Duration.ofSeconds(5);
 
-  record Response(int status, MultiMap headers, List<ByteBuffer> body) {}
+  /** With the next, a frozen sidecar is given up after a second and a half. */
+  private static final Duration TICK = Duration.ofMillis(250);
 
-  private final Vertx vertx =
-      Vertx.vertx(
-          new VertxOptions()
-              .setEventLoopPoolSize(1)
-              .setUseDaemonThread(true)
-              .setFileSystemOptions(
-                  new FileSystemOptions()
-                      .setClassPathResolvingEnabled(false)
-                      .setFileCachingEnabled(false)));
-  private final Context context = vertx.getOrCreateContext();
+  private static final int MAX_SILENT_TICKS = 6;
+
+  /** No read waits for a sidecar that is away, so a new connection to it may take longer. */
+  private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
+
+  private static final Duration RECONNECT_PAUSE = Duration.ofSeconds(1);
+
+  /**
+   * A request that nobody waits for any more is left to finish, because too many resets would close
+   * the connection. This is longer than a sidecar that ignores the deadline takes by default.
+   */
+  private static final Duration ABANDON_MARGIN = Duration.ofMinutes(1);
+
+  private final VertxLoop loop = VertxLoop.daemon();
   private final SidecarAddress address;
-  private final Duration timeout;
-  private volatile HttpClientAgent client;
+  private final Duration tick;
+  private Runnable onChange = () -> {};
+  private @Nullable HttpClientAgent client;
+  private @Nullable SidecarConnection connection;
+  private volatile boolean away;
+  private volatile boolean closed;
 
   SidecarClient(PluginSettings settings) {
     try {
-      address = new SidecarAddress(settings, vertx);
+      address = new SidecarAddress(settings, loop.vertx());
     } catch (RuntimeException e) {
-      vertx.close();
+      loop.close();
       throw e;
     }
-    timeout = address.timeout;
-    client = newClient(vertx, address);
-    every(TOKEN_INTERVAL, address::rereadToken);
+    // A frozen sidecar must be found out before a request to it counts as merely late.
+    Duration share = address.timeout.dividedBy(MAX_SILENT_TICKS + 2);
+    tick = Duration.ofMillis(Math.max(1, Math.min(TICK.toMillis(), share.toMillis())));
   }
 
-  private static HttpClientAgent newClient(Vertx vertx, SidecarAddress address) {
+  /** Connects, and runs {@code onChange} whenever the sidecar has gone or come back. */
+  void start(Runnable onChange) {
+    this.onChange = onChange;
+    loop.execute(this::connect);
+    Periodic.run(loop, tick, this::tick);
+    Periodic.run(loop, TOKEN_INTERVAL, address::rereadToken);
+  }
+
+  EventLoop loop() {
+    return loop;
+  }
+
+  boolean isAway() {
+    return away;
+  }
+
+  /** Returns how long a read waits for its answer. */
+  Duration timeout() {
+    return address.timeout;
+  }
+
+  /** Sends a request. The future has the whole response, or fails once the sidecar is away. */
+  CompletableFuture<Response> send(HttpMethod method, String path, Map<String, String> headers) {
+    long deadlineMillis = Math.max(1, address.timeout.toMillis() * 4 / 5);
+    RequestOptions request =
+        new RequestOptions()
+            .setMethod(method)
+            .setURI(path)
+            .setIdleTimeout(address.timeout.plus(ABANDON_MARGIN).toMillis())
+            .putHeader("Outrider-Deadline-Ms", Long.toString(deadlineMillis));
+    String token = address.token();
+    if (token != null) {
+      request.putHeader("Authorization", "Bearer " + token);
+    }
+    headers.forEach(request::putHeader);
+    CompletableFuture<Response> answer = new CompletableFuture<>();
+    // On the loop from the first step, so that no piece of a body can come before its handler.
+    loop.execute(
+        () -> {
+          if (connection == null || away) {
+            answer.completeExceptionally(new IOException("it is away"));
+          } else {
+            connection.send(request, answer);
+          }
+        });
+    return answer;
+  }
+
+  private void tick() {
+    if (connection != null) {
+      connection.tick(away ? (int) CONNECT_TIMEOUT.dividedBy(tick) : MAX_SILENT_TICKS);
+    }
+  }
+
+  private void connect() {
     HttpClientOptions options =
         address
             .options()
             .setProtocolVersion(HttpVersion.HTTP_2)
             .setHttp2ClearTextUpgrade(false)
-            .setHttp2ConnectionWindowSize(CONNECTION_WINDOW_BYTES)
-            .setConnectTimeout((int) address.timeout.toMillis());
+            .setHttp2ConnectionWindowSize(CONNECTION_WINDOW_BYTES);
     options
         .getInitialSettings()
         .setInitialWindowSize(STREAM_WINDOW_BYTES)
         .setMaxFrameSize(FRAME_BYTES);
-    return vertx.createHttpClient(options);
-  }
-
-  /**
-   * Gives the connection up. One whose other end has vanished would otherwise be used again for
-   * minutes.
-   */
-  void disconnect() {
-    HttpClientAgent old = client;
-    client = newClient(vertx, address);
-    old.close();
-  }
-
-  /** Sends a request. The future has the whole response. */
-  CompletableFuture<Response> send(HttpMethod method, String path, Map<String, String> headers) {
-    RequestOptions options =
-        new RequestOptions()
-            .setServer(address.server)
-            .setMethod(method)
-            .setURI(path)
-            .setTimeout(timeout.toMillis());
-    String token = address.token();
-    if (token != null) {
-      options.putHeader("Authorization", "Bearer " + token);
+    if (client == null) {
+      client = loop.vertx().createHttpClient(options);
     }
-    headers.forEach(options::putHeader);
-    return onLoop(
-        () ->
-            client
-                .request(options)
-                .compose(HttpClientRequest::send)
-                .compose(SidecarClient::collect));
-  }
-
-  /**
-   * Waits for a response.
-   *
-   * @throws InterruptedIOException if this thread was interrupted. The request is left to finish,
-   *     because too many resets would close the connection for every thread.
-   */
-  Response await(CompletableFuture<Response> answer) throws IOException {
-    try {
-      return answer.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted while waiting for the sidecar");
-    } catch (TimeoutException e) {
-      throw new IOException(address + " did not answer within " + timeout.toMillis() + " ms", e);
-    } catch (ExecutionException e) {
-      throw new IOException(address + ": " + e.getCause(), e);
-    }
-  }
-
-  private static Future<Response> collect(HttpClientResponse response) {
-    List<ByteBuffer> body = new ArrayList<>();
-    // Vert.x has already copied each piece to the heap.
-    response.handler(piece -> body.add(((BufferInternal) piece).getByteBuf().nioBuffer()));
-    return response
-        .end()
-        .map(ended -> new Response(response.statusCode(), response.headers(), body));
-  }
-
-  /** Completes with whether the sidecar answers a ping on a new connection in time. */
-  CompletableFuture<Boolean> ping() {
-    HttpClientOptions defaults = address.options();
     HttpConnectOptions target =
         new HttpConnectOptions()
             .setServer(address.server)
-            .setHost(defaults.getDefaultHost())
-            .setPort(defaults.getDefaultPort());
-    long millis = timeout.toMillis();
-    return onLoop(
-            () ->
-                client
-                    .connect(target)
-                    .compose(
-                        connection ->
-                            connection
-                                .ping(Buffer.buffer(new byte[8]))
-                                .timeout(millis, TimeUnit.MILLISECONDS)
-                                .eventually(connection::close))
-                    .timeout(millis, TimeUnit.MILLISECONDS))
-        .handle((pong, failure) -> failure == null);
+            .setHost(options.getDefaultHost())
+            .setPort(options.getDefaultPort());
+    connection = new SidecarConnection(client, target, new Fate());
+    connection.watch();
   }
 
-  /**
-   * Runs on the loop from the first step, so that no piece of a body can come before its handler.
-   */
-  private <T> CompletableFuture<T> onLoop(Supplier<Future<T>> work) {
-    return CompletableFuture.supplyAsync(work, task -> context.runOnContext(turn -> task.run()))
-        .thenCompose(Future::toCompletionStage);
-  }
+  private final class Fate implements SidecarConnection.Listener {
+    @Override
+    public void ponged() {
+      if (away) {
+        away = false;
+        onChange.run();
+        LOG.info("The sidecar is back");
+      }
+    }
 
-  /** Runs a short task at an interval until this client is closed. */
-  void every(Duration interval, Runnable task) {
-    vertx.setPeriodic(interval.toMillis(), timer -> task.run());
+    @Override
+    public void lost(String why) {
+      if (closed) {
+        return;
+      }
+      if (!away) {
+        away = true;
+        onChange.run();
+        LOG.warn("Reading inside the broker until the sidecar at {} is back: {}", address, why);
+      }
+      // Only the client can close a socket whose handshake has not ended.
+      if (client != null && connection != null && !connection.wasRefused()) {
+        client.close();
+        client = null;
+      }
+      connection = null;
+      loop.schedule(RECONNECT_PAUSE, SidecarClient.this::connect);
+    }
   }
 
   @Override
   public void close() {
-    vertx
-        .close()
-        .toCompletionStage()
-        .toCompletableFuture()
-        .handle((closed, failure) -> true)
-        .completeOnTimeout(false, timeout.toMillis(), TimeUnit.MILLISECONDS)
-        .join();
+    closed = true;
+    loop.close();
   }
 }

@@ -5,16 +5,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.kafka.SidecarConnection.Response;
 import io.vertx.core.http.HttpMethod;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -23,15 +24,27 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reads through the sidecar, and from another source whenever the sidecar gives anything but the
- * bytes. Once it has failed to answer, reads do not wait for it again until it answers a ping.
+ * Reads through the sidecar, and from another source while the sidecar is away or refuses.
+ *
+ * <p>Slow is not dead. A read that the sidecar is merely late with fails, so that the broker asks
+ * again and finds what has been downloaded meanwhile. To read it elsewhere would download it twice,
+ * add to the load on a store that is already slow, and get round the sidecar's bandwidth limit.
  */
 final class SidecarSource implements SegmentSource {
   private static final Logger LOG = LoggerFactory.getLogger(SidecarSource.class);
   private static final Pattern CONTENT_RANGE =
       Pattern.compile("bytes (\\d{1,10})-(\\d{1,10})/(\\d{1,10})");
-  private static final Pattern NO_SUCH_INDEX = Pattern.compile("\"error\" *: *\"no_such_index\"");
-  private static final Duration PING_INTERVAL = Duration.ofSeconds(1);
+  private static final Pattern NO_SUCH_INDEX = field("error", "no_such_index");
+  private static final Pattern OVERLOADED = field("error", "overloaded");
+
+  // A sidecar that gives no reason may have been denied by S3, so its 503 counts as a refusal.
+  private static final Pattern SLOW = field("reason", "slow");
+  private static final Pattern THROTTLED = field("reason", "throttled");
+
+  /** Room for a message that names the longest key twice. */
+  private static final int MAX_ERROR_BYTES = 8 << 10;
+
+  private static final Duration EXPIRY_INTERVAL = Duration.ofSeconds(1);
   private static final long LOG_INTERVAL_NANOS = Duration.ofSeconds(30).toNanos();
 
   private final SidecarClient client;
@@ -39,10 +52,8 @@ final class SidecarSource implements SegmentSource {
   private final BucketLayout layout;
   private final PluginStats stats;
   private final RecentRanges<Sent> recent;
-  private final Map<String, CompletableFuture<SidecarClient.Response>> earlyIndexes =
-      new ConcurrentHashMap<>();
-  private final AtomicBoolean away = new AtomicBoolean();
-
+  private final EarlyIndexes<Response> indexes;
+  private final Detours detours;
   private final AtomicLong nextLogNanos = new AtomicLong(System.nanoTime());
 
   /**
@@ -55,9 +66,16 @@ final class SidecarSource implements SegmentSource {
     this.client = client;
     this.fallback = fallback;
     this.recent = new RecentRanges<>(new Ranges(), System::nanoTime);
-    client.every(RecentRanges.LIFETIME.dividedBy(4), recent::expire);
-    client.every(RecentRanges.LIFETIME, earlyIndexes::clear);
-    client.every(PING_INTERVAL, this::pingIfAway);
+    this.indexes = new EarlyIndexes<>(client.loop());
+    this.detours = new Detours(System::nanoTime, client.timeout());
+    Periodic.run(client.loop(), EXPIRY_INTERVAL, recent::expire);
+    Periodic.run(client.loop(), EXPIRY_INTERVAL, detours::expire);
+    client.start(
+        () -> {
+          detours.clear();
+          stats.sidecarAway = client.isAway();
+          stats.sidecarRefused = false;
+        });
   }
 
   @Override
@@ -66,12 +84,12 @@ final class SidecarSource implements SegmentSource {
     if (range == null) {
       return fallback.read(segment, ask);
     }
+    detours.progressed();
     served();
     return range;
   }
 
-  private record Sent(
-      SegmentKey segment, long from, CompletableFuture<SidecarClient.Response> response) {}
+  private record Sent(SegmentKey segment, long from, CompletableFuture<Response> response) {}
 
   private final class Ranges implements RecentRanges.Transport<Sent> {
     @Override
@@ -87,13 +105,12 @@ final class SidecarSource implements SegmentSource {
 
     @Override
     public @Nullable Range await(Sent request) throws IOException {
-      SidecarClient.Response response = SidecarSource.this.await(request.response());
+      Response response = SidecarSource.this.await(request.segment(), request.response());
       return response == null ? null : rangeOf(request, response);
     }
   }
 
-  private @Nullable Range rangeOf(Sent request, SidecarClient.Response response)
-      throws IOException {
+  private @Nullable Range rangeOf(Sent request, Response response) throws IOException {
     BuffersStream body = new BuffersStream(response.body());
     Matcher range = CONTENT_RANGE.matcher(String.valueOf(response.headers().get("Content-Range")));
     if (response.status() == 206
@@ -103,14 +120,14 @@ final class SidecarSource implements SegmentSource {
         && body.available() > 0) {
       return new Range(body, Integer.parseInt(range.group(3)));
     }
-    refused(request.segment, response.status(), text(body));
+    notServed(request.segment, response.status(), text(body));
     return null;
   }
 
   @Override
   public @Nullable InputStream index(StoredSegment segment, IndexKind kind) throws IOException {
-    SidecarClient.Response response =
-        serves(segment) ? await(requestIndex(segment.key(), kind)) : null;
+    SegmentKey key = segment.key();
+    Response response = serves(segment) ? await(key, requestIndex(key, kind)) : null;
     if (response != null) {
       BuffersStream body = new BuffersStream(response.body());
       if (response.status() == 200
@@ -123,29 +140,20 @@ final class SidecarSource implements SegmentSource {
         served();
         return null;
       }
-      refused(segment.key(), response.status(), error);
+      notServed(key, response.status(), error);
     }
     return fallback.index(segment, kind);
   }
 
-  /**
-   * On entering a segment the broker reads three indexes and then the data, one after another.
-   * Asking for all with the first makes that one round trip.
-   */
-  private CompletableFuture<SidecarClient.Response> requestIndex(
-      SegmentKey segment, IndexKind kind) {
-    CompletableFuture<SidecarClient.Response> early = earlyIndexes.remove(indexPath(segment, kind));
-    if (early != null && !early.isCompletedExceptionally()) {
-      return early;
-    }
-    CompletableFuture<SidecarClient.Response> response =
-        client.send(HttpMethod.GET, indexPath(segment, kind), Map.of());
-    if (kind == IndexKind.OFFSET) {
-      for (IndexKind next : List.of(IndexKind.TIMESTAMP, IndexKind.TRANSACTION)) {
-        earlyIndexes.put(
-            indexPath(segment, next),
-            client.send(HttpMethod.GET, indexPath(segment, next), Map.of()));
-      }
+  private CompletableFuture<Response> requestIndex(SegmentKey segment, IndexKind first) {
+    CompletableFuture<Response> response =
+        indexes.request(
+            segment,
+            first,
+            kind ->
+                client.send(
+                    HttpMethod.GET, path(segment) + "/indexes/" + kind.routeName(), Map.of()));
+    if (first == IndexKind.OFFSET) {
       recent.approaching(segment);
     }
     return response;
@@ -155,75 +163,90 @@ final class SidecarSource implements SegmentSource {
   public void notice(StoredSegment stored, boolean exists) {
     SegmentKey segment = stored.key();
     recent.forget(segment);
-    earlyIndexes.keySet().removeIf(index -> index.startsWith(path(segment)));
+    indexes.forget(segment);
+    detours.end(segment);
     fallback.notice(stored, exists);
     try {
       if (serves(stored)) {
-        await(client.send(exists ? HttpMethod.PUT : HttpMethod.DELETE, path(segment), Map.of()));
+        client
+            .send(exists ? HttpMethod.PUT : HttpMethod.DELETE, path(segment), Map.of())
+            .get(client.timeout().toMillis(), TimeUnit.MILLISECONDS);
       }
-    } catch (InterruptedIOException e) {
-      LOG.debug("Did not wait for the sidecar to take the notice of {}", segment, e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (ExecutionException | TimeoutException e) {
+      LOG.debug("The sidecar did not take the notice of {}", segment, e);
     }
   }
 
   private boolean serves(StoredSegment segment) {
-    return !away.get() && segment.isIn(layout);
+    return !client.isAway() && segment.isIn(layout) && !detours.covers(segment.key());
   }
 
   private void served() {
     stats.sidecarReads.increment();
-    stats.fallingBack = away.get();
+    stats.sidecarRefused = false;
   }
 
-  private void pingIfAway() {
-    if (away.get()) {
-      var unused = client.ping().thenAccept(this::pinged);
-    }
-  }
-
-  /** Returns null, and takes the sidecar to be away, if no whole response comes in time. */
-  private SidecarClient.@Nullable Response await(CompletableFuture<SidecarClient.Response> response)
-      throws InterruptedIOException {
+  /** Returns null if the read is for the fallback, and throws if the broker should ask again. */
+  private @Nullable Response await(SegmentKey segment, CompletableFuture<Response> response)
+      throws IOException {
+    long millis = client.timeout().toMillis();
     try {
-      return client.await(response);
-    } catch (InterruptedIOException e) {
-      throw e;
-    } catch (IOException e) {
-      stats.fallingBack = true;
-      if (away.compareAndSet(false, true)) {
-        client.disconnect();
-        LOG.warn("Reading straight from S3 until the sidecar is back: {}", e.getMessage());
-      }
-      return null;
+      return response.get(millis, TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted while waiting for the sidecar");
+    } catch (TimeoutException e) {
+      late(segment, "gave no answer within " + millis + " ms");
+    } catch (ExecutionException e) {
+      // The connection is lost, which the client has logged.
+      LOG.debug("A request for {} failed", segment, e);
+    }
+    return null;
+  }
+
+  /** Returns if the read is for the fallback, and throws if the broker should ask again. */
+  private void notServed(SegmentKey segment, int status, String body) throws IOException {
+    String what =
+        "answered "
+            + status
+            + " "
+            + (status >= 400 ? body : "with other bytes than were asked for");
+    if (status == 503 && THROTTLED.matcher(body).find()) {
+      detours.progressed();
+      late(segment, what);
+    } else if (status == 503 && (SLOW.matcher(body).find() || OVERLOADED.matcher(body).find())) {
+      late(segment, what);
+    } else {
+      refused(segment, what);
     }
   }
 
-  private void pinged(boolean answered) {
-    if (answered && away.compareAndSet(true, false)) {
-      stats.fallingBack = false;
-      LOG.info("The sidecar is back");
+  private void late(SegmentKey segment, String what) throws IOException {
+    if (!detours.late()) {
+      throw new IOException(
+          "the sidecar is late, and goes on downloading for the retry: it " + what);
     }
+    refused(segment, "has served nothing for " + Detours.STUCK.toSeconds() + " s, and " + what);
   }
 
-  private void refused(SegmentKey segment, int status, String body) {
-    stats.fallingBack = true;
+  private void refused(SegmentKey segment, String what) {
+    stats.sidecarRefused = true;
+    detours.begin(segment);
     long now = System.nanoTime();
     long next = nextLogNanos.get();
     if (now - next >= 0 && nextLogNanos.compareAndSet(next, now + LOG_INTERVAL_NANOS)) {
-      LOG.warn(
-          "Reading {} straight from S3, because the sidecar answered {} {}",
-          segment,
-          status,
-          status >= 400 ? body : "with other bytes than were asked for");
+      LOG.warn("Reading {} inside the broker, because the sidecar {}", segment, what);
     }
   }
 
-  private static String text(BuffersStream body) throws IOException {
-    return new String(body.readNBytes(1024), UTF_8).strip();
+  private static Pattern field(String name, String value) {
+    return Pattern.compile("\"" + name + "\" *: *\"" + value + "\"");
   }
 
-  private static String indexPath(SegmentKey segment, IndexKind kind) {
-    return path(segment) + "/indexes/" + kind.routeName();
+  private static String text(BuffersStream body) throws IOException {
+    return new String(body.readNBytes(MAX_ERROR_BYTES), UTF_8).strip();
   }
 
   private static String path(SegmentKey segment) {

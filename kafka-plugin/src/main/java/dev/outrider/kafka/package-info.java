@@ -1,6 +1,10 @@
 /**
- * Kafka's tiered-storage plugin. It writes straight to S3, and reads through the sidecar whenever
- * that answers.
+ * Kafka's tiered-storage plugin. It writes straight to S3. It reads through the sidecar while that
+ * answers pings ({@code SidecarSource}), and otherwise through the same engine inside the broker
+ * ({@code EngineSource}).
+ *
+ * <p>The engine has a loop of its own, and throws if any other thread calls it. {@code
+ * HostedEngine} is the only way there, and hands back copies on the heap, never a lease.
  *
  * <p>The broker takes an early end of stream for the end of the segment, and a missing transaction
  * index for "nothing aborted", so every doubt here becomes an exception instead. The broker's

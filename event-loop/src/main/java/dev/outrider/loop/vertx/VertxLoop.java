@@ -22,16 +22,33 @@ public final class VertxLoop implements EventLoop, AutoCloseable {
 
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
 
-  private final Vertx vertx =
-      Vertx.vertx(
-          new VertxOptions()
-              .setEventLoopPoolSize(1)
-              .setWorkerPoolSize(Math.min(MAX_WORKERS, Runtime.getRuntime().availableProcessors()))
-              .setFileSystemOptions(
-                  new FileSystemOptions()
-                      .setClassPathResolvingEnabled(false)
-                      .setFileCachingEnabled(false)));
-  private final Context context = vertx.getOrCreateContext();
+  private final Vertx vertx;
+  private final Context context;
+
+  /** Starts a loop whose threads keep the process alive. */
+  public VertxLoop() {
+    this(false);
+  }
+
+  /** Starts a loop for a guest in another program, whose exit it must not hold up. */
+  public static VertxLoop daemon() {
+    return new VertxLoop(true);
+  }
+
+  private VertxLoop(boolean daemon) {
+    vertx =
+        Vertx.vertx(
+            new VertxOptions()
+                .setEventLoopPoolSize(1)
+                .setWorkerPoolSize(
+                    Math.min(MAX_WORKERS, Runtime.getRuntime().availableProcessors()))
+                .setUseDaemonThread(daemon)
+                .setFileSystemOptions(
+                    new FileSystemOptions()
+                        .setClassPathResolvingEnabled(false)
+                        .setFileCachingEnabled(false)));
+    context = vertx.getOrCreateContext();
+  }
 
   public Vertx vertx() {
     return vertx;

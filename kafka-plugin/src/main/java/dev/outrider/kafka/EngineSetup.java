@@ -1,0 +1,85 @@
+package dev.outrider.kafka;
+
+import dev.outrider.engine.Budget;
+import dev.outrider.engine.EngineOptions;
+import dev.outrider.format.BucketLayout;
+import dev.outrider.format.KeyRing;
+import dev.outrider.settings.EngineSettings;
+import dev.outrider.setup.GivenSettings;
+import dev.outrider.setup.SettingsException;
+import java.time.Duration;
+import java.util.Set;
+import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the plugin's settings, and the broker's JVM, allow its engine.
+ *
+ * @param patience how long a read may take, if a setting makes that less than the engine's deadline
+ * @param maxOversizeBytes the largest budget of the engine for what does not fit in the usual one
+ */
+record EngineSetup(EngineOptions options, @Nullable Duration patience, long maxOversizeBytes) {
+  private static final long DEFAULT_BUDGET_BYTES = 96 << 20;
+
+  /** Enough for a batch of Kafka's largest default request across three of the largest pieces. */
+  private static final long MAX_OVERSIZE_BYTES = 1 << 30;
+
+  /** Direct memory that is left to the broker's sockets and the plugin's. */
+  private static final long SOCKET_BYTES = 32 << 20;
+
+  /**
+   * Checks the {@code prefetch.*} settings, and throws {@link ConfigException} for a wrong one.
+   *
+   * @param directBytes the JVM's limit. Pages are allocated on first use, which is too late to find
+   *     that they are refused.
+   */
+  static EngineSetup of(
+      PluginSettings settings, BucketLayout layout, KeyRing keys, long directBytes) {
+    long usableBytes = directBytes - Math.min(SOCKET_BYTES, directBytes / 2);
+    Duration callTimeout = settings.millis(PluginSettings.CALL_TIMEOUT, S3Bucket.CALL_TIMEOUT);
+    GivenSettings given = new GivenSettings(Set.of());
+    given.give(
+        EngineSettings.MEMORY_BUDGET.name(),
+        Long.toString(Math.min(DEFAULT_BUDGET_BYTES, usableBytes)),
+        "the JVM's limit on direct memory");
+    given.give(
+        EngineSettings.READ_TIMEOUT.name(),
+        Math.min(callTimeout.toMillis(), Duration.ofDays(1).toMillis()) + "ms",
+        PluginSettings.CALL_TIMEOUT);
+    settings.prefetch().forEach((name, text) -> given.give(name, text, "the broker's settings"));
+    try {
+      EngineSettings.check(given);
+    } catch (SettingsException e) {
+      throw new ConfigException(PluginSettings.PREFIX + e.getMessage());
+    }
+    EngineOptions options =
+        EngineSettings.options(
+            given,
+            layout,
+            keys,
+            settings.millis(PluginSettings.ATTEMPT_TIMEOUT, S3Bucket.ATTEMPT_TIMEOUT));
+    long leftBytes = usableBytes - options.budget().pageBytes();
+    if (leftBytes < 0) {
+      throw PluginSettings.invalid(
+          EngineSettings.MEMORY_BUDGET.name(),
+          "needs %d MiB of direct memory, but the JVM allows %d; lower it, or raise the broker's -XX:MaxDirectMemorySize"
+              .formatted((directBytes - leftBytes) >> 20, directBytes >> 20));
+    }
+    return new EngineSetup(
+        options,
+        settings.isSet(PluginSettings.CALL_TIMEOUT) ? callTimeout : null,
+        Math.min(MAX_OVERSIZE_BYTES, Budget.totalFor(Math.min(leftBytes, MAX_OVERSIZE_BYTES))));
+  }
+
+  EngineOptions withBudget(long totalBytes) {
+    return new EngineOptions(
+        options.layout(),
+        options.keys(),
+        Budget.of(totalBytes),
+        options.prefetch(),
+        options.downloads(),
+        options.requestTimeout(),
+        options.maxLogs(),
+        options.refreshInterval());
+  }
+}

@@ -1,0 +1,172 @@
+package dev.outrider.kafka;
+
+import dev.outrider.engine.FailureKind;
+import dev.outrider.format.IndexKind;
+import dev.outrider.loop.Futures;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads through an engine inside the broker, which starts with the first read that needs it. */
+final class EngineSource implements SegmentSource, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(EngineSource.class);
+
+  /** The engine answers by its own deadline. This much more covers its start. */
+  private static final Duration WAIT_MARGIN = Duration.ofSeconds(5);
+
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
+
+  private final EngineSetup setup;
+  private final S3Bucket bucket;
+  private final PluginStats stats;
+
+  /**
+   * Starts and stops engines in turn, so that one's memory is free before the next takes any. The
+   * broker's threads will not do: they get interrupted, and while they read from a stream their
+   * context class loader, in which Vert.x and the SDK look for their parts, is not the plugin's.
+   */
+  private final ExecutorService keeper =
+      new ThreadPoolExecutor(
+          0,
+          1,
+          1,
+          TimeUnit.SECONDS,
+          new LinkedBlockingQueue<>(),
+          task -> {
+            Thread thread = new Thread(task, "outrider-engine-keeper");
+            thread.setContextClassLoader(EngineSource.class.getClassLoader());
+            thread.setDaemon(true);
+            return thread;
+          });
+
+  private @Nullable CompletableFuture<HostedEngine> running;
+  private int readers;
+  private long usedNanos;
+
+  EngineSource(EngineSetup setup, S3Bucket bucket, PluginStats stats) {
+    this.setup = setup;
+    this.bucket = bucket;
+    this.stats = stats;
+  }
+
+  @Override
+  public Range read(StoredSegment segment, Fetch.Ask ask) throws IOException {
+    return await(engine -> engine.read(segment, ask));
+  }
+
+  @Override
+  public @Nullable InputStream index(StoredSegment segment, IndexKind kind) throws IOException {
+    return await(engine -> engine.index(segment, kind)).orElse(null);
+  }
+
+  @Override
+  public synchronized void notice(StoredSegment segment, boolean exists) {
+    if (running != null) {
+      Futures.speculate(running.thenAccept(engine -> engine.notice(segment)));
+    }
+  }
+
+  private <T> T await(Function<HostedEngine, CompletableFuture<T>> read) throws IOException {
+    stats.directReads.increment();
+    long millis = setup.options().prefetch().readTimeout().plus(WAIT_MARGIN).toMillis();
+    CompletableFuture<HostedEngine> engine = enter();
+    try {
+      return engine.thenCompose(read).get(millis, TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted while waiting for S3");
+    } catch (TimeoutException e) {
+      throw new IOException("no answer within " + millis + " ms", e);
+    } catch (ExecutionException e) {
+      throw explained(e.getCause() == null ? e : e.getCause());
+    } finally {
+      leave();
+    }
+  }
+
+  /** Only a bug keeps its cause. The SDK's could quote the request. */
+  private static IOException explained(Throwable failure) {
+    if (failure instanceof IOException plain) {
+      return plain;
+    }
+    String message = failure.getMessage();
+    return switch (FailureKind.of(failure)) {
+      case NOT_FOUND, UNSUPPORTED, REFUSED, UNAVAILABLE, OVERLOADED -> new IOException(message);
+      case CORRUPT -> new IOException("corrupt: " + message);
+      case TOO_LARGE ->
+          new IOException(
+              message
+                  + "; raise rsm.config.prefetch.memory.budget, or the broker's -XX:MaxDirectMemorySize");
+      case INTERNAL -> new IOException(failure.toString(), failure);
+    };
+  }
+
+  private synchronized CompletableFuture<HostedEngine> enter() throws IOException {
+    if (keeper.isShutdown()) {
+      throw new IOException("the plugin is closed");
+    }
+    if (running == null || running.isCompletedExceptionally()) {
+      LOG.info(
+          "Reading ahead inside the broker, in up to {} MiB",
+          setup.options().budget().totalBytes() >> 20);
+      running =
+          CompletableFuture.supplyAsync(() -> new HostedEngine(setup, bucket, stats.slabs), keeper);
+    }
+    readers++;
+    return running;
+  }
+
+  private synchronized void leave() {
+    readers--;
+    usedNanos = System.nanoTime();
+  }
+
+  /** Gives everything back if no read has needed the engine for so long. It does not wait. */
+  synchronized void stopIfUnusedFor(Duration idle) {
+    if (running != null && readers == 0 && System.nanoTime() - usedNanos >= idle.toNanos()) {
+      LOG.info("The sidecar serves all reads, so the engine inside the broker stops");
+      stop();
+    }
+  }
+
+  private synchronized void stop() {
+    CompletableFuture<HostedEngine> stopping = running;
+    running = null;
+    if (stopping != null) {
+      // The start is ahead of this in the keeper's queue.
+      keeper.execute(
+          () ->
+              Futures.then(
+                  stopping,
+                  HostedEngine::close,
+                  failure -> LOG.warn("The engine did not stop cleanly", failure)));
+    }
+  }
+
+  @Override
+  public void close() {
+    synchronized (this) {
+      stop();
+      keeper.shutdown();
+    }
+    try {
+      if (!keeper.awaitTermination(CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)) {
+        LOG.warn("The engine has not stopped within {} s", CLOSE_TIMEOUT.toSeconds());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

@@ -1,0 +1,137 @@
+package dev.outrider.kafka;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.outrider.download.s3.S3ObjectStore;
+import dev.outrider.engine.RangeOutcome;
+import dev.outrider.engine.RangeRequest;
+import dev.outrider.format.IndexKind;
+import dev.outrider.loop.vertx.VertxLoop;
+import dev.outrider.memory.Lease;
+import dev.outrider.settings.EngineSettings;
+import java.io.EOFException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The engine with the threads, connections and memory that it runs on.
+ *
+ * <p>Any thread may call. Each call is passed to the loop, which copies the answer to the heap and
+ * closes its lease in the same turn. So no lease leaves the loop, and a caller that is interrupted,
+ * gives up, or never closes its stream holds nothing of the budget.
+ */
+final class HostedEngine implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(HostedEngine.class);
+
+  /** G1 treats an array of half a region as humongous, and its smallest region has 1 MiB. */
+  private static final int MAX_ARRAY_BYTES = 256 << 10;
+
+  /** After a close, only workers that are still decoding hold pages. */
+  private static final Duration FREE_TIMEOUT = Duration.ofSeconds(10);
+
+  private final EngineSetup setup;
+  private final FreeableSlabs slabs;
+  private final S3ObjectStore s3;
+  private final VertxLoop loop;
+  private final MovedSegments store;
+  private final Engines engines;
+  private final EarlyIndexes<Optional<BuffersStream>> indexes;
+
+  HostedEngine(EngineSetup setup, S3Bucket bucket, FreeableSlabs slabs) {
+    this.setup = setup;
+    this.slabs = slabs;
+    this.s3 = bucket.openForReading(EngineSettings.maxConnections(setup.options()));
+    this.store = new MovedSegments(s3, setup.options().layout());
+    try {
+      this.loop = VertxLoop.daemon();
+    } catch (RuntimeException e) {
+      s3.close();
+      throw e;
+    }
+    this.engines = loop.call(() -> completedFuture(new Engines(setup, store, loop, slabs)));
+    this.indexes = new EarlyIndexes<>(loop);
+  }
+
+  CompletableFuture<SegmentSource.Range> read(StoredSegment segment, Fetch.Ask ask) {
+    RangeRequest request =
+        new RangeRequest(
+            segment.key(),
+            ask.position(),
+            ask.bytes(),
+            ask.fetch().pace() == Fetch.Pace.LONE,
+            setup.patience());
+    return onLoop(
+        segment, () -> engines.read(request).thenApply(outcome -> rangeOf(segment, outcome)));
+  }
+
+  private static SegmentSource.Range rangeOf(StoredSegment segment, RangeOutcome outcome) {
+    if (outcome instanceof RangeOutcome.Bytes read) {
+      return new SegmentSource.Range(copyAndClose(read.bytes()), read.segmentBytes());
+    }
+    int size = ((RangeOutcome.PastEnd) outcome).segmentBytes();
+    throw new CompletionException(new EOFException(segment + " has only " + size + " bytes"));
+  }
+
+  CompletableFuture<Optional<BuffersStream>> index(StoredSegment segment, IndexKind first) {
+    return indexes.request(
+        segment.key(),
+        first,
+        kind ->
+            onLoop(
+                segment,
+                () ->
+                    engines
+                        .index(segment.key(), kind)
+                        .thenApply(index -> index.map(HostedEngine::copyAndClose))));
+  }
+
+  void notice(StoredSegment segment) {
+    indexes.forget(segment.key());
+    loop.execute(() -> engines.notice(segment.key()));
+  }
+
+  private <T> CompletableFuture<T> onLoop(
+      StoredSegment segment, Supplier<CompletableFuture<T>> read) {
+    return completedFuture(segment)
+        .thenComposeAsync(
+            located -> {
+              store.locate(located);
+              return read.get();
+            },
+            loop);
+  }
+
+  private static BuffersStream copyAndClose(Lease lease) {
+    try (lease) {
+      BuffersStream pages = new BuffersStream(lease.views());
+      List<ByteBuffer> copy = new ArrayList<>();
+      while (pages.available() > 0) {
+        byte[] array = new byte[Math.min(pages.available(), MAX_ARRAY_BYTES)];
+        copy.add(ByteBuffer.wrap(array, 0, pages.read(array, 0, array.length)));
+      }
+      return new BuffersStream(copy);
+    }
+  }
+
+  /** Fails the reads that wait, and returns once memory, connections and threads are gone. */
+  @Override
+  public void close() {
+    try (loop;
+        s3) {
+      CompletableFuture.runAsync(engines::close, loop).join();
+      if (!slabs.awaitFreed(FREE_TIMEOUT)) {
+        LOG.warn("The engine has stopped without freeing {} bytes", slabs.allocatedBytes());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}
