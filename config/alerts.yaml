@@ -7,7 +7,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} does not answer, so its broker reads straight from S3."
+          summary: "{{ $labels.instance }} does not answer, so its broker reads ahead by itself."
       - alert: OutriderCorruptSegment
         expr: sum by (instance) (increase(outrider_requests_total{outcome="corrupt"}[10m])) > 0
         labels: {severity: critical}
@@ -30,7 +30,7 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} keeps answering {{ $labels.outcome }}, so those reads go straight to S3."
+          summary: "{{ $labels.instance }} keeps answering {{ $labels.outcome }}, so its broker repeats those reads or does them itself."
       - alert: OutriderSlowReads
         expr: histogram_quantile(0.9, sum by (instance, le) (rate(outrider_read_wait_seconds_bucket[5m]))) > 0.5
         for: 15m

@@ -128,6 +128,7 @@ paths:
           in: header
           description: With off, the read starts no prefetch, even if it follows another
           schema: {type: string, enum: ["on", "off"], default: "on"}
+        - $ref: "#/components/parameters/deadline"
       responses:
         "206":
           description: At least one of the bytes, from the first on
@@ -153,6 +154,7 @@ paths:
           in: path
           required: true
           schema: {type: string, enum: [offset, timestamp, transaction, producer-snapshot, leader-epoch]}
+        - $ref: "#/components/parameters/deadline"
       responses:
         "200":
           description: The file, which may be empty
@@ -205,6 +207,11 @@ components:
     token: {type: http, scheme: bearer, description: Needed if the sidecar has http.token.file.}
 
   parameters:
+    deadline:
+      name: Outrider-Deadline-Ms
+      in: header
+      description: Answer within this many milliseconds, with a 503 if need be. The download goes on.
+      schema: {type: integer, minimum: 1, maximum: 2147483647}
     topicAndId:
       name: topicAndId
       in: path
@@ -255,6 +262,7 @@ components:
                 enum: [bad_request, unauthorized, no_such_segment, no_such_index, no_such_route, method_not_allowed,
                   internal, unsupported, corrupt, missing_extent, store_unavailable, overloaded, too_large]
               message: {type: string}
+              reason: {type: string, enum: [slow, throttled, refused], description: With store_unavailable}
               firstOffset: {type: integer, format: int64, description: With missing_extent}
               lastOffset: {type: integer, format: int64, description: With missing_extent}
 

@@ -3,7 +3,7 @@ kind: Service
 metadata:
   {{- include "outrider.metadata" . | nindent 2 }}
 spec:
-  # A broker reaches the pod on its own node or none, and then reads from S3.
+  # A broker reaches the pod on its own node or none, and then reads ahead by itself.
   internalTrafficPolicy: Local
   selector:
     {{- include "outrider.selector" . | nindent 4 }}
