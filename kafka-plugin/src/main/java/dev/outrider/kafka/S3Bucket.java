@@ -69,6 +69,7 @@ final class S3Bucket implements AutoCloseable {
   }
 
   /** Opens a client of its own for an engine, with the same address and credentials. */
+  @SuppressWarnings("UnnecessaryMethodReference") // It hides close().
   S3ObjectStore openForReading(int maxConnections) {
     return new S3ObjectStore(
         new S3ObjectStore.Options(

@@ -13,9 +13,8 @@ import io.vertx.core.internal.buffer.BufferInternal;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 
@@ -37,7 +36,8 @@ final class SidecarConnection {
 
   private final Future<HttpClientConnection> connection;
   private final Listener listener;
-  private final Set<CompletableFuture<Response>> unanswered = new HashSet<>();
+  private final IdentityHashMap<RequestOptions, CompletableFuture<Response>> unanswered =
+      new IdentityHashMap<>();
   private int silentTicks;
   private boolean pinging;
   private boolean lost;
@@ -90,12 +90,12 @@ final class SidecarConnection {
   }
 
   void send(RequestOptions request, CompletableFuture<Response> answer) {
-    unanswered.add(answer);
+    unanswered.put(request, answer);
     connection
         .compose(open -> open.request(request))
         .compose(HttpClientRequest::send)
         .compose(this::collect)
-        .andThen(ended -> unanswered.remove(answer))
+        .andThen(ended -> unanswered.remove(request))
         .onComplete(
             answer::complete,
             failure -> {
@@ -124,7 +124,7 @@ final class SidecarConnection {
   private void lose(String why) {
     if (!lost) {
       lost = true;
-      List<CompletableFuture<Response>> waiting = List.copyOf(unanswered);
+      List<CompletableFuture<Response>> waiting = List.copyOf(unanswered.values());
       listener.lost(why);
       waiting.forEach(answer -> answer.completeExceptionally(new IOException(why)));
     }
