@@ -98,10 +98,11 @@ final class Engines implements AutoCloseable {
             return failedFuture(failure);
           }
           long neededBytes = Budget.totalFor(tooLarge.neededBytes());
-          // The usual budget on top, because the next batch may need a little more than this one.
+          // A later batch may lie across two pieces, and to grow then would download both again.
           long budgetBytes =
               Math.min(
-                  neededBytes + setup.options().budget().totalBytes(), setup.maxOversizeBytes());
+                  2 * neededBytes + setup.options().budget().totalBytes(),
+                  setup.maxOversizeBytes());
           if (budgetBytes < neededBytes || budgetBytes <= triedBytes) {
             return failedFuture(failure);
           }

@@ -48,15 +48,21 @@ final class HostedEngine implements AutoCloseable {
   HostedEngine(EngineSetup setup, S3Bucket bucket, FreeableSlabs slabs) {
     this.setup = setup;
     this.slabs = slabs;
-    this.s3 = bucket.openForReading(EngineSettings.maxConnections(setup.options()));
-    this.store = new MovedSegments(s3, setup.options().layout());
+    this.loop = VertxLoop.daemon();
     try {
-      this.loop = VertxLoop.daemon();
+      this.s3 = bucket.openForReading(EngineSettings.maxConnections(setup.options()));
     } catch (RuntimeException e) {
-      s3.close();
+      loop.close();
       throw e;
     }
-    this.engines = loop.call(() -> completedFuture(new Engines(setup, store, loop, slabs)));
+    this.store = new MovedSegments(s3, setup.options().layout());
+    try {
+      this.engines = loop.call(() -> completedFuture(new Engines(setup, store, loop, slabs)));
+    } catch (RuntimeException e) {
+      s3.close();
+      loop.close();
+      throw e;
+    }
     this.indexes = new EarlyIndexes<>(loop);
   }
 

@@ -5,7 +5,6 @@ import io.vertx.core.MultiMap;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientAgent;
 import io.vertx.core.http.HttpClientConnection;
-import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpConnectOptions;
 import io.vertx.core.http.RequestOptions;
@@ -93,7 +92,8 @@ final class SidecarConnection {
     unanswered.put(request, answer);
     connection
         .compose(open -> open.request(request))
-        .compose(HttpClientRequest::send)
+        // Without a handler, Vert.x would also log the failure that it passes on below.
+        .compose(opened -> opened.exceptionHandler(failure -> {}).send())
         .compose(this::collect)
         .andThen(ended -> unanswered.remove(request))
         .onComplete(
