@@ -24,7 +24,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -57,6 +56,7 @@ import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -102,7 +102,9 @@ class BrokerFaultsIT {
     bucket = s3.newBucket().behind(model);
     sidecarPort = FreePorts.next();
     pluginSettings = bucket.pluginSettings();
-    pluginSettings.putAll(Map.of("sidecar.url", "http://127.0.0.1:" + sidecarPort));
+    pluginSettings.put("sidecar.url", "http://127.0.0.1:" + sidecarPort);
+    // A hedge is a second download on purpose, and some tests look for accidental ones.
+    pluginSettings.put("prefetch.hedge.enabled", "false");
     broker =
         new ForkedBroker(
             root.resolve(version),
@@ -176,7 +178,7 @@ class BrokerFaultsIT {
   }
 
   @Test
-  void aSidecarKilledInMidResponseIsReplacedByS3UntilItRestarts() throws Exception {
+  void aSidecarKilledInMidResponseIsStoodInForUntilItRestarts() throws Exception {
     int hiddenPort = FreePorts.next();
     try (Relay relay = new Relay(sidecarPort, hiddenPort)) {
       startSidecar(Map.of("http.port", Integer.toString(hiddenPort)));
@@ -191,7 +193,7 @@ class BrokerFaultsIT {
   }
 
   @Test
-  void aFrozenSidecarIsReplacedByS3UntilItThaws() throws Exception {
+  void aFrozenSidecarIsStoodInForUntilItThaws() throws Exception {
     startSidecar(Map.of());
     try (KafkaConsumer<byte[], byte[]> consumer = data.consumer()) {
       data.check(consumer, 0, 2000);
@@ -211,18 +213,34 @@ class BrokerFaultsIT {
     model.latency(S3Latency.fixed(Duration.ofMillis(700)));
     checkAllThroughTheSidecar(cold);
 
-    List<S3Request> gets =
-        model.requests(request -> request.gets("") && request.key().startsWith("cold-")).stream()
-            .sorted(Comparator.comparing(S3Request::key).thenComparing(S3Request::from))
-            .toList();
-    assertThat(gets).hasSizeGreaterThan(12);
-    for (int i = 1; i < gets.size(); i++) {
-      if (gets.get(i).key().equals(gets.get(i - 1).key())) {
-        assertThat(gets.get(i).from())
-            .as("%s after %s", gets.get(i), gets.get(i - 1))
-            .isGreaterThan(gets.get(i - 1).to());
-      }
+    assertNothingWasDownloadedTwice("cold");
+  }
+
+  /** The broker discards a read that takes over 500 ms, so only kept bytes let it get anywhere. */
+  @ParameterizedTest
+  @CsvSource({"700,1", "300,4"})
+  void withoutASidecarTheConsumerAdvancesOnSuchAnS3Too(int storeMillis, int fetchMib)
+      throws Exception {
+    String name = "alone" + storeMillis;
+    Numbered cold = Numbered.create(kafka, name, 5, 24_000, 1000).produce().awaitOnlyRemote();
+    model.resetCounts();
+    model.latency(S3Latency.fixed(Duration.ofMillis(storeMillis)));
+    try (KafkaConsumer<byte[], byte[]> consumer =
+        Consumers.at(
+            kafka, cold.partition(), 0, Map.of("max.partition.fetch.bytes", fetchMib << 20))) {
+      cold.check(consumer, 0, cold.records());
     }
+    assertNothingWasDownloadedTwice(name);
+    assertThat(root.resolve(version + "/broker.log"))
+        .content()
+        .contains("Reading ahead inside the broker");
+  }
+
+  private static void assertNothingWasDownloadedTwice(String topic) {
+    Predicate<S3Request> ofTopic =
+        request -> request.gets("") && request.key().startsWith(topic + "-");
+    assertThat(model.requests(ofTopic)).hasSizeGreaterThan(12);
+    assertThat(model.repeatedGets(ofTopic)).isEmpty();
   }
 
   @Test

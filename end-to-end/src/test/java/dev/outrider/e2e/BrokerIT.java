@@ -142,7 +142,9 @@ class BrokerIT {
     assertThat(sidecar.metric(DELIVERED) - deliveredBefore)
         .isGreaterThanOrEqualTo((double) storedBytes)
         .isGreaterThan(all.size() * 700.0);
-    assertThat(root.resolve("kafka/broker.log")).content().doesNotContain("straight from S3");
+    assertThat(root.resolve("kafka/broker.log"))
+        .content()
+        .doesNotContain("Reading ahead inside the broker");
 
     kafka.admin().deleteTopics(List.of("ledger")).all().get();
     Await.until("the topic's objects are gone", () -> objects("ledger").isEmpty());

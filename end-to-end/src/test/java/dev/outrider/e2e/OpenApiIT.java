@@ -74,6 +74,13 @@ class OpenApiIT extends RunningSidecar {
     conforms(200, "GET", segment + "/indexes/offset");
     conforms(200, "GET", segment + "/indexes/leader-epoch");
     conforms(404, "GET", segment + "/indexes/transaction");
+    conforms(200, "GET", segment + "/indexes/offset", "Outrider-Deadline-Ms", "60000");
+    for (String malformed : List.of("0", "-1", "4s", "2147483648")) {
+      assertThat(
+              complaints(
+                  400, "GET", segment + "/indexes/offset", "Outrider-Deadline-Ms", malformed))
+          .isNotEmpty();
+    }
     for (String path : List.of("/", "/healthz", "/readyz", "/metrics", "/streams")) {
       conforms(200, "GET", path);
     }

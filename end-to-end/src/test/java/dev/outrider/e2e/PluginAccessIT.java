@@ -25,7 +25,7 @@ class PluginAccessIT extends PluginFixture {
   }
 
   @Test
-  void aWrongTokenFallsBackToS3UntilItsFileIsCorrected() throws Exception {
+  void aWrongTokenFallsBackUntilItsFileIsCorrected() throws Exception {
     Path right = Files.writeString(folder.resolve("right"), "0123456789abcdef-right\n");
     Path own = Files.writeString(folder.resolve("own"), "0123456789abcdef-wrong\n");
     sidecarSettings.put("http.token.file", right.toString());

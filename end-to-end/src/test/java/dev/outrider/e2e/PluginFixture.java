@@ -17,10 +17,15 @@ import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import javax.management.ObjectName;
 import org.apache.kafka.common.TopicIdPartition;
 import org.apache.kafka.common.Uuid;
@@ -99,15 +104,11 @@ abstract class PluginFixture {
   }
 
   static RemoteLogSegmentMetadata metadata(long start, long end, long size) {
-    return new RemoteLogSegmentMetadata(
-        new RemoteLogSegmentId(PARTITION, Uuid.randomUuid()),
-        start,
-        end,
-        1,
-        1,
-        1,
-        (int) size,
-        Map.of(0, start));
+    return metadata(new RemoteLogSegmentId(PARTITION, Uuid.randomUuid()), start, end, size);
+  }
+
+  static RemoteLogSegmentMetadata metadata(RemoteLogSegmentId id, long start, long end, long size) {
+    return new RemoteLogSegmentMetadata(id, start, end, 1, 1, 1, (int) size, Map.of(0, start));
   }
 
   /** A segment of a real broker's partition folder. */
@@ -137,6 +138,54 @@ abstract class PluginFixture {
     return new Segment(
         metadata(0, endOffset, Files.size(log)),
         new LogSegmentData(log, empty, empty, Optional.empty(), empty, ByteBuffer.allocate(0)));
+  }
+
+  /**
+   * Uploads partitions that each have the same segments, of batches of about 16 KiB, and forgets
+   * the requests that this took.
+   */
+  List<List<Segment>> tier(int partitions, int segments, int batches) throws Exception {
+    List<List<Segment>> logs =
+        Stream.<List<Segment>>generate(ArrayList::new).limit(partitions).toList();
+    Path empty = Files.write(folder.resolve("empty"), new byte[0]);
+    for (long start = 0; start < (long) segments * batches; start += batches) {
+      SyntheticSegment made = new SyntheticSegment("", start, 0).append(batches, 1, 16_000);
+      Path log = Files.write(folder.resolve(start + ".log"), made.bytes());
+      Path index = Files.write(folder.resolve(start + ".index"), made.offsetIndex());
+      for (int partition = 0; partition < partitions; partition++) {
+        Segment segment =
+            new Segment(
+                metadata(
+                    new RemoteLogSegmentId(partition(partition), Uuid.randomUuid()),
+                    start,
+                    made.endOffset(),
+                    Files.size(log)),
+                new LogSegmentData(
+                    log, index, empty, Optional.empty(), empty, ByteBuffer.allocate(0)));
+        logs.get(partition).add(copy(segment));
+      }
+    }
+    model.resetCounts();
+    return logs;
+  }
+
+  static TopicIdPartition partition(int number) {
+    return new TopicIdPartition(PARTITION.topicId(), number, PARTITION.topic());
+  }
+
+  /** Returns the live threads of the kinds that an engine or a client of the sidecar starts. */
+  static Set<Thread> engineThreads() {
+    return Thread.getAllStackTraces().keySet().stream()
+        .filter(thread -> thread.getName().matches("(vert\\.?x|outrider|aws-java-sdk-Netty).*"))
+        .collect(Collectors.toSet());
+  }
+
+  long storedBytes() throws IOException {
+    long bytes = 0;
+    for (String key : Folders.files(bucket.folder())) {
+      bytes += Files.size(bucket.folder().resolve(key));
+    }
+    return bytes;
   }
 
   Segment copy(Segment segment) throws Exception {

@@ -158,7 +158,7 @@ class PluginIT extends PluginFixture {
   }
 
   @Test
-  void goesOnFromS3AtTheSameByteWhenTheSidecarDiesAndReturnsToItLater() throws Exception {
+  void goesOnByItselfAtTheSameByteWhenTheSidecarDiesAndReturnsToItLater() throws Exception {
     Map<String, String> settings = bucket.sidecarSettings();
     Segment segment = synthetic(80, 100_000);
     ByteArrayOutputStream read = new ByteArrayOutputStream();

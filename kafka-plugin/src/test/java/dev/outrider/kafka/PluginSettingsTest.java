@@ -3,6 +3,10 @@ package dev.outrider.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.outrider.engine.Budget;
+import dev.outrider.engine.EngineOptions;
+import dev.outrider.format.BucketLayout;
+import dev.outrider.format.KeyRing;
 import dev.outrider.testkit.Checkout;
 import dev.outrider.testkit.KeyFiles;
 import java.io.IOException;
@@ -48,6 +52,11 @@ class PluginSettingsTest {
     "sidecar.url, 127.0.0.1:9480",
     "sidecar.url, http://127.0.0.1:9480/v1",
     "sidecar.uri, http://127.0.0.1:9480",
+    "prefetch.memory.budget, 256",
+    "prefetch.memory.budget, 1TiB",
+    "prefetch.read.timeout, 30",
+    "prefetch.enabled, yes",
+    "prefetch.colour, red",
     "chunk.size, big",
     "chunk.size, 0",
     "compression.enabled, yes",
@@ -77,6 +86,7 @@ class PluginSettingsTest {
   @ParameterizedTest
   @CsvSource({
     "sidcar.url, sidecar.url",
+    "prefetch.memory.buget, prefetch.memory.budget",
     "storage.s3.bucketname, storage.s3.bucket.name",
     "compression.enable, compression.enabled"
   })
@@ -103,6 +113,48 @@ class PluginSettingsTest {
     assertThat(settings.number(PluginSettings.CHUNK_SIZE)).isEqualTo(1024);
     assertThat(settings.url(PluginSettings.ENDPOINT, ".*", ""))
         .hasToString("http://127.0.0.1:9000");
+  }
+
+  private static EngineSetup engine(long directMib, Map<String, String> more) {
+    Map<String, String> settings = new HashMap<>(more);
+    settings.put("storage.s3.bucket.name", "b");
+    return EngineSetup.of(
+        new PluginSettings(settings), new BucketLayout(""), new KeyRing(Map.of()), directMib << 20);
+  }
+
+  @Test
+  void theEngineTakesTheSidecarsSettingsInTheSidecarsSyntax() {
+    EngineOptions options =
+        engine(
+                1024,
+                Map.of(
+                    "prefetch.memory.budget", "\"0.25 GiB\"",
+                    "prefetch.chunk.max", "4KiB",
+                    "prefetch.bandwidth.max", "1M/s",
+                    "prefetch.read.timeout", "1m"))
+            .options();
+    assertThat(options.budget().totalBytes()).isEqualTo(256 << 20);
+    assertThat(options.prefetch().minChunkBytes()).as("the default gives way").isEqualTo(4096);
+    assertThat(options.downloads().maxBytesPerSecond()).isEqualTo(1 << 20);
+    assertThat(options.prefetch().readTimeout()).hasMinutes(1);
+  }
+
+  @Test
+  void theDefaultBudgetIs96MibOrWhatTheBrokersJvmLeaves() {
+    assertThat(engine(1024, Map.of()).options().budget().totalBytes()).isEqualTo(96 << 20);
+    assertThat(engine(64, Map.of()).options().budget().totalBytes()).isEqualTo(32 << 20);
+    assertThat(Budget.of(engine(256, Map.of()).maxOversizeBytes()).pageBytes() >> 20)
+        .isEqualTo(256 - 32 - 84);
+    assertThat(engine(8192, Map.of()).maxOversizeBytes()).isEqualTo(1 << 30);
+  }
+
+  @Test
+  void theTimeoutOfACallToS3BoundsARead() {
+    String call = "storage.s3.api.call.timeout";
+    assertThat(engine(1024, Map.of(call, "90000")).options().prefetch().readTimeout())
+        .hasSeconds(90);
+    assertThat(engine(1024, Map.of(call, "300", "prefetch.read.timeout", "1m")).patience())
+        .hasMillis(300);
   }
 
   @Test

@@ -22,6 +22,9 @@ final class S3Connection {
   /** Bodies are paced in steps of this size: about 3 ms at a typical rate. */
   private static final int STEP_BYTES = 256 << 10;
 
+  private static final int DRIP_BYTES = 512;
+  private static final long DRIP_NANOS = 50_000_000;
+
   private final SocketChannel client;
   private final AtomicLong bytesSent;
   private final ByteBuffer input = ByteBuffer.allocate(16 << 10);
@@ -71,6 +74,10 @@ final class S3Connection {
       if (fault instanceof S3Fault.CutBody) {
         sendBytes(object, from, (from + to) / 2, latency);
         return false;
+      }
+      for (; fault instanceof S3Fault.Trickle && to - from > DRIP_BYTES; from += DRIP_BYTES) {
+        sendBytes(object, from, from + DRIP_BYTES, latency);
+        LockSupport.parkNanos(DRIP_NANOS);
       }
       if (fault instanceof S3Fault.FlipByte flip
           && flip.position() >= from

@@ -21,6 +21,9 @@ public sealed interface S3Fault {
   /** Closes the connection half-way through an object's bytes. */
   record CutBody() implements S3Fault {}
 
+  /** Answers promptly, and then sends the object's bytes at 10 KiB a second. */
+  record Trickle() implements S3Fault {}
+
   /** Inverts the byte at this position of the object, if the answer includes it. */
   record FlipByte(long position) implements S3Fault {}
 

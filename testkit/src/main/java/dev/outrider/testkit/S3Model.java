@@ -8,6 +8,7 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Queue;
 import java.util.Random;
@@ -19,6 +20,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /**
  * Stands in front of an {@link EmbeddedS3}, adds latency and faults, and counts what passes.
@@ -72,6 +74,21 @@ public final class S3Model implements AutoCloseable {
   /** Returns the matching requests so far, in order of arrival. */
   public List<S3Request> requests(Predicate<S3Request> match) {
     return requests.stream().filter(match).toList();
+  }
+
+  /** Returns the matching GETs of objects that asked for a byte that another of them asked for. */
+  public List<S3Request> repeatedGets(Predicate<S3Request> match) {
+    List<S3Request> gets =
+        requests(match.and(request -> request.gets(""))).stream()
+            .sorted(Comparator.comparing(S3Request::key).thenComparing(S3Request::from))
+            .toList();
+    return IntStream.range(1, gets.size())
+        .filter(
+            i ->
+                gets.get(i).key().equals(gets.get(i - 1).key())
+                    && gets.get(i).from() <= gets.get(i - 1).to())
+        .mapToObj(gets::get)
+        .toList();
   }
 
   /** Returns how many bytes of objects were sent. */

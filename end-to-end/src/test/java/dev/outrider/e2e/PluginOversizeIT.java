@@ -1,0 +1,109 @@
+package dev.outrider.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.outrider.testkit.Await;
+import dev.outrider.testkit.KeyFiles;
+import dev.outrider.testkit.SyntheticSegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import org.apache.kafka.server.log.remote.storage.LogSegmentData;
+import org.apache.kafka.server.log.remote.storage.RemoteStorageManager.IndexType;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What can never fit in the budget of the plugin's engine is read all the same. */
+class PluginOversizeIT extends PluginFixture {
+  private Map<String, String> settings(boolean compress, boolean encrypt, int pieceBytes)
+      throws Exception {
+    Map<String, String> settings =
+        encrypt ? KeyFiles.rsa(folder, "k").pluginSettings("k") : new HashMap<>();
+    settings.put("compression.enabled", Boolean.toString(compress));
+    settings.put("chunk.size", Integer.toString(pieceBytes));
+    // Without the optimising compiler, as in tests, decrypting 128 MiB can take half a minute.
+    settings.put("prefetch.read.timeout", "5m");
+    return settings;
+  }
+
+  private void assertReadsAnIndexOf(int bytes) throws Exception {
+    byte[] index = new byte[bytes];
+    new SplittableRandom(1).nextBytes(index);
+    Segment small = synthetic(10, 10_000);
+    LogSegmentData data = small.data();
+    Path file = Files.write(folder.resolve("large"), index);
+    Segment segment =
+        copy(
+            new Segment(
+                small.metadata(),
+                new LogSegmentData(
+                    data.logSegment(),
+                    data.offsetIndex(),
+                    data.timeIndex(),
+                    Optional.of(file),
+                    data.producerSnapshotIndex(),
+                    data.leaderEpochIndex())));
+    plugin.fetchIndex(segment.metadata(), IndexType.OFFSET).close();
+    byte[] read = plugin.fetchIndex(segment.metadata(), IndexType.TRANSACTION).readAllBytes();
+    assertThat(Arrays.mismatch(read, index)).isEqualTo(-1);
+    assertThat(plugin.fetchLogSegment(segment.metadata(), 0)).hasBinaryContent(segment.bytes());
+  }
+
+  /** Each fetch takes 1 MiB, and must not download its whole batch or piece again. */
+  private void assertReplays(List<List<Segment>> logs) throws Exception {
+    Replayer.replay(plugin, logs);
+    assertThat((double) model.bytesSent() / storedBytes()).isBetween(0.99, 2.0);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false,false", "true,true"})
+  void indexesBatchesAndPiecesLargerThanASmallBudget(boolean compress, boolean encrypt)
+      throws Exception {
+    Map<String, String> settings = settings(compress, encrypt, 4 << 20);
+    settings.put("prefetch.memory.budget", "2MiB");
+    configure(false, settings);
+    // Each batch needs a larger engine than the one before.
+    byte[] growing =
+        new SyntheticSegment("", 0, 0)
+            .append(3, 1, 1000)
+            .append(1, 1, 3_000_000)
+            .append(1, 1, 12_000_000)
+            .bytes();
+    assertReplays(List.of(List.of(copy(segmentOf(folder, growing, 4)))));
+    configure(false, settings);
+    assertReadsAnIndexOf(5 << 20);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  @Tag("slow")
+  void anIndexOf128MibAtTheDefaultBudget(boolean encrypt) throws Exception {
+    configure(false, settings(false, encrypt, 4 << 20));
+    assertReadsAnIndexOf(128 << 20);
+  }
+
+  @Test
+  @Tag("slow")
+  void aBatchOf100MibAtTheDefaultBudgetWhichHoldsAgainAfterwards() throws Exception {
+    configure(false, Map.of());
+    assertReplays(List.of(List.of(copy(synthetic(1, 100 << 20)))));
+    assertThat(jmx("EngineMemoryBytes")).isGreaterThan(100 << 20);
+    Await.until("the larger engine is gone", () -> jmx("EngineMemoryBytes") <= 96 << 20);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"true,false", "false,true"})
+  @Tag("slow")
+  void piecesOf64MibAtTheDefaultBudget(boolean compress, boolean encrypt) throws Exception {
+    configure(false, settings(compress, encrypt, 64 << 20));
+    assertReplays(tier(1, 1, 8600));
+  }
+}
