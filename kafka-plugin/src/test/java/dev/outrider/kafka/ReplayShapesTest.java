@@ -1,11 +1,14 @@
 package dev.outrider.kafka;
 
 import static dev.outrider.virtual.VirtualBucket.MIB;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.engine.EngineStats;
 import dev.outrider.virtual.Shape;
 import dev.outrider.virtual.VirtualBucket;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -116,13 +119,27 @@ class ReplayShapesTest {
     Shape shape = new Shape(Shape.GIB, 16_000, 16_000, 4 << 20);
     start(shape, 20, 256, 10);
     List<Integer> starved = watchStarved();
-    Cost cost = replay(256, FETCH_BYTES, 12 * MIB);
+    ByteArrayOutputStream log = new ByteArrayOutputStream();
+    PrintStream original = System.err;
+    System.setErr(new PrintStream(log, true, UTF_8));
+    Cost cost;
+    try {
+      cost = replay(256, FETCH_BYTES, 12 * MIB);
+    } finally {
+      System.setErr(original);
+    }
+    String said = log.toString(UTF_8);
+    System.out.print(said);
     assertThat(cost.bytesPerByte()).isLessThanOrEqualTo(5.5);
     assertThat(cost.getsPerMib()).isLessThanOrEqualTo(1.1);
     assertThat(Collections.max(starved)).as("streams that are not served well").isBetween(100, 160);
 
+    assertThat(said).hasLineCount(1).contains("of 256 partitions", "prefetch.memory.budget=256MiB");
+    long namedMib = Long.parseLong(said.replaceFirst("(?s).*; (\\d+)MiB would do.*", "$1"));
+    assertThat(namedMib * MIB).isBetween(neededBytes * 4 / 5, neededBytes + MIB);
+
     broker.close();
-    start(shape, 20, neededBytes / MIB, 10);
+    start(shape, 20, namedMib, 10);
     starved = watchStarved();
     assertThat(replay(256, FETCH_BYTES, 12 * MIB).bytesPerByte()).isLessThanOrEqualTo(1.25);
     assertThat(starved).containsOnly(0);
@@ -147,7 +164,6 @@ class ReplayShapesTest {
     VirtualBucket bucket = start(Shape.plain(16_000), 20, 256, 10);
     broker.consumer(0, 0, 0, FETCH_BYTES, Duration.ZERO);
     broker.consumer(1, 0, 0, FETCH_BYTES, Duration.ZERO);
-    broker.readAll(256 * MIB);
     double alone = rateOfTheFirstTwo();
 
     for (int partition = 2; partition < 102; partition++) {
@@ -170,18 +186,20 @@ class ReplayShapesTest {
         .as("a fetch every ten seconds")
         .containsOnly(3 * 1_040_000L);
     assertThat(broker.engine.stats().reads().wastedBytes())
-        .isLessThan(broker.deliveredBytes() / 20);
+        .as("only the windows that the fast ones left, twice")
+        .isLessThan(2 * 168 * MIB);
   }
 
   /** Returns simulated MiB/s, which depend on nothing but the engine's decisions. */
   private double rateOfTheFirstTwo() {
     List<SimulatedBroker.Consumer> fast = broker.consumers.subList(0, 2);
     LongSupplier delivered = () -> fast.get(0).deliveredBytes + fast.get(1).deliveredBytes;
-    long before = delivered.getAsLong();
     fast.forEach(consumer -> consumer.read(Long.MAX_VALUE));
-    broker.bucket.loop.runFor(Duration.ofSeconds(3));
+    broker.bucket.loop.runFor(Duration.ofSeconds(1));
+    long before = delivered.getAsLong();
+    broker.bucket.loop.runFor(Duration.ofSeconds(2));
     fast.forEach(consumer -> consumer.read(0));
-    return (delivered.getAsLong() - before) / 3.0 / MIB;
+    return (delivered.getAsLong() - before) / 2.0 / MIB;
   }
 
   @ParameterizedTest
