@@ -59,14 +59,7 @@ class BrokerIT {
     sidecarSettings.put("s3.prefix", "cluster/");
     sidecar = new ForkedSidecar(root.resolve("sidecar"), sidecarSettings);
     Map<String, String> plugin = bucket.pluginSettings();
-    plugin.putAll(
-        Map.of(
-            "sidecar.url",
-            sidecar.dataUrl().toString(),
-            "sidecar.timeout.ms",
-            "60000",
-            "key.prefix",
-            "cluster/"));
+    plugin.putAll(Map.of("sidecar.url", sidecar.dataUrl().toString(), "key.prefix", "cluster/"));
     broker = new ForkedBroker(root.resolve("kafka"), Consumers.QUICK_JVM);
     broker.configurePlugin(plugin);
     broker.start();
@@ -149,7 +142,9 @@ class BrokerIT {
     assertThat(sidecar.metric(DELIVERED) - deliveredBefore)
         .isGreaterThanOrEqualTo((double) storedBytes)
         .isGreaterThan(all.size() * 700.0);
-    assertThat(root.resolve("kafka/broker.log")).content().doesNotContain("straight from S3");
+    assertThat(root.resolve("kafka/broker.log"))
+        .content()
+        .doesNotContain("Reading ahead inside the broker");
 
     kafka.admin().deleteTopics(List.of("ledger")).all().get();
     Await.until("the topic's objects are gone", () -> objects("ledger").isEmpty());

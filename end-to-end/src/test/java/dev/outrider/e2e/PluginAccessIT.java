@@ -25,7 +25,7 @@ class PluginAccessIT extends PluginFixture {
   }
 
   @Test
-  void aWrongTokenFallsBackToS3UntilItsFileIsCorrected() throws Exception {
+  void aWrongTokenFallsBackUntilItsFileIsCorrected() throws Exception {
     Path right = Files.writeString(folder.resolve("right"), "0123456789abcdef-right\n");
     Path own = Files.writeString(folder.resolve("own"), "0123456789abcdef-wrong\n");
     sidecarSettings.put("http.token.file", right.toString());
@@ -104,7 +104,7 @@ class PluginAccessIT extends PluginFixture {
   void aConnectionThatFallsSilentIsNotUsedAgain() throws Exception {
     startSidecar();
     try (Relay relay = new Relay(0, sidecar.dataUrl().getPort())) {
-      configure(false, Map.of("sidecar.url", relay.url().toString(), "sidecar.timeout.ms", "2000"));
+      configure(false, Map.of("sidecar.url", relay.url().toString()));
       Segment segment = copy(synthetic(30, 100_000));
       relay.hangAfter(500_000);
       Await.until(
