@@ -43,6 +43,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Readers of {{ $labels.instance }} queue for memory. Raise prefetch.memory.budget."
+      - alert: OutriderDownloadingAgain
+        expr: avg_over_time(outrider_streams_starved[5m]) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The replays of {{ $labels.instance }} do not fit its budget and download bytes again. Its log names a budget that would do."
       - alert: OutriderThrottled
         expr: sum by (instance) (rate(outrider_s3_throttles_total[5m])) > 0.05 * sum by (instance) (rate(outrider_s3_requests_total[5m]))
         for: 10m

@@ -12,6 +12,7 @@ tests:
       - {series: 'outrider_read_wait_seconds_bucket{instance="sick", le="1.0"}', values: 0+100x60}
       - {series: 'outrider_read_wait_seconds_bucket{instance="sick", le="+Inf"}', values: 0+100x60}
       - {series: 'outrider_memory_waiters{instance="sick"}', values: 5x60}
+      - {series: 'outrider_streams_starved{instance="sick"}', values: 140x60}
       - {series: 'outrider_s3_throttles_total{instance="sick"}', values: 0+10x60}
       - {series: 'outrider_s3_requests_total{instance="sick", operation="get"}', values: 0+100x60}
       - {series: 'outrider_wasted_bytes_total{instance="sick"}', values: 0+900000000x60}
@@ -24,6 +25,7 @@ tests:
       - {series: 'outrider_read_wait_seconds_bucket{instance="well", le="1.0"}', values: 0+100x60}
       - {series: 'outrider_read_wait_seconds_bucket{instance="well", le="+Inf"}', values: 0+100x60}
       - {series: 'outrider_memory_waiters{instance="well"}', values: 0x60}
+      - {series: 'outrider_streams_starved{instance="well"}', values: 0x60}
       - {series: 'outrider_s3_throttles_total{instance="well"}', values: 0+1x60}
       - {series: 'outrider_s3_requests_total{instance="well", operation="get"}', values: 0+100x60}
       - {series: 'outrider_wasted_bytes_total{instance="well"}', values: 0+1000000x60}
@@ -32,4 +34,4 @@ tests:
       - expr: count by (instance) (ALERTS{alertstate="firing"})
         eval_time: 50m
         exp_samples:
-          - {labels: '{instance="sick"}', value: 9}
+          - {labels: '{instance="sick"}', value: 10}

@@ -22,11 +22,10 @@ import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.Priority;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
@@ -49,14 +48,12 @@ final class Footers {
   private static final class Load {
     final Slots.Ticket ticket;
     final CompletableFuture<Manifest> result = new CompletableFuture<>();
-    final Set<BooleanSupplier> wanted = new HashSet<>();
+    final List<BooleanSupplier> wanted = new ArrayList<>();
 
     Load(Slots.Ticket ticket) {
       this.ticket = ticket;
     }
   }
-
-  private static final BooleanSupplier ALWAYS = () -> true;
 
   private final RetryingStore store;
   private final BucketLayout layout;
@@ -87,7 +84,7 @@ final class Footers {
   }
 
   CompletableFuture<Manifest> manifest(SegmentKey segment) {
-    return manifest(segment, Priority.DEMAND, ALWAYS);
+    return manifest(segment, Priority.DEMAND, () -> true);
   }
 
   /** Loads a manifest behind those that readers wait for, if it is still wanted at its turn. */

@@ -7,7 +7,6 @@ import dev.outrider.loop.Futures;
 import dev.outrider.metastore.Metastore;
 import java.time.Duration;
 import java.util.List;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +18,6 @@ final class Route {
 
   private final Metastore metastore;
   private final EventLoop loop;
-  private final BooleanSupplier isOpen = () -> !this.closed;
   private final Runnable onChanged;
   private List<Manifest> extents;
   private boolean closed;
@@ -95,7 +93,9 @@ final class Route {
     lookedBytes = reach.bytes() + reach.bytes() / 4;
     Futures.then(
         metastore.lookahead(
-            after, new Metastore.Reach(lookedExtents, lookedBytes, reach.byOffset()), isOpen),
+            after,
+            new Metastore.Reach(lookedExtents, lookedBytes, reach.byOffset()),
+            () -> !closed),
         guesses -> {
           looking = false;
           // Only while the answers grow: manifests that evict each other would be loaded for ever.

@@ -28,7 +28,7 @@ final class Shares {
    */
   private static final double FAST_FRACTION = 0.25;
 
-  private static final int FAST_FACTOR = 4;
+  private static final int FAST_FACTOR = 8;
 
   /**
    * A stream that needs less than this part of a least window spends under 3% of its time waiting.
@@ -85,7 +85,12 @@ final class Shares {
   /** The needs are those of the oldest stream first. */
   Shares(List<Need> needs, long capacityBytes) {
     shares = needs.stream().map(Share::new).toList();
-    double meanRate = needs.stream().mapToLong(Need::bytesPerSecond).average().orElse(0);
+    double meanRate =
+        needs.stream()
+            .mapToLong(Need::bytesPerSecond)
+            .filter(known -> known > 0)
+            .average()
+            .orElse(0);
     Predicate<Need> isHungry = need -> need.neededBytes() >= need.leastBytes();
     Predicate<Need> isFast = isHungry.and(need -> need.bytesPerSecond() > FAST_FACTOR * meanRate);
     long places = (long) (capacityBytes * PLACES_FRACTION);

@@ -70,8 +70,8 @@ final class CalmReplay {
         fetchBytes
             + 3L * world.maxValueBytes
             + 4L * world.chunkBytes
-            + 4 * ModelLog.MAX_PIECE_BYTES;
-    boolean fits = world.budgetBytes >= 2 * readers * workingBytes;
+            + 4L * ModelLog.MAX_PIECE_BYTES;
+    boolean fits = world.budgetBytes >= 2L * readers * workingBytes;
     assertThat(bytes)
         .as("bytes downloaded in a calm replay of %d", storedBytes)
         .isLessThanOrEqualTo((long) (fits ? ONCE * storedBytes : ON_DEMAND * onDemandBytes));

@@ -142,25 +142,26 @@ public final class Shape {
         batch < batches() && positions[batch] < from + length;
         batch++) {
       int size = positions[batch + 1] - positions[batch];
-      ByteBuffer header = header(size).putLong(0, startOffset + (long) batch * RECORDS_PER_BATCH);
-      copy(
-          header.putInt(17, crcBySize.computeIfAbsent(size, Shape::crc)).array(),
-          positions[batch] - from,
-          bytes);
+      byte[] header = header(size, HEADER_BYTES);
+      ByteBuffer.wrap(header)
+          .putLong(0, startOffset + (long) batch * RECORDS_PER_BATCH)
+          .putInt(17, crcBySize.computeIfAbsent(size, Shape::crc));
+      copy(header, positions[batch] - from, bytes);
     }
     return bytes;
   }
 
-  private static ByteBuffer header(int size) {
-    return ByteBuffer.allocate(HEADER_BYTES)
+  private static byte[] header(int size, int length) {
+    return ByteBuffer.allocate(length)
         .putInt(8, size - 12)
         .put(16, (byte) 2)
-        .putInt(23, RECORDS_PER_BATCH - 1);
+        .putInt(23, RECORDS_PER_BATCH - 1)
+        .array();
   }
 
   private static int crc(int size) {
     CRC32C crc = new CRC32C();
-    crc.update(Arrays.copyOf(header(size).array(), size), 21, size - 21);
+    crc.update(header(size, size), 21, size - 21);
     return (int) crc.getValue();
   }
 

@@ -62,9 +62,4 @@ public final class Footer {
   public @Nullable ByteBuffer index(IndexKind kind) {
     return files.ranges().containsKey(kind) ? files.view(kind, object) : null;
   }
-
-  /** Estimates the heap that this object keeps alive, for caches. */
-  public int heapBytes() {
-    return manifest.heapBytes() + 512 + (int) manifest.indexesBytes();
-  }
 }

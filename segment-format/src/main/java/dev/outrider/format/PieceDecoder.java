@@ -3,11 +3,8 @@ package dev.outrider.format;
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdDecompressCtx;
 import com.github.luben.zstd.ZstdException;
-import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
-import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.List;
 
@@ -49,8 +46,8 @@ public final class PieceDecoder {
   }
 
   /**
-   * Fills {@code original} with the segment's bytes from {@code from} on. The buffers are all
-   * direct, or one array each.
+   * Fills {@code original} with the segment's bytes from {@code from} on. The buffers must be
+   * direct.
    *
    * @param stored holds {@link PieceIndex#stored} of that range, decrypted. It is not changed, so
    *     another part of the same pieces can be decoded later.
@@ -72,21 +69,6 @@ public final class PieceDecoder {
     }
   }
 
-  /** Returns a range of the segment from the bytes of {@link PieceIndex#stored}, on the heap. */
-  public static byte[] decode(Manifest manifest, ByteRange range, byte[] stored) {
-    if (!manifest.pieces().isTransformed()) {
-      return stored;
-    }
-    byte[] original = new byte[range.length()];
-    decrypt(manifest, range, List.of(ByteBuffer.wrap(stored)));
-    decode(
-        manifest,
-        range.from(),
-        List.of(ByteBuffer.wrap(stored)),
-        List.of(ByteBuffer.wrap(original)));
-    return original;
-  }
-
   private static void decodePiece(
       Manifest manifest, Pages stored, int pieceBytes, int skip, Pages output) throws IOException {
     Pages piece = stored;
@@ -104,22 +86,11 @@ public final class PieceDecoder {
         || Zstd.getFrameContentSize(piece.peek(MAX_FRAME_HEADER_BYTES)) != pieceBytes) {
       // This also bounds the window that zstd allocates.
       throw new IOException("it is no zstd frame of " + pieceBytes + " bytes");
-    } else if (piece.current().isDirect()) {
-      inflate(piece, skip, output);
     } else {
-      inflate(piece.current(), skip, output.current());
+      inflate(piece, skip, output);
     }
     if (output.hasRemaining()) {
       throw new EOFException("it ends early");
-    }
-  }
-
-  private static void inflate(ByteBuffer frame, int skip, ByteBuffer output) throws IOException {
-    try (InputStream piece =
-        new ZstdInputStreamNoFinalizer(
-            new ByteArrayInputStream(frame.array(), frame.arrayOffset(), frame.remaining()))) {
-      piece.skipNBytes(skip);
-      output.position(piece.readNBytes(output.array(), output.arrayOffset(), output.remaining()));
     }
   }
 

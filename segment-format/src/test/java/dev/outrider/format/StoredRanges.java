@@ -1,12 +1,10 @@
 package dev.outrider.format;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 
-/** Reads a range of a segment from its log object, as the sidecar and as the plugin do. */
+/** Reads a range of a segment from its log object, as the engine does. */
 final class StoredRanges {
   private StoredRanges() {}
 
@@ -22,7 +20,6 @@ final class StoredRanges {
     PieceDecoder.decode(manifest, range.from(), halves(in), halves(out));
     byte[] original = new byte[range.length()];
     out.get(original);
-    assertThat(PieceDecoder.decode(manifest, range, bytes)).isEqualTo(original);
     return original;
   }
 
