@@ -29,6 +29,8 @@ class PluginOversizeIT extends PluginFixture {
         encrypt ? KeyFiles.rsa(folder, "k").pluginSettings("k") : new HashMap<>();
     settings.put("compression.enabled", Boolean.toString(compress));
     settings.put("chunk.size", Integer.toString(pieceBytes));
+    // A hedge is a second download on purpose, and comes or not as the machine is busy.
+    settings.put("prefetch.hedge.enabled", "false");
     // Without the optimising compiler, as in tests, decrypting 128 MiB can take half a minute.
     settings.put("prefetch.read.timeout", "5m");
     return settings;

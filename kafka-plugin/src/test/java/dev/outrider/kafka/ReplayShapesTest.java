@@ -44,10 +44,14 @@ class ReplayShapesTest {
    * their second fetch.
    */
   private Cost replay(int partitions, int fetchBytes, long bytesEach) {
+    return replay(partitions, fetchBytes, bytesEach, Duration.ZERO);
+  }
+
+  private Cost replay(int partitions, int fetchBytes, long bytesEach, Duration interval) {
     VirtualBucket bucket = broker.bucket;
     for (int partition = 0; partition < partitions; partition++) {
       long position = bucket.shape.segmentBytes() - 256 * MIB * (partition + 1) / (partitions + 1);
-      broker.consumer(partition, bucket.segments - 3, position, fetchBytes, Duration.ZERO);
+      broker.consumer(partition, bucket.segments - 3, position, fetchBytes, interval);
     }
     broker.readAll(1);
     bucket.requests.clear();
@@ -82,7 +86,6 @@ class ReplayShapesTest {
       textBlock =
           """
           partitions, least batch, most batch, piece MiB, threads, MiB each, bytes per byte, GETs per MiB
-          16,   1024,    1024,    0,  10,  256, 1.15, 1.1
           64,   16000,   16000,   0,  10,  48,  1.15, 1.2
           64,   1000000, 1000000, 0,  10,  48,  1.15, 1.3
           64,   900000,  1000000, 0,  10,  48,  1.15, 1.3
@@ -111,6 +114,20 @@ class ReplayShapesTest {
     assertThat(cost.bytesPerByte()).isLessThanOrEqualTo(bytesPerByte);
     assertThat(cost.getsPerMib()).isLessThanOrEqualTo(getsPerMib);
     assertThat(starved).containsOnly(0);
+  }
+
+  /**
+   * At an everyday rate, so that a lookahead that keeps trying for more segments has time to show.
+   */
+  @Tag("slow")
+  @Test
+  void largeIndexesAtTheEndOfTheirLogsAreDownloadedOnce() {
+    start(Shape.plain(1024), 20, 256, 10);
+
+    Cost cost = replay(16, FETCH_BYTES, 256 * MIB, Duration.ofMillis(100));
+
+    assertThat(cost.bytesPerByte()).isLessThanOrEqualTo(1.15);
+    assertThat(cost.getsPerMib()).isLessThanOrEqualTo(1.1);
   }
 
   @Tag("slow")

@@ -214,6 +214,8 @@ final class WorkingSet {
     ExtentLoad load = loads.get(segment);
     if (load != null) {
       load.dropUnclaimed();
+      // Its manifest goes with it, which an upload under the same name has replaced.
+      loads.computeIfPresent(segment, (key, left) -> left.isEmpty() ? null : left);
     }
   }
 
