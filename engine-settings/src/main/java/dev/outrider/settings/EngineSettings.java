@@ -38,7 +38,7 @@ public final class EngineSettings {
           "prefetch.window.min",
           "4MiB",
           Values.size("1KiB", "1TiB"),
-          "The window with which a stream starts. Its fair share of the budget may be less.");
+          "The window that a stream has while memory is plentiful, however slowly it is read.");
   public static final Setting<Long> WINDOW_MAX =
       define(
           "prefetch.window.max",
@@ -59,7 +59,8 @@ public final class EngineSettings {
           "prefetch.lookahead.extents",
           "4",
           Values.whole(1, 64),
-          "Segments whose footers are loaded ahead. Small segments get more, up to 64.");
+          "Segments whose manifests are loaded ahead once a reader nears a segment's end."
+              + " Small segments get more, up to 64.");
   public static final Setting<Integer> DOWNLOADS_MAX =
       define(
           "prefetch.downloads.max",
@@ -111,8 +112,8 @@ public final class EngineSettings {
           "metastore.logs.max",
           "20000",
           Values.whole(1, 100_000),
-          "Logs read within a minute. A further one gets overloaded by offset; the plugin"
-              + " reads it without lookahead.");
+          "Logs read by offset within a minute. A further one gets overloaded."
+              + " The plugin's reads do not count.");
 
   private EngineSettings() {}
 
