@@ -15,6 +15,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class BenchAndDemoIT {
   private static final String BENCH = "dev.outrider.bench.Main";
   @TempDir Path folder;
@@ -32,7 +33,6 @@ class BenchAndDemoIT {
   }
 
   @Test
-  @Tag("slow")
   void aTinyBenchmarkReportsEveryScenarioAndContender() throws Exception {
     Path json = folder.resolve("bench.json");
     Path chart = folder.resolve("bench.svg");
@@ -90,7 +90,6 @@ class BenchAndDemoIT {
   }
 
   @Test
-  @Tag("slow")
   void aKeptDemoGoesOnUntilInterruptedAndLeavesNoProcessAndNoFiles() throws Exception {
     Process demo = Launcher.start(folder, BENCH, "demo", "--mib=16", "--keep");
     try {
