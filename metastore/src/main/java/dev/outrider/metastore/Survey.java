@@ -1,5 +1,6 @@
 package dev.outrider.metastore;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -16,8 +17,10 @@ import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns the listings of one log into its histories. Keys show neither end offsets nor epochs, and a
@@ -64,9 +67,7 @@ final class Survey {
       readers[i] = done;
       readNext(queue, done);
     }
-    return CompletableFuture.allOf(readers)
-        .thenCompose(
-            read -> conclude(before, listing.stream().map(this::extentOf).toList(), listing));
+    return CompletableFuture.allOf(readers).thenCompose(read -> conclude(before, listing));
   }
 
   /** Says that a history now has all that was read. */
@@ -141,14 +142,30 @@ final class Survey {
     throw new CompletionException(failure);
   }
 
-  private CompletableFuture<History> conclude(
-      History before, List<Extent> all, List<Listed> listing) {
+  private CompletableFuture<History> conclude(History before, List<Listed> listing) {
+    List<Extent> all = listing.stream().map(this::extentOf).toList();
     if (all.equals(before.extents())) {
       return completedFuture(before);
     }
-    return newestLineage(before, all)
-        .thenCompose(lineage -> loop.offload(() -> before.next(all, lineage)))
-        .thenCompose(after -> confirmed(before, after, listing));
+    Extent tip = all.stream().filter(Extent::isDescribed).max(Lineage.NEWEST_LAST).orElse(null);
+    return newestLineage(before, all, tip)
+        .thenCompose(
+            lineage ->
+                lineage.isPresent()
+                    ? loop.offload(() -> before.next(all, lineage.get()))
+                        .thenCompose(after -> confirmed(before, after, listing))
+                    : concludeWithout(requireNonNull(tip), before, listing));
+  }
+
+  /**
+   * The newest extent has been deleted since it was listed, and with it the word on which of the
+   * older ones its leader kept. To guess that could pass replaced records off as its history.
+   */
+  private CompletableFuture<History> concludeWithout(
+      Extent gone, History before, List<Listed> listing) {
+    kept.remove(gone.key());
+    footers.forget(gone.key());
+    return conclude(before, listing);
   }
 
   /**
@@ -183,26 +200,31 @@ final class Survey {
             });
   }
 
-  private CompletableFuture<Lineage> newestLineage(History before, List<Extent> all) {
-    Extent tip = all.stream().filter(Extent::isDescribed).max(Lineage.NEWEST_LAST).orElse(null);
+  /**
+   * Returns the lineage that ends in the tip; empty if that was listed whole, and has gone since.
+   */
+  private CompletableFuture<Optional<Lineage>> newestLineage(
+      History before, List<Extent> all, @Nullable Extent tip) {
     if (tip == null || tip.lastEpoch() <= before.leaderEpochs().latestEpoch()) {
-      return completedFuture(before.lineage());
+      return completedFuture(Optional.of(before.lineage()));
     }
+    Optional<Lineage> alone = Optional.of(Lineage.endingIn(tip, LeaderEpochs.EMPTY));
     if (all.stream()
         .filter(Extent::isDescribed)
         .allMatch(extent -> isAllIn(extent, tip.lastEpoch()))) {
       // One leader wrote it all, so there is no other history to tell it from.
-      return completedFuture(Lineage.endingIn(tip, LeaderEpochs.EMPTY));
+      return completedFuture(alone);
     }
     return footers
         .manifest(tip.key())
         .thenCompose(footers::leaderEpochs)
+        .thenApply(file -> Optional.of(Lineage.endingIn(tip, file)))
         .exceptionallyCompose(
             failure ->
                 StoreException.isNotFound(failure)
-                    ? completedFuture(LeaderEpochs.EMPTY)
-                    : failedFuture(failure))
-        .thenApply(file -> Lineage.endingIn(tip, file));
+                    ? completedFuture(
+                        tip.condition() == Condition.COMPLETE ? Optional.empty() : alone)
+                    : failedFuture(failure));
   }
 
   private static boolean isAllIn(Extent extent, int epoch) {

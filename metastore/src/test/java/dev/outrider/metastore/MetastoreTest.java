@@ -442,6 +442,22 @@ class MetastoreTest {
   }
 
   @Test
+  void aNewestSegmentThatGoesBeforeItsEpochsAreReadDoesNotAdoptReplacedRecords() {
+    tierTens(3);
+    history(Freshness.WHOLE);
+    // Its history has epoch 1 from offset 10, of which the bucket shows nothing.
+    SyntheticSegment newest = tier(20, 29, 1, 10, 2, 20);
+    store.snapshot();
+    store.objects.remove(newest.key(".indexes"));
+    store.answers = request -> new Answer(Duration.ZERO, Fault.STALE_LISTING);
+
+    History history = history(Freshness.WHOLE);
+
+    assertThat(history.leaderEpochs().latestEpoch()).isZero();
+    assertThat(history.timeline()).noneMatch(held -> held.extent().key().equals(key(newest)));
+  }
+
+  @Test
   void aDamagedManifestBlocksOnlyItsOwnOffsets() {
     List<SyntheticSegment> segments = tierTens(4);
     store.objects.put(segments.get(1).key(".rsm-manifest"), new byte[] {'{'});
