@@ -23,6 +23,7 @@
     <module>event-loop</module>
     <module>memory-broker</module>
     <module>segment-format</module>
+    <module>stores/store-port</module>
     <module>chunk-downloader</module>
     <module>batch-cache</module>
     <module>metastore</module>
@@ -148,6 +149,11 @@
       <dependency>
         <groupId>dev.outrider</groupId>
         <artifactId>segment-format</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.outrider</groupId>
+        <artifactId>store-port</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

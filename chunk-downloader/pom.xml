@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.outrider</groupId>
-      <artifactId>event-loop</artifactId>
+      <artifactId>store-port</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.outrider</groupId>

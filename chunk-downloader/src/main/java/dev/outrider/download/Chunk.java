@@ -3,6 +3,8 @@ package dev.outrider.download;
 import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.Priority;
+import dev.outrider.store.ObjectStore;
+import dev.outrider.store.RangeSink;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;

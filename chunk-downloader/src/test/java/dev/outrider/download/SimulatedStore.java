@@ -1,7 +1,10 @@
 package dev.outrider.download;
 
-import dev.outrider.download.StoreException.Kind;
 import dev.outrider.loop.EventLoop;
+import dev.outrider.store.ObjectStore;
+import dev.outrider.store.RangeSink;
+import dev.outrider.store.StoreException;
+import dev.outrider.store.StoreException.Kind;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;

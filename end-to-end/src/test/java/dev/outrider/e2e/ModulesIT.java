@@ -42,12 +42,12 @@ class ModulesIT {
     "event-loop, ~loop io.vertx",
     "memory-broker, ~memory ~loop",
     "segment-format, ~format com.fasterxml.jackson com.github.luben.zstd",
-    "chunk-downloader, ~download ~loop ~memory ~setup software.amazon.awssdk org.reactivestreams io.netty",
+    "chunk-downloader, ~download ~store ~loop ~memory ~setup software.amazon.awssdk org.reactivestreams io.netty",
     "batch-cache, ~cache ~memory ~format com.github.benmanes.caffeine",
-    "metastore, ~metastore ~download ~loop ~memory ~format org.slf4j",
-    "read-engine, ~engine ~metastore ~cache ~download ~loop ~memory ~format org.slf4j",
-    "engine-settings, ~settings ~engine ~download ~format ~setup",
-    "kafka-plugin, ~kafka ~settings ~engine ~metastore ~download ~loop ~memory ~format ~setup software.amazon.awssdk io.vertx io.netty io.github.bucket4j org.apache.kafka org.slf4j",
+    "metastore, ~metastore ~download ~store ~loop ~memory ~format org.slf4j",
+    "read-engine, ~engine ~metastore ~cache ~download ~store ~loop ~memory ~format org.slf4j",
+    "engine-settings, ~settings ~engine ~download ~store ~format ~setup",
+    "kafka-plugin, ~kafka ~settings ~engine ~metastore ~download ~store ~loop ~memory ~format ~setup software.amazon.awssdk io.vertx io.netty io.github.bucket4j org.apache.kafka org.slf4j",
   })
   void aModuleUsesOnlyWhatItMay(String module, String allowed) {
     classes()

@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.outrider.download.ObjectStore;
-import dev.outrider.download.RangeSink;
-import dev.outrider.download.StoreException;
 import dev.outrider.download.s3.S3ObjectStore;
 import dev.outrider.e2e.PluginFixture.Segment;
 import dev.outrider.kafka.OutriderRemoteStorageManager;
+import dev.outrider.store.ObjectStore;
+import dev.outrider.store.RangeSink;
+import dev.outrider.store.StoreException;
 import dev.outrider.testkit.Bucket;
 import dev.outrider.testkit.EmbeddedS3;
 import dev.outrider.testkit.ForkedBroker;

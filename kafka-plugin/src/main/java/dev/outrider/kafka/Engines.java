@@ -2,7 +2,6 @@ package dev.outrider.kafka;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.outrider.download.ObjectStore;
 import dev.outrider.engine.Budget;
 import dev.outrider.engine.FailureKind;
 import dev.outrider.engine.RangeOutcome;
@@ -16,6 +15,7 @@ import dev.outrider.loop.Futures;
 import dev.outrider.memory.Lease;
 import dev.outrider.memory.Slabs;
 import dev.outrider.metastore.TooLargeException;
+import dev.outrider.store.ObjectStore;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Optional;

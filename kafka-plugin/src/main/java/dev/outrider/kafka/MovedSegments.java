@@ -1,9 +1,9 @@
 package dev.outrider.kafka;
 
-import dev.outrider.download.ObjectStore;
-import dev.outrider.download.RangeSink;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.store.ObjectStore;
+import dev.outrider.store.RangeSink;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;

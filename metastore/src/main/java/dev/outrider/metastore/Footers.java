@@ -6,7 +6,6 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.outrider.download.RetryingStore;
 import dev.outrider.download.Slots;
-import dev.outrider.download.StoreException;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.CorruptException;
@@ -21,6 +20,7 @@ import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.Priority;
+import dev.outrider.store.StoreException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -2,14 +2,14 @@ package dev.outrider.metastore;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.outrider.download.ObjectStore;
 import dev.outrider.download.RetryingStore;
 import dev.outrider.download.Slots;
-import dev.outrider.download.StoreException;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.format.Sorted;
+import dev.outrider.store.ObjectStore;
+import dev.outrider.store.StoreException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

@@ -3,11 +3,11 @@ package dev.outrider.metastore;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.outrider.download.StoreException;
 import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
+import dev.outrider.store.StoreException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

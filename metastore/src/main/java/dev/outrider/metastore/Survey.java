@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.outrider.download.StoreException;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.SegmentKey;
@@ -13,6 +12,7 @@ import dev.outrider.format.UnsupportedSegmentException;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
 import dev.outrider.metastore.Extent.Condition;
+import dev.outrider.store.StoreException;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.List;

@@ -2,7 +2,6 @@ package dev.outrider.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.outrider.download.StoreException;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.UnsupportedSegmentException;
 import dev.outrider.inspect.ReadException;
@@ -10,6 +9,7 @@ import dev.outrider.metastore.OverloadedException;
 import dev.outrider.metastore.TooLargeException;
 import dev.outrider.setup.SettingsException;
 import dev.outrider.sidecar.StartException;
+import dev.outrider.store.StoreException;
 import java.io.IOException;
 import java.io.PrintWriter;
 import picocli.CommandLine;

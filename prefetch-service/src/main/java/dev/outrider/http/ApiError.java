@@ -1,7 +1,7 @@
 package dev.outrider.http;
 
-import dev.outrider.download.StoreException;
 import dev.outrider.engine.FailureKind;
+import dev.outrider.store.StoreException;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.json.JsonObject;

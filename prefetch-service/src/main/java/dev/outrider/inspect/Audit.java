@@ -1,6 +1,5 @@
 package dev.outrider.inspect;
 
-import dev.outrider.download.StoreException;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.Footer;
@@ -12,6 +11,7 @@ import dev.outrider.metastore.Extent;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.OffsetRange;
 import dev.outrider.sidecar.BucketReader;
+import dev.outrider.store.StoreException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;

@@ -4,8 +4,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.outrider.config.Settings;
 import dev.outrider.config.SidecarSettings;
-import dev.outrider.download.ObjectStore;
-import dev.outrider.download.StoreException;
 import dev.outrider.download.s3.S3ObjectStore;
 import dev.outrider.engine.EngineOptions;
 import dev.outrider.engine.ReadEngine;
@@ -14,6 +12,8 @@ import dev.outrider.loop.vertx.VertxLoop;
 import dev.outrider.memory.Slabs;
 import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.SettingsException;
+import dev.outrider.store.ObjectStore;
+import dev.outrider.store.StoreException;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Random;
 

@@ -1,9 +1,9 @@
 package dev.outrider.sidecar;
 
-import dev.outrider.download.ObjectStore;
-import dev.outrider.download.RangeSink;
 import dev.outrider.http.RequestMeters;
 import dev.outrider.loop.Futures;
+import dev.outrider.store.ObjectStore;
+import dev.outrider.store.RangeSink;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;

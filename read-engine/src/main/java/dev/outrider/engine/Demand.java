@@ -1,7 +1,6 @@
 package dev.outrider.engine;
 
 import dev.outrider.cache.Run;
-import dev.outrider.download.StoreException;
 import dev.outrider.format.BatchBytes;
 import dev.outrider.format.Boundary;
 import dev.outrider.format.ByteRange;
@@ -12,6 +11,7 @@ import dev.outrider.memory.MemoryBroker;
 import dev.outrider.memory.Priority;
 import dev.outrider.memory.Reservation;
 import dev.outrider.metastore.TooLargeException;
+import dev.outrider.store.StoreException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

@@ -1,11 +1,11 @@
 package dev.outrider.engine;
 
-import dev.outrider.download.StoreException;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.UnsupportedSegmentException;
 import dev.outrider.loop.Futures;
 import dev.outrider.metastore.OverloadedException;
 import dev.outrider.metastore.TooLargeException;
+import dev.outrider.store.StoreException;
 
 /** Why a read failed, grouped by what its caller should do. Each host maps these once. */
 public enum FailureKind {

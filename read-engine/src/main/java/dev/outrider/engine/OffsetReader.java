@@ -3,7 +3,6 @@ package dev.outrider.engine;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.outrider.cache.Run;
-import dev.outrider.download.StoreException;
 import dev.outrider.format.Boundary;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.LeaderEpochs;
@@ -19,6 +18,7 @@ import dev.outrider.metastore.Location;
 import dev.outrider.metastore.Metastore;
 import dev.outrider.metastore.Metastore.Freshness;
 import dev.outrider.metastore.OffsetRange;
+import dev.outrider.store.StoreException;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.Set;

@@ -3,7 +3,6 @@ package dev.outrider.engine;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.outrider.download.ChunkDownloader;
-import dev.outrider.download.ObjectStore;
 import dev.outrider.download.RetryingStore;
 import dev.outrider.download.StoreStats;
 import dev.outrider.format.BucketLayout;
@@ -18,6 +17,7 @@ import dev.outrider.memory.Slabs;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.Metastore;
 import dev.outrider.metastore.OverloadedException;
+import dev.outrider.store.ObjectStore;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;

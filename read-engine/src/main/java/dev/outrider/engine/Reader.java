@@ -1,10 +1,10 @@
 package dev.outrider.engine;
 
-import dev.outrider.download.StoreException;
 import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
 import dev.outrider.metastore.OverloadedException;
+import dev.outrider.store.StoreException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;

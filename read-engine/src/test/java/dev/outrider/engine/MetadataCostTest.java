@@ -4,7 +4,6 @@ import static dev.outrider.virtual.VirtualBucket.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.outrider.download.StoreException;
 import dev.outrider.format.BatchBytes;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.LeaderEpochs;
@@ -12,6 +11,7 @@ import dev.outrider.format.ObjectKind;
 import dev.outrider.memory.Lease;
 import dev.outrider.memory.Slabs;
 import dev.outrider.metastore.History;
+import dev.outrider.store.StoreException;
 import dev.outrider.virtual.Shape;
 import dev.outrider.virtual.VirtualBucket;
 import java.nio.ByteBuffer;

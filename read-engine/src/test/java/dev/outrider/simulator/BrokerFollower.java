@@ -2,10 +2,10 @@ package dev.outrider.simulator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.outrider.download.StoreException;
 import dev.outrider.engine.RangeOutcome;
 import dev.outrider.engine.RangeRequest;
 import dev.outrider.format.IndexKind;
+import dev.outrider.store.StoreException;
 import java.util.Arrays;
 
 /**

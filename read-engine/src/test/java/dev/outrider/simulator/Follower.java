@@ -1,10 +1,10 @@
 package dev.outrider.simulator;
 
-import dev.outrider.download.StoreException;
 import dev.outrider.format.CorruptException;
 import dev.outrider.loop.Futures;
 import dev.outrider.metastore.OverloadedException;
 import dev.outrider.metastore.TooLargeException;
+import dev.outrider.store.StoreException;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;

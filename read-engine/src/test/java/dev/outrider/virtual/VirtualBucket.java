@@ -1,10 +1,7 @@
 package dev.outrider.virtual;
 
 import dev.outrider.download.ChunkDownloader;
-import dev.outrider.download.ObjectStore;
-import dev.outrider.download.RangeSink;
 import dev.outrider.download.SimulatedLoop;
-import dev.outrider.download.StoreException;
 import dev.outrider.engine.Budget;
 import dev.outrider.engine.EngineOptions;
 import dev.outrider.engine.PrefetchOptions;
@@ -17,6 +14,9 @@ import dev.outrider.format.SegmentKey;
 import dev.outrider.format.Sorted;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.Slabs;
+import dev.outrider.store.ObjectStore;
+import dev.outrider.store.RangeSink;
+import dev.outrider.store.StoreException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;

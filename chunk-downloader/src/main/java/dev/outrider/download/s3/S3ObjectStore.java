@@ -2,12 +2,12 @@ package dev.outrider.download.s3;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.outrider.download.ObjectStore;
-import dev.outrider.download.RangeSink;
-import dev.outrider.download.StoreException;
-import dev.outrider.download.StoreException.Kind;
 import dev.outrider.loop.Futures;
 import dev.outrider.setup.S3Trouble;
+import dev.outrider.store.ObjectStore;
+import dev.outrider.store.RangeSink;
+import dev.outrider.store.StoreException;
+import dev.outrider.store.StoreException.Kind;
 import java.net.URI;
 import java.nio.ByteBuffer;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.outrider.download.s3;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.outrider.download.RangeSink;
+import dev.outrider.store.RangeSink;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -3,10 +3,10 @@ package dev.outrider.download.s3;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.outrider.download.ObjectStore;
-import dev.outrider.download.RangeSink;
-import dev.outrider.download.StoreException;
-import dev.outrider.download.StoreException.Kind;
+import dev.outrider.store.ObjectStore;
+import dev.outrider.store.RangeSink;
+import dev.outrider.store.StoreException;
+import dev.outrider.store.StoreException.Kind;
 import dev.outrider.testkit.Bucket;
 import dev.outrider.testkit.EmbeddedS3;
 import dev.outrider.testkit.FreePorts;

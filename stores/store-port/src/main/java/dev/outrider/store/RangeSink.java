@@ -1,4 +1,4 @@
-package dev.outrider.download;
+package dev.outrider.store;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -55,7 +55,7 @@ public final class RangeSink {
   }
 
   /** Refuses all later writes, and returns how many bytes were written. */
-  synchronized int seal() {
+  public synchronized int seal() {
     sealed = true;
     return written;
   }

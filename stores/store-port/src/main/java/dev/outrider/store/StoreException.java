@@ -1,4 +1,4 @@
-package dev.outrider.download;
+package dev.outrider.store;
 
 import dev.outrider.loop.Futures;
 import org.jspecify.annotations.Nullable;

@@ -1,4 +1,4 @@
-package dev.outrider.download;
+package dev.outrider.store;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
