@@ -24,6 +24,8 @@
     <module>memory-broker</module>
     <module>segment-format</module>
     <module>stores/store-port</module>
+    <module>stores/store-http</module>
+    <module>stores/store-s3</module>
     <module>chunk-downloader</module>
     <module>batch-cache</module>
     <module>metastore</module>
@@ -39,8 +41,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <excludedGroups>slow,deploy</excludedGroups>
-    <s3.server>s3proxy</s3.server>
+    <excludedGroups>slow,deploy,stores</excludedGroups>
     <seeds>1-300</seeds>
     <kafka.version>4.4.0</kafka.version>
     <slf4j.version>2.0.20</slf4j.version>
@@ -154,6 +155,16 @@
       <dependency>
         <groupId>dev.outrider</groupId>
         <artifactId>store-port</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.outrider</groupId>
+        <artifactId>store-http</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.outrider</groupId>
+        <artifactId>store-s3</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -345,12 +356,20 @@
         <excludedGroups></excludedGroups>
       </properties>
     </profile>
-    <!-- Runs the S3 contract and a replay against LocalStack instead of S3Proxy, and no other tests. -->
+    <!-- Runs the store contract on the emulators, and a replay on each store, and no other tests. -->
+    <profile>
+      <id>stores</id>
+      <properties>
+        <groups>stores</groups>
+        <excludedGroups></excludedGroups>
+      </properties>
+    </profile>
+    <!-- LocalStack's part of that. -->
     <profile>
       <id>localstack</id>
       <properties>
-        <groups>s3</groups>
-        <s3.server>localstack</s3.server>
+        <groups>localstack</groups>
+        <excludedGroups></excludedGroups>
       </properties>
     </profile>
     <!-- Runs the simulator alone, on 10,000 new seeds or on -Dseeds=FIRST-LAST. -->

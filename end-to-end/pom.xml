@@ -46,6 +46,13 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>dev.outrider</groupId>
+      <artifactId>store-port</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-storage-api</artifactId>
       <version>${kafka.version}</version>
@@ -95,7 +102,6 @@
         <configuration>
           <systemPropertyVariables>
             <outrider.version>${project.version}</outrider.version>
-            <outrider.s3.server>${s3.server}</outrider.s3.server>
           </systemPropertyVariables>
         </configuration>
         <executions>

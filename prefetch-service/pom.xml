@@ -21,6 +21,11 @@
       <artifactId>engine-settings</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.outrider</groupId>
+      <artifactId>store-s3</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>io.vertx</groupId>
       <artifactId>vertx-core</artifactId>
     </dependency>

@@ -10,4 +10,11 @@
 
   <artifactId>setup</artifactId>
   <description>What the sidecar and the plugin share in reading settings and explaining mistakes in them</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+    </dependency>
+  </dependencies>
 </project>

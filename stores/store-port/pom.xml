@@ -22,4 +22,20 @@
       <artifactId>setup</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- For the tests of the back ends. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -5,6 +5,7 @@ import dev.outrider.loop.Futures;
 import dev.outrider.memory.Priority;
 import dev.outrider.store.ObjectStore;
 import dev.outrider.store.RangeSink;
+import dev.outrider.store.Retries;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -80,7 +81,7 @@ final class Chunk {
 
   private void start() {
     startedNanos = downloader.loop.nanoTime();
-    race(from, RetryingStore.ATTEMPTS, onFailed);
+    race(from, Retries.ATTEMPTS, onFailed);
     last = glance();
     if (blocksReader) {
       hedgeTimer = downloader.scheduleHedge(startedNanos, this::hedge);

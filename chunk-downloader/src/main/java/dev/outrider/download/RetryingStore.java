@@ -5,6 +5,7 @@ import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
 import dev.outrider.store.ObjectStore;
 import dev.outrider.store.RangeSink;
+import dev.outrider.store.Retries;
 import dev.outrider.store.StoreException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -18,11 +19,6 @@ import org.jspecify.annotations.Nullable;
  * counts against the bandwidth limit of the {@link ChunkDownloader} that is built on it.
  */
 public final class RetryingStore {
-  /** With the back-off below, about a second and a half of trying. */
-  static final int ATTEMPTS = 5;
-
-  private static final Duration FIRST_BACKOFF = Duration.ofMillis(100);
-
   /** A request that can be sent more than once. */
   interface Request<T> {
     /** Prepares an attempt, and returns how long it must wait before it is sent. */
@@ -88,7 +84,7 @@ public final class RetryingStore {
             return get.send(store);
           }
         };
-    return call(key, ATTEMPTS, charged)
+    return call(key, Retries.ATTEMPTS, charged)
         .result
         .thenApply(
             bytes -> {
@@ -105,7 +101,7 @@ public final class RetryingStore {
           stats.lists++;
           return store.list(prefix, startAfter, token);
         };
-    return call(prefix, ATTEMPTS, request).result;
+    return call(prefix, Retries.ATTEMPTS, request).result;
   }
 
   <T> Call<T> call(String key, int attempts, Request<T> request) {
@@ -142,7 +138,7 @@ public final class RetryingStore {
     private void send() {
       int current = ++attempt;
       sent = request.send(store);
-      timer = loop.schedule(attemptTimeout, () -> failed(timeout()));
+      timer = loop.schedule(attemptTimeout, () -> failed(Retries.timeout(key, attemptTimeout)));
       Futures.then(
           sent,
           value -> ifCurrent(current, () -> succeeded(value)),
@@ -165,26 +161,15 @@ public final class RetryingStore {
 
     private void failed(Throwable failure) {
       cancel();
-      StoreException.Kind kind = failure instanceof StoreException e ? e.kind() : null;
-      if (kind == StoreException.Kind.THROTTLED) {
+      if (StoreException.isThrottled(failure)) {
         stats.throttles++;
       }
-      if (attempt == attempts
-          || (kind != StoreException.Kind.THROTTLED && kind != StoreException.Kind.UNAVAILABLE)) {
+      if (attempt == attempts || !Retries.mayHelp(failure)) {
         result.completeExceptionally(failure);
         return;
       }
       stats.retries++;
-      long ceilingNanos = FIRST_BACKOFF.toNanos() << (attempt - 1);
-      timer =
-          loop.schedule(
-              Duration.ofNanos(random.nextLong(ceilingNanos / 2, ceilingNanos)), this::begin);
-    }
-
-    private StoreException timeout() {
-      return new StoreException(
-          StoreException.Kind.UNAVAILABLE,
-          key + ": no complete answer within " + attemptTimeout.toMillis() + " ms");
+      timer = loop.schedule(Retries.pauseAfter(attempt, random), this::begin);
     }
 
     @Override

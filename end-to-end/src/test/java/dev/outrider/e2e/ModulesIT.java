@@ -38,16 +38,19 @@ class ModulesIT {
   /** A tilde stands for "dev.outrider.". */
   @ParameterizedTest
   @CsvSource({
-    "setup, ~setup",
+    "setup, ~setup org.slf4j",
     "event-loop, ~loop io.vertx",
     "memory-broker, ~memory ~loop",
     "segment-format, ~format com.fasterxml.jackson com.github.luben.zstd",
-    "chunk-downloader, ~download ~store ~loop ~memory ~setup software.amazon.awssdk org.reactivestreams io.netty",
+    "stores/store-port, ~store ~loop ~setup",
+    "stores/store-http, ~store ~loop io.netty",
+    "stores/store-s3, ~store ~loop ~setup software.amazon.awssdk org.reactivestreams",
+    "chunk-downloader, ~download ~store ~loop ~memory",
     "batch-cache, ~cache ~memory ~format com.github.benmanes.caffeine",
     "metastore, ~metastore ~download ~store ~loop ~memory ~format org.slf4j",
     "read-engine, ~engine ~metastore ~cache ~download ~store ~loop ~memory ~format org.slf4j",
     "engine-settings, ~settings ~engine ~download ~store ~format ~setup",
-    "kafka-plugin, ~kafka ~settings ~engine ~metastore ~download ~store ~loop ~memory ~format ~setup software.amazon.awssdk io.vertx io.netty io.github.bucket4j org.apache.kafka org.slf4j",
+    "kafka-plugin, ~kafka ~settings ~engine ~metastore ~download ~store ~loop ~memory ~format ~setup io.vertx io.netty io.github.bucket4j org.apache.kafka org.slf4j",
   })
   void aModuleUsesOnlyWhatItMay(String module, String allowed) {
     classes()
@@ -65,13 +68,6 @@ class ModulesIT {
         .dependOnClassesThat()
         .resideInAnyPackage("software.amazon..", "dev.outrider.kafka..", "dev.outrider.testkit..")
         .check(sidecar);
-    noClasses()
-        .that()
-        .resideOutsideOfPackage("..s3")
-        .should()
-        .dependOnClassesThat()
-        .resideInAnyPackage("software.amazon..", "io.netty..")
-        .check(classesOf("chunk-downloader"));
   }
 
   /** The broker's threads run the rest of the plugin. */

@@ -4,7 +4,6 @@ import dev.outrider.download.ChunkDownloader;
 import dev.outrider.engine.Budget;
 import dev.outrider.engine.EngineOptions;
 import dev.outrider.engine.PrefetchOptions;
-import dev.outrider.engine.ReadEngine;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.KeyRing;
 import dev.outrider.setup.GivenSettings;
@@ -165,11 +164,5 @@ public final class EngineSettings {
         requestTimeout,
         given.get(LOGS_MAX),
         given.get(REFRESH_INTERVAL));
-  }
-
-  /** Returns how many connections to the store an engine can use at once. */
-  public static int maxConnections(EngineOptions options) {
-    // Twice the downloads, because each may be hedged.
-    return 2 * options.downloads().maxGets() + ReadEngine.MAX_METADATA_REQUESTS;
   }
 }

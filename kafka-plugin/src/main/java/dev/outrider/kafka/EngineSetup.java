@@ -19,6 +19,11 @@ import org.jspecify.annotations.Nullable;
  * @param maxOversizeBytes the largest budget of the engine for what does not fit in the usual one
  */
 record EngineSetup(EngineOptions options, @Nullable Duration patience, long maxOversizeBytes) {
+  /** The default for a read or a delete. */
+  static final Duration CALL_TIMEOUT = Duration.ofSeconds(30);
+
+  static final Duration ATTEMPT_TIMEOUT = Duration.ofSeconds(10);
+
   private static final long DEFAULT_BUDGET_BYTES = 96 << 20;
 
   /** Enough for a batch of Kafka's largest default request across three of the largest pieces. */
@@ -36,7 +41,7 @@ record EngineSetup(EngineOptions options, @Nullable Duration patience, long maxO
   static EngineSetup of(
       PluginSettings settings, BucketLayout layout, KeyRing keys, long directBytes) {
     long usableBytes = directBytes - Math.min(SOCKET_BYTES, directBytes / 2);
-    Duration callTimeout = settings.millis(PluginSettings.CALL_TIMEOUT, S3Bucket.CALL_TIMEOUT);
+    Duration callTimeout = settings.millis(PluginSettings.CALL_TIMEOUT, CALL_TIMEOUT);
     GivenSettings given = new GivenSettings(Set.of());
     given.give(
         EngineSettings.MEMORY_BUDGET.name(),
@@ -54,10 +59,7 @@ record EngineSetup(EngineOptions options, @Nullable Duration patience, long maxO
     }
     EngineOptions options =
         EngineSettings.options(
-            given,
-            layout,
-            keys,
-            settings.millis(PluginSettings.ATTEMPT_TIMEOUT, S3Bucket.ATTEMPT_TIMEOUT));
+            given, layout, keys, settings.millis(PluginSettings.ATTEMPT_TIMEOUT, ATTEMPT_TIMEOUT));
     long leftBytes = usableBytes - options.budget().pageBytes();
     if (leftBytes < 0) {
       throw PluginSettings.invalid(

@@ -3,6 +3,7 @@ package dev.outrider.kafka;
 import dev.outrider.engine.FailureKind;
 import dev.outrider.format.IndexKind;
 import dev.outrider.loop.Futures;
+import dev.outrider.store.ObjectStore;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -29,13 +30,13 @@ final class EngineSource implements SegmentSource, AutoCloseable {
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
 
   private final EngineSetup setup;
-  private final S3Bucket bucket;
+  private final ObjectStore bucket;
   private final PluginStats stats;
 
   /**
    * Starts and stops engines in turn, so that one's memory is free before the next takes any. The
    * broker's threads will not do: they get interrupted, and while they read from a stream their
-   * context class loader, in which Vert.x and the SDK look for their parts, is not the plugin's.
+   * context class loader, in which Vert.x looks for its parts, is not the plugin's.
    */
   private final ExecutorService keeper =
       new ThreadPoolExecutor(
@@ -55,7 +56,7 @@ final class EngineSource implements SegmentSource, AutoCloseable {
   private int readers;
   private long usedNanos;
 
-  EngineSource(EngineSetup setup, S3Bucket bucket, PluginStats stats) {
+  EngineSource(EngineSetup setup, ObjectStore bucket, PluginStats stats) {
     this.setup = setup;
     this.bucket = bucket;
     this.stats = stats;
@@ -86,7 +87,7 @@ final class EngineSource implements SegmentSource, AutoCloseable {
       return engine.thenCompose(read).get(millis, TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted while waiting for S3");
+      throw new InterruptedIOException("interrupted while waiting for the store");
     } catch (TimeoutException e) {
       throw new IOException("no answer within " + millis + " ms", e);
     } catch (ExecutionException e) {
@@ -96,7 +97,7 @@ final class EngineSource implements SegmentSource, AutoCloseable {
     }
   }
 
-  /** Only a bug keeps its cause. The SDK's could quote the request. */
+  /** Only a bug keeps its cause, since the others are explained. */
   private static IOException explained(Throwable failure) {
     if (failure instanceof IOException plain) {
       return plain;

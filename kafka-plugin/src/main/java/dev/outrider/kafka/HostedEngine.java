@@ -2,13 +2,12 @@ package dev.outrider.kafka;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.outrider.download.s3.S3ObjectStore;
 import dev.outrider.engine.RangeOutcome;
 import dev.outrider.engine.RangeRequest;
 import dev.outrider.format.IndexKind;
 import dev.outrider.loop.vertx.VertxLoop;
 import dev.outrider.memory.Lease;
-import dev.outrider.settings.EngineSettings;
+import dev.outrider.store.ObjectStore;
 import java.io.EOFException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -22,7 +21,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The engine with the threads, connections and memory that it runs on.
+ * The engine with the threads and memory that it runs on.
  *
  * <p>Any thread may call. Each call is passed to the loop, which copies the answer to the heap and
  * closes its lease in the same turn. So no lease leaves the loop, and a caller that is interrupted,
@@ -39,27 +38,19 @@ final class HostedEngine implements AutoCloseable {
 
   private final EngineSetup setup;
   private final FreeableSlabs slabs;
-  private final S3ObjectStore s3;
   private final VertxLoop loop;
   private final MovedSegments store;
   private final Engines engines;
   private final EarlyIndexes<Optional<BuffersStream>> indexes;
 
-  HostedEngine(EngineSetup setup, S3Bucket bucket, FreeableSlabs slabs) {
+  HostedEngine(EngineSetup setup, ObjectStore bucket, FreeableSlabs slabs) {
     this.setup = setup;
     this.slabs = slabs;
     this.loop = VertxLoop.daemon();
-    try {
-      this.s3 = bucket.openForReading(EngineSettings.maxConnections(setup.options()));
-    } catch (RuntimeException e) {
-      loop.close();
-      throw e;
-    }
-    this.store = new MovedSegments(s3, setup.options().layout());
+    this.store = new MovedSegments(bucket, setup.options().layout());
     try {
       this.engines = loop.call(() -> completedFuture(new Engines(setup, store, loop, slabs)));
     } catch (RuntimeException e) {
-      s3.close();
       loop.close();
       throw e;
     }
@@ -127,11 +118,10 @@ final class HostedEngine implements AutoCloseable {
     }
   }
 
-  /** Fails the reads that wait, and returns once memory, connections and threads are gone. */
+  /** Fails the reads that wait, and returns once memory and threads are gone. */
   @Override
   public void close() {
-    try (loop;
-        s3) {
+    try (loop) {
       CompletableFuture.runAsync(engines::close, loop).join();
       if (!slabs.awaitFreed(FREE_TIMEOUT)) {
         LOG.warn("The engine has stopped without freeing {} bytes", slabs.allocatedBytes());

@@ -9,6 +9,9 @@ import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentInfo;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.setup.SettingsException;
+import dev.outrider.store.Store;
+import dev.outrider.store.StoreSettings;
 import io.netty.util.internal.PlatformDependent;
 import java.io.IOException;
 import java.io.InputStream;
@@ -17,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.apache.kafka.common.TopicIdPartition;
+import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.server.log.remote.storage.LogSegmentData;
 import org.apache.kafka.server.log.remote.storage.RemoteLogSegmentMetadata;
 import org.apache.kafka.server.log.remote.storage.RemoteResourceNotFoundException;
@@ -24,7 +28,6 @@ import org.apache.kafka.server.log.remote.storage.RemoteStorageException;
 import org.apache.kafka.server.log.remote.storage.RemoteStorageManager;
 import org.apache.kafka.server.log.remote.storage.RemoteStorageManager.IndexType;
 import org.jspecify.annotations.Nullable;
-import software.amazon.awssdk.core.exception.SdkException;
 
 /** The class to name in the broker's {@code remote.log.storage.manager.class.name}. */
 public final class OutriderRemoteStorageManager implements RemoteStorageManager {
@@ -33,7 +36,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
 
   private record Parts(
       BucketLayout layout,
-      S3Bucket bucket,
+      Store bucket,
       SegmentStore store,
       SegmentSource source,
       EngineSource engine,
@@ -46,7 +49,10 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
   /** The broker calls this, and then {@link #configure}. */
   public OutriderRemoteStorageManager() {}
 
-  /** Checks the settings. It waits for no connection, so neither S3 nor the sidecar need be up. */
+  /**
+   * Checks the settings. It waits for no connection, so neither the store nor the sidecar need be
+   * up.
+   */
   @Override
   public void configure(Map<String, ?> configs) {
     PluginSettings settings = new PluginSettings(configs);
@@ -56,7 +62,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
     EngineSetup setup =
         EngineSetup.of(settings, layout, encryption.ring(), PlatformDependent.maxDirectMemory());
     PluginStats stats = new PluginStats();
-    S3Bucket bucket = new S3Bucket(settings);
+    Store bucket = open(settings.store());
     EngineSource engine = new EngineSource(setup, bucket, stats);
     SidecarClient sidecar =
         settings.text(PluginSettings.SIDECAR_URL) == null ? null : new SidecarClient(settings);
@@ -76,7 +82,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
         new Parts(
             layout,
             bucket,
-            new SegmentStore(bucket, layout, encryption, settings),
+            new SegmentStore(bucket.writer(), layout, encryption, settings),
             sidecar == null ? engine : new SidecarSource(sidecar, engine, layout, stats),
             engine,
             sidecar,
@@ -165,7 +171,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
       StoredSegment stored = stored(metadata);
       parts().store().delete(stored);
       parts().source().notice(stored, false);
-    } catch (RuntimeException e) {
+    } catch (IOException | RuntimeException e) {
       throw failure("cannot delete " + segment, e);
     }
   }
@@ -184,13 +190,21 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
     }
   }
 
+  private static Store open(StoreSettings settings) {
+    try {
+      settings.check();
+      return settings.open();
+    } catch (SettingsException e) {
+      throw new ConfigException(e.getMessage());
+    }
+  }
+
   private Parts parts() {
     return requireNonNull(parts, "the plugin is closed, or has not been configured");
   }
 
   private static RemoteStorageException failure(String what, Exception cause) {
-    Exception shown = cause instanceof SdkException sdk ? new S3Failure("S3", sdk) : cause;
-    return new RemoteStorageException(what + ": " + shown.getMessage(), shown);
+    return new RemoteStorageException(what + ": " + cause.getMessage(), cause);
   }
 
   private StoredSegment stored(RemoteLogSegmentMetadata metadata) {

@@ -6,6 +6,9 @@ import dev.outrider.format.PieceIndex;
 import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.Quotes;
 import dev.outrider.setup.Spelling;
+import dev.outrider.store.Backend;
+import dev.outrider.store.StoreSetting;
+import dev.outrider.store.StoreSettings;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
@@ -14,7 +17,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -29,7 +31,6 @@ import org.apache.kafka.common.config.types.Password;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import software.amazon.awssdk.services.s3.model.StorageClass;
 
 /**
  * The broker's {@code rsm.config.*} settings, checked. {@code docs/configuration.md} explains them.
@@ -50,21 +51,8 @@ final class PluginSettings {
   static final String KEY_PAIRS = "encryption.key.pairs";
   static final String UPLOAD_RATE = "upload.rate.limit.bytes.per.second";
   static final String CUSTOM_FIELDS = "custom.metadata.fields.include";
-  static final String BUCKET = "storage.s3.bucket.name";
-  static final String REGION = "storage.s3.region";
-  static final String ENDPOINT = "storage.s3.endpoint.url";
-  static final String PATH_STYLE = "storage.s3.path.style.access.enabled";
-  static final String PART_SIZE = "storage.s3.multipart.upload.part.size";
-  static final String STORAGE_CLASS = "storage.s3.storage.class";
   static final String CALL_TIMEOUT = "storage.s3.api.call.timeout";
   static final String ATTEMPT_TIMEOUT = "storage.s3.api.call.attempt.timeout";
-  static final String LEGACY_MD5 = "storage.s3.legacy.md5.plugin.enabled";
-  static final String ACCESS_KEY = "storage.aws.access.key.id";
-  static final String SECRET_KEY = "storage.aws.secret.access.key";
-  static final String SESSION_TOKEN = "storage.aws.session.token";
-  static final String CREDENTIALS_PROVIDER = "storage.aws.credentials.provider.class";
-  static final String CREDENTIALS_FILE = "storage.aws.credentials.file";
-  static final String CHECKSUMS = "storage.aws.checksum.check.enabled";
 
   static final String PREFIX = "rsm.config.";
 
@@ -76,8 +64,8 @@ final class PluginSettings {
           .filter(name -> name.startsWith("prefetch."))
           .toList();
 
-  /** S3 refuses smaller parts. */
-  private static final int MIN_PART_BYTES = 5 << 20;
+  private static final String BACKEND = "storage.backend.class";
+  private static final List<Backend> BACKENDS = Backend.all();
 
   static final ConfigDef DEFINITION =
       define(
@@ -96,30 +84,23 @@ final class PluginSettings {
           key(KEY_PAIRS, ConfigDef.Type.LIST, ""),
           atLeast(UPLOAD_RATE, null, 1 << 20),
           key(CUSTOM_FIELDS, ConfigDef.Type.LIST, ""),
-          key(BUCKET, ConfigDef.Type.STRING, null),
-          key(REGION, ConfigDef.Type.STRING, null),
-          key(ENDPOINT, ConfigDef.Type.STRING, null),
-          key(PATH_STYLE, ConfigDef.Type.BOOLEAN, false),
-          atLeast(PART_SIZE, 8 << 20, MIN_PART_BYTES),
-          key(STORAGE_CLASS, ConfigDef.Type.STRING, null),
           atLeast(CALL_TIMEOUT, null, 1),
-          atLeast(ATTEMPT_TIMEOUT, null, 1),
-          key(LEGACY_MD5, ConfigDef.Type.BOOLEAN, false),
-          key(ACCESS_KEY, ConfigDef.Type.PASSWORD, null),
-          key(SECRET_KEY, ConfigDef.Type.PASSWORD, null),
-          key(SESSION_TOKEN, ConfigDef.Type.PASSWORD, null),
-          key(CREDENTIALS_PROVIDER, ConfigDef.Type.CLASS, null),
-          key(CREDENTIALS_FILE, ConfigDef.Type.STRING, null),
-          key(CHECKSUMS, ConfigDef.Type.BOOLEAN, false));
+          atLeast(ATTEMPT_TIMEOUT, null, 1));
 
   private static final Set<String> NAMES =
-      Stream.concat(DEFINITION.names().stream(), PREFETCH.stream())
+      Stream.of(
+              DEFINITION.names().stream(),
+              PREFETCH.stream(),
+              Stream.of(BACKEND),
+              BACKENDS.stream()
+                  .flatMap(backend -> backend.settings().stream())
+                  .map(StoreSetting::brokerName))
+          .flatMap(names -> names)
           .collect(Collectors.toCollection(TreeSet::new));
 
   /** Settings of Aiven's plugin, with the only values at which they ask for nothing more. */
   private static final Map<String, String> HARMLESS_ONLY_AS =
       Map.of(
-          "storage.backend.class", "io.aiven.kafka.tieredstorage.storage.s3.S3Storage",
           "segment.format", "kafka",
           "storage.aws.certificate.check.enabled", "true");
 
@@ -128,14 +109,14 @@ final class PluginSettings {
       Pattern.compile(
           "(sidecar|prefetch|key|chunk|compression|encryption|storage|upload|custom|segment)\\b.*");
 
-  private static final Pattern UNSUPPORTED =
-      Pattern.compile("(iceberg|structure|storage\\.(gcs|azure|root|overwrite|proxy))\\b.*");
+  private static final Pattern UNSUPPORTED = Pattern.compile("(iceberg|structure)\\b.*");
   private static final Pattern KEY_FILE =
       Pattern.compile("encryption\\.key\\.pairs\\..+\\.(public|private)\\.key\\.file");
 
   private static final Pattern FROM_BROKER = Pattern.compile("(broker|node|cluster)\\.id");
 
   private final Map<String, Object> values;
+  private final StoreSettings store;
 
   /** Throws {@link ConfigException}, with one line that names the setting and the fix. */
   PluginSettings(Map<String, ?> written) {
@@ -148,26 +129,39 @@ final class PluginSettings {
     given.keySet().stream()
         .filter(KEY_FILE.asMatchPredicate().or(PREFETCH::contains))
         .forEach(name -> values.put(name, String.valueOf(given.get(name))));
-    checkBucket();
+    store = storeOf(given);
     checkTransformations();
-    checkCredentials();
   }
 
-  private void checkBucket() {
-    String bucket = text(BUCKET);
-    if (bucket == null) {
-      throw invalid(BUCKET, "is not set; set it to the name of the bucket");
+  private static StoreSettings storeOf(Map<String, Object> given) {
+    Object named = given.get(BACKEND);
+    Backend backend =
+        BACKENDS.stream()
+            .filter(
+                one ->
+                    named == null
+                        ? one.type().equals("s3")
+                        : one.brokerClassName().equalsIgnoreCase(String.valueOf(named)))
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    invalid(
+                        BACKEND,
+                        "must be one of "
+                            + BACKENDS.stream().map(Backend::brokerClassName).toList()));
+    StoreSettings store = new StoreSettings(backend, setting -> PREFIX + setting.brokerName());
+    for (StoreSetting<?> setting : backend.settings()) {
+      Object value = given.get(setting.brokerName());
+      if (value != null) {
+        store.give(
+            setting, PREFIX + setting.brokerName(), String.valueOf(value), "the broker's settings");
+      }
     }
-    if (bucket.contains("/")) {
-      throw invalid(
-          BUCKET,
-          "must be only the bucket's name, without s3://; put any path in " + PREFIX + KEY_PREFIX);
-    }
-    String storageClass = text(STORAGE_CLASS);
-    if (storageClass != null
-        && StorageClass.fromValue(storageClass) == StorageClass.UNKNOWN_TO_SDK_VERSION) {
-      throw invalid(STORAGE_CLASS, "must be one of " + StorageClass.knownValues());
-    }
+    return store;
+  }
+
+  StoreSettings store() {
+    return store;
   }
 
   private void checkTransformations() {
@@ -182,24 +176,6 @@ final class PluginSettings {
     }
     if (!SegmentStore.CUSTOM_FIELDS.containsAll(list(CUSTOM_FIELDS))) {
       throw invalid(CUSTOM_FIELDS, "must be some of " + SegmentStore.CUSTOM_FIELDS);
-    }
-  }
-
-  private void checkCredentials() {
-    if ((text(ACCESS_KEY) == null) != (text(SECRET_KEY) == null)) {
-      throw invalid(ACCESS_KEY, "and " + PREFIX + SECRET_KEY + " must be set together");
-    }
-    if (Stream.of(text(ACCESS_KEY), text(CREDENTIALS_FILE), type(CREDENTIALS_PROVIDER))
-            .filter(Objects::nonNull)
-            .count()
-        > 1) {
-      throw invalid(
-          ACCESS_KEY,
-          "and "
-              + CREDENTIALS_FILE
-              + " and "
-              + CREDENTIALS_PROVIDER
-              + " exclude each other; keep one");
     }
   }
 
@@ -292,10 +268,6 @@ final class PluginSettings {
 
   Duration millis(String name, Duration ifUnset) {
     return isSet(name) ? Duration.ofMillis(number(name)) : ifUnset;
-  }
-
-  @Nullable Class<?> type(String name) {
-    return (Class<?>) values.get(name);
   }
 
   /** Returns a URL that matches {@code pattern}; null if it is unset. */

@@ -10,6 +10,7 @@ import dev.outrider.format.ObjectKind;
 import dev.outrider.format.PieceIndex;
 import dev.outrider.format.SegmentInfo;
 import dev.outrider.format.SegmentWriter;
+import dev.outrider.store.ObjectWriter;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -30,14 +31,16 @@ final class SegmentStore {
   /** Enough of a segment to see its first batch's codec. */
   private static final int HEADER_BYTES = 64;
 
-  private final S3Bucket bucket;
+  private final Uploads uploads;
+  private final UploadMemory memory;
   private final BucketLayout layout;
   private final Encryption encryption;
   private final PluginSettings settings;
 
   SegmentStore(
-      S3Bucket bucket, BucketLayout layout, Encryption encryption, PluginSettings settings) {
-    this.bucket = bucket;
+      ObjectWriter writer, BucketLayout layout, Encryption encryption, PluginSettings settings) {
+    this.uploads = new Uploads(writer, settings);
+    this.memory = new UploadMemory(settings, writer.partBytes(), Runtime.getRuntime().maxMemory());
     this.layout = layout;
     this.encryption = encryption;
     this.settings = settings;
@@ -48,6 +51,13 @@ final class SegmentStore {
    * whole.
    */
   CustomFields copy(SegmentInfo info, int segmentBytes, LogSegmentData data) throws IOException {
+    try (UploadMemory.Room room = memory.await()) {
+      return write(info, segmentBytes, data);
+    }
+  }
+
+  private CustomFields write(SegmentInfo info, int segmentBytes, LogSegmentData data)
+      throws IOException {
     SegmentWriter writer =
         new SegmentWriter(
             settings.number(PluginSettings.CHUNK_SIZE),
@@ -56,7 +66,7 @@ final class SegmentStore {
     long storedBytes = 0;
     PieceIndex pieces;
     try (InputStream segment = Files.newInputStream(data.logSegment());
-        Upload log = bucket.upload(layout.key(info.key(), ObjectKind.LOG))) {
+        Upload log = uploads.start(layout.key(info.key(), ObjectKind.LOG))) {
       pieces = writer.writeLog(segment, log);
       if (pieces.segmentBytes() < segmentBytes) {
         throw new IOException(
@@ -72,12 +82,12 @@ final class SegmentStore {
       storedBytes += log.writtenBytes();
     }
     Map<IndexKind, ByteRange> ranges;
-    try (Upload indexes = bucket.upload(layout.key(info.key(), ObjectKind.INDEXES))) {
+    try (Upload indexes = uploads.start(layout.key(info.key(), ObjectKind.INDEXES))) {
       ranges = writer.writeIndexes(kind -> open(data, kind), indexes);
       indexes.complete();
       storedBytes += indexes.writtenBytes();
     }
-    try (Upload manifest = bucket.upload(layout.key(info.key(), ObjectKind.MANIFEST))) {
+    try (Upload manifest = uploads.start(layout.key(info.key(), ObjectKind.MANIFEST))) {
       manifest.write(checked(new Manifest(info, pieces, ranges, writer.cipher())));
       manifest.complete();
       storedBytes += manifest.writtenBytes();
@@ -129,9 +139,9 @@ final class SegmentStore {
   }
 
   /** The manifest goes first, so that no reader finds a segment that is only half there. */
-  void delete(StoredSegment segment) {
+  void delete(StoredSegment segment) throws IOException {
     for (ObjectKind kind : List.of(ObjectKind.MANIFEST, ObjectKind.INDEXES, ObjectKind.LOG)) {
-      bucket.delete(segment.objectKey(kind));
+      uploads.delete(segment.objectKey(kind));
     }
   }
 }

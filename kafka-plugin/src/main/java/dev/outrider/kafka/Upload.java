@@ -1,51 +1,50 @@
 package dev.outrider.kafka;
 
+import dev.outrider.store.BlockingCalls;
+import dev.outrider.store.ObjectWriter;
+import dev.outrider.store.Part;
+import dev.outrider.store.StoreException;
 import io.github.bucket4j.BlockingBucket;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
-import software.amazon.awssdk.core.exception.SdkException;
-import software.amazon.awssdk.core.sync.RequestBody;
-import software.amazon.awssdk.services.s3.S3Client;
-import software.amazon.awssdk.services.s3.model.CompletedPart;
-import software.amazon.awssdk.services.s3.model.UploadPartResponse;
 
 /**
- * Streams one object to S3 with at most one part on the heap: as a single PUT if it is small, and
- * otherwise in parts. Closing it before {@link #complete} discards what was sent.
+ * Streams one object to the store with at most one part on the heap: in a single request if it is
+ * small, and otherwise in parts. Closing it before {@link #complete} discards what was sent.
  */
 final class Upload extends OutputStream {
   private static final Logger LOG = LoggerFactory.getLogger(Upload.class);
 
-  record Target(
-      String bucket,
-      String key,
-      @Nullable String storageClass,
-      AwsRequestOverrideConfiguration deadlines) {}
+  /** A part is made of arrays this small, because a tight heap has no room for one large one. */
+  private static final int PAGE_BYTES = 128 << 10;
 
-  private final S3Client client;
-  private final Target target;
-  private final int partBytes;
+  private final ObjectWriter writer;
+  private final String key;
+  private final BlockingCalls calls;
   private final @Nullable BlockingBucket rate;
-  private final List<CompletedPart> parts = new ArrayList<>();
-  private byte[] buffer = new byte[0];
-  private int buffered;
-  private @Nullable String uploadId;
-  private long writtenBytes;
 
-  Upload(S3Client client, Target target, int partBytes, @Nullable BlockingBucket rate) {
+  /** Never used for a second part: an attempt that was given up may still be reading them. */
+  private final List<ByteBuffer> pages = new ArrayList<>();
+
+  private int bufferedBytes;
+  private long sentBytes;
+  private int sentParts;
+  private ObjectWriter.@Nullable Upload inParts;
+
+  Upload(ObjectWriter writer, String key, BlockingCalls calls, @Nullable BlockingBucket rate) {
+    this.writer = writer;
+    this.key = key;
+    this.calls = calls;
     this.rate = rate;
-    this.client = client;
-    this.target = target;
-    this.partBytes = partBytes;
   }
 
   @Override
@@ -56,17 +55,17 @@ final class Upload extends OutputStream {
   @Override
   public void write(byte[] bytes, int offset, int length) throws IOException {
     pace(length);
-    writtenBytes += length;
     for (int at = offset; at < offset + length; ) {
-      if (buffered == partBytes) {
-        sendPart();
+      if (bufferedBytes == writer.partBytes()) {
+        send(ObjectWriter.Upload::send);
       }
-      int count = Math.min(offset + length - at, partBytes - buffered);
-      if (buffered + count > buffer.length) {
-        buffer = Arrays.copyOf(buffer, (int) Math.min(partBytes, 4L * (buffered + count)));
+      if (bufferedBytes % PAGE_BYTES == 0) {
+        pages.add(ByteBuffer.allocate(Math.min(PAGE_BYTES, writer.partBytes() - bufferedBytes)));
       }
-      System.arraycopy(bytes, at, buffer, buffered, count);
-      buffered += count;
+      ByteBuffer page = pages.get(pages.size() - 1);
+      int count = Math.min(offset + length - at, page.remaining());
+      page.put(bytes, at, count);
+      bufferedBytes += count;
       at += count;
     }
   }
@@ -83,89 +82,50 @@ final class Upload extends OutputStream {
   }
 
   long writtenBytes() {
-    return writtenBytes;
+    return sentBytes + bufferedBytes;
   }
 
-  void complete() {
-    if (uploadId == null) {
-      client.putObject(
-          put ->
-              put.bucket(target.bucket())
-                  .key(target.key())
-                  .storageClass(target.storageClass())
-                  .overrideConfiguration(target.deadlines()),
-          body());
-      return;
+  void complete() throws InterruptedIOException {
+    if (inParts == null) {
+      Part whole = takePart();
+      calls.call(key, () -> writer.put(key, whole));
+    } else {
+      send(ObjectWriter.Upload::commit);
+      inParts = null;
     }
-    sendPart();
-    client.completeMultipartUpload(
-        complete ->
-            complete
-                .bucket(target.bucket())
-                .key(target.key())
-                .uploadId(uploadId)
-                .multipartUpload(upload -> upload.parts(parts))
-                .overrideConfiguration(target.deadlines()));
-    uploadId = null;
   }
 
-  private void sendPart() {
-    if (uploadId == null) {
-      uploadId =
-          client
-              .createMultipartUpload(
-                  create ->
-                      create
-                          .bucket(target.bucket())
-                          .key(target.key())
-                          .storageClass(target.storageClass())
-                          .overrideConfiguration(target.deadlines()))
-              .uploadId();
+  private void send(BiFunction<ObjectWriter.Upload, Part, CompletableFuture<Void>> how)
+      throws InterruptedIOException {
+    if (inParts == null) {
+      inParts = calls.call(key, () -> writer.begin(key));
     }
-    int number = parts.size() + 1;
-    UploadPartResponse sent =
-        client.uploadPart(
-            part ->
-                part.bucket(target.bucket())
-                    .key(target.key())
-                    .uploadId(uploadId)
-                    .partNumber(number)
-                    .overrideConfiguration(target.deadlines()),
-            body());
-    parts.add(CompletedPart.builder().partNumber(number).eTag(sent.eTag()).build());
-    buffered = 0;
+    ObjectWriter.Upload upload = inParts;
+    Part part = takePart();
+    calls.call(key, () -> how.apply(upload, part));
   }
 
-  private RequestBody body() {
-    return RequestBody.fromContentProvider(
-        () -> new ByteArrayInputStream(buffer, 0, buffered), buffered, "application/octet-stream");
+  private Part takePart() {
+    Part part = new Part(++sentParts, sentBytes, pages.stream().map(ByteBuffer::flip).toList());
+    sentBytes += bufferedBytes;
+    bufferedBytes = 0;
+    pages.clear();
+    return part;
   }
 
   @Override
   public void close() {
-    if (uploadId == null) {
-      return;
-    }
-    // An interrupt is a usual reason to be here, and the SDK sends nothing while one is pending.
-    boolean interrupted = Thread.interrupted();
+    pages.clear();
+    ObjectWriter.Upload unfinished = inParts;
+    inParts = null;
     try {
-      client.abortMultipartUpload(
-          abort ->
-              abort
-                  .bucket(target.bucket())
-                  .key(target.key())
-                  .uploadId(uploadId)
-                  .overrideConfiguration(target.deadlines()));
-    } catch (SdkException e) {
-      LOG.warn(
-          "Could not discard the parts of {}; S3 keeps them until a lifecycle rule removes them: {}",
-          target.key(),
-          new S3Failure("abort", e).getMessage());
-    } finally {
-      uploadId = null;
-      if (interrupted) {
-        Thread.currentThread().interrupt();
+      if (unfinished != null) {
+        calls.cleanUp(key, unfinished::abort);
       }
+    } catch (StoreException | InterruptedIOException e) {
+      LOG.warn(
+          "Could not discard the parts of an upload, which the store keeps until they expire: {}",
+          e.getMessage());
     }
   }
 }

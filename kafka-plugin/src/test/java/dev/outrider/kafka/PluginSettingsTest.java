@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
@@ -22,8 +21,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
-import software.amazon.awssdk.auth.credentials.AwsSessionCredentials;
 
 class PluginSettingsTest {
   private static void configure(Map<String, String> changes) {
@@ -106,12 +103,12 @@ class PluginSettingsTest {
                 "TRUE\r",
                 "chunk.size",
                 "'1024'",
-                "storage.s3.endpoint.url",
+                "sidecar.url",
                 "http://127.0.0.1:9000/"));
-    assertThat(settings.text(PluginSettings.BUCKET)).isEqualTo("b");
+    assertThat(settings.store().bucket()).isEqualTo("b");
     assertThat(settings.flag(PluginSettings.COMPRESSION)).isTrue();
     assertThat(settings.number(PluginSettings.CHUNK_SIZE)).isEqualTo(1024);
-    assertThat(settings.url(PluginSettings.ENDPOINT, ".*", ""))
+    assertThat(settings.url(PluginSettings.SIDECAR_URL, ".*", ""))
         .hasToString("http://127.0.0.1:9000");
   }
 
@@ -168,25 +165,6 @@ class PluginSettingsTest {
     settings.put("encryption.key.pair.id", "c");
     assertThatThrownBy(() -> configure(settings))
         .hasMessageContaining("encryption.key.pair.id must be one of");
-  }
-
-  @Test
-  void aCredentialsFileIsFollowedAndABrokenOneIsPassedOver(@TempDir Path folder)
-      throws IOException {
-    Path file =
-        Files.writeString(
-            folder.resolve("aws"), "aws.access.key.id=old\naws.secret.access.key=s\n");
-    CredentialsFile credentials = new CredentialsFile(file);
-    assertThat(credentials.resolveCredentials()).isEqualTo(AwsBasicCredentials.create("old", "s"));
-
-    Files.writeString(
-        file,
-        "rsm.config.storage.aws.access.key.id=new\r\naws.secret.access.key=s\r\naws.session.token=t");
-    Files.setLastModifiedTime(file, FileTime.fromMillis(1000));
-    assertThat(credentials.resolveCredentials())
-        .isEqualTo(AwsSessionCredentials.create("new", "s", "t"));
-    Files.writeString(file, "aws.access.key.id=half");
-    assertThat(credentials.resolveCredentials().accessKeyId()).isEqualTo("new");
   }
 
   @Test

@@ -2,7 +2,6 @@ package dev.outrider.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.outrider.config.SidecarSettings;
 import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.SettingsException;
 import dev.outrider.sidecar.MemoryPlan;
@@ -27,7 +26,7 @@ public final class JvmOptions {
       // A pipe can be read only once, and the command needs it more.
       options.file =
           options.file != null && Files.isRegularFile(options.file) ? options.file : null;
-      options.overrides.put(SidecarSettings.S3_BUCKET.name(), "any");
+      options.overrides.put("s3.bucket", "any");
       return options.load().get(EngineSettings.MEMORY_BUDGET);
     } catch (CommandLine.ParameterException | SettingsException e) {
       // The command itself will say what is wrong.

@@ -1,5 +1,8 @@
 package dev.outrider.config;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.outrider.engine.EngineOptions;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.settings.EngineSettings;
@@ -8,12 +11,16 @@ import dev.outrider.setup.Setting;
 import dev.outrider.setup.SettingsException;
 import dev.outrider.setup.SmallFiles;
 import dev.outrider.setup.Spelling;
+import dev.outrider.store.Backend;
+import dev.outrider.store.StoreSetting;
+import dev.outrider.store.StoreSettings;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +37,30 @@ public final class Settings {
   /** A key may have been pasted in place of its path. */
   private final GivenSettings given = new GivenSettings(Set.of(SidecarSettings.ENCRYPTION_KEYS));
 
-  private Settings() {}
+  private final Map<String, StoreSettings> stores = new HashMap<>();
+  private final Map<String, BiConsumer<String, String>> givers = new HashMap<>();
+
+  private Settings() {
+    SidecarSettings.byName()
+        .keySet()
+        .forEach(name -> givers.put(name, (text, source) -> given.give(name, text, source)));
+    for (Backend backend : SidecarSettings.BACKENDS) {
+      StoreSettings store =
+          new StoreSettings(
+              backend, setting -> requireNonNullElse(setting.sidecarName(), setting.brokerName()));
+      stores.put(backend.type(), store);
+      for (StoreSetting<?> setting : backend.settings()) {
+        String name = setting.sidecarName();
+        if (name != null) {
+          givers.put(name, (text, source) -> store.give(setting, name, text, source));
+        }
+      }
+    }
+  }
+
+  public StoreSettings store() {
+    return requireNonNull(stores.get(get(SidecarSettings.STORE_TYPE)));
+  }
 
   /**
    * Reads and checks the settings.
@@ -47,10 +77,14 @@ public final class Settings {
     new TreeMap<>(environment).forEach(settings::giveVariable);
     overrides.forEach((name, text) -> settings.give(name.strip(), text, "--set"));
     SidecarSettings.byName().values().forEach(settings::find);
-    if (settings.find(SidecarSettings.S3_BUCKET) == null) {
+    StoreSettings store = settings.store();
+    if (store.find(store.backend().bucket()) == null) {
+      String name = store.nameOf(store.backend().bucket());
       throw new SettingsException(
-          "s3.bucket is not set; set it in the --config file, as OUTRIDER_S3_BUCKET, or with --set s3.bucket=NAME");
+          "%s is not set; set it in the --config file, as %s, or with --set %s=NAME"
+              .formatted(name, environmentName(name), name));
     }
+    store.check();
     EngineSettings.check(settings.given);
     settings.checkAccess();
     return settings;
@@ -114,10 +148,11 @@ public final class Settings {
   }
 
   private void give(String name, String text, String source) {
-    if (!SidecarSettings.byName().containsKey(name)) {
-      throw unknown(name, source, SidecarSettings.byName().keySet());
+    BiConsumer<String, String> giver = givers.get(name);
+    if (giver == null) {
+      throw unknown(name, source, givers.keySet());
     }
-    given.give(name, text, source);
+    giver.accept(text, source);
   }
 
   private void giveVariable(String variable, String text) {
@@ -125,7 +160,7 @@ public final class Settings {
       return;
     }
     Map<String, String> names = new HashMap<>();
-    SidecarSettings.byName().forEach((name, setting) -> names.put(environmentName(name), name));
+    givers.keySet().forEach(name -> names.put(environmentName(name), name));
     String name = names.get(variable);
     if (name != null) {
       give(name, text, variable);

@@ -4,12 +4,13 @@ import dev.outrider.format.KeyRing;
 import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.Setting;
 import dev.outrider.setup.Values;
+import dev.outrider.store.Backend;
 import java.net.InetAddress;
-import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -19,20 +20,16 @@ public final class SidecarSettings {
   private static final Map<String, Setting<?>> BY_NAME =
       new LinkedHashMap<>(EngineSettings.byName());
 
-  public static final Setting<String> S3_BUCKET =
-      define("s3.bucket", null, SidecarValues::bucket, "The bucket's name.");
+  static final List<Backend> BACKENDS = Backend.all();
+
+  public static final Setting<String> STORE_TYPE =
+      define(
+          "store.type",
+          "s3",
+          Values.oneOf(BACKENDS.stream().map(Backend::type).toArray(String[]::new)),
+          "The kind of store: s3, gcs, azure or filesystem.");
   public static final Setting<String> S3_PREFIX =
       define("s3.prefix", "", text -> text, "What every key begins with. No slash is added.");
-  public static final Setting<URI> S3_ENDPOINT =
-      define("s3.endpoint", null, SidecarValues::url, "The URL of an S3-compatible store.");
-  public static final Setting<String> S3_REGION =
-      define("s3.region", null, SidecarValues::region, "The bucket's region.");
-  public static final Setting<Boolean> S3_PATH_STYLE =
-      define(
-          "s3.path.style",
-          "false",
-          Values::bool,
-          "Put the bucket in the path instead of the host name.");
   public static final Setting<Duration> S3_REQUEST_TIMEOUT =
       define(
           "s3.request.timeout",
@@ -56,31 +53,31 @@ public final class SidecarSettings {
       define(
           "http.socket",
           null,
-          SidecarValues::path,
+          Values::path,
           "Serve data on this Unix socket instead of http.host and http.port.");
   public static final Setting<Path> HTTP_TOKEN_FILE =
       define(
           "http.token.file",
           null,
-          SidecarValues::path,
+          Values::path,
           "A file with the bearer token that every data request must present.");
   public static final Setting<Path> TLS_CERTIFICATE_FILE =
       define(
           "http.tls.certificate.file",
           null,
-          SidecarValues::path,
+          Values::path,
           "A PEM certificate chain. It turns on TLS for the data port.");
   public static final Setting<Path> TLS_KEY_FILE =
       define(
           "http.tls.key.file",
           null,
-          SidecarValues::path,
+          Values::path,
           "That certificate's RSA or EC key, as PEM without a password.");
   public static final Setting<Path> TLS_CLIENT_CA_FILE =
       define(
           "http.tls.client.ca.file",
           null,
-          SidecarValues::path,
+          Values::path,
           "PEM authorities. Clients must present a certificate that one of them signed.");
   public static final Setting<Integer> HTTP_REQUESTS_MAX =
       define(

@@ -5,8 +5,6 @@ import static dev.outrider.setup.Values.require;
 import dev.outrider.format.KeyRing;
 import dev.outrider.setup.PemFiles;
 import java.net.InetAddress;
-import java.net.URI;
-import java.net.URISyntaxException;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.security.PrivateKey;
@@ -17,47 +15,12 @@ import java.util.Map;
 final class SidecarValues {
   private SidecarValues() {}
 
-  static String bucket(String text) {
-    require(
-        !text.contains("/"), "only the bucket's name, without s3://; put any path in s3.prefix");
-    require(
-        text.matches("[A-Za-z0-9._-]{1,255}"), "a bucket name of letters, digits, dots and dashes");
-    return text;
-  }
-
-  static String region(String text) {
-    require(text.matches("[A-Za-z0-9_-]+"), "a region such as eu-west-1");
-    return text;
-  }
-
-  static URI url(String text) {
-    String expected = "a URL such as https://s3.example.com:9000";
-    try {
-      URI url = new URI(text.replaceFirst("/+$", ""));
-      require(
-          text.matches("(?i)https?://.*")
-              && url.getHost() != null
-              && url.getPort() <= 65535
-              && url.getUserInfo() == null
-              && url.getQuery() == null
-              && url.getFragment() == null,
-          expected);
-      return url;
-    } catch (URISyntaxException e) {
-      throw new IllegalArgumentException(expected, e);
-    }
-  }
-
   static InetAddress host(String text) {
     try {
       return InetAddress.getAllByName(text)[0];
     } catch (UnknownHostException e) {
       throw new IllegalArgumentException("an address of this machine, such as 127.0.0.1", e);
     }
-  }
-
-  static Path path(String text) {
-    return Path.of(text).toAbsolutePath();
   }
 
   static KeyRing keyRing(String text) {

@@ -3,17 +3,13 @@ package dev.outrider.sidecar;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.outrider.config.Settings;
-import dev.outrider.config.SidecarSettings;
-import dev.outrider.download.s3.S3ObjectStore;
 import dev.outrider.engine.EngineOptions;
 import dev.outrider.engine.ReadEngine;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.loop.vertx.VertxLoop;
 import dev.outrider.memory.Slabs;
-import dev.outrider.settings.EngineSettings;
-import dev.outrider.setup.SettingsException;
 import dev.outrider.store.ObjectStore;
-import dev.outrider.store.StoreException;
+import dev.outrider.store.Store;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Random;
 
@@ -23,35 +19,20 @@ final class ReadPath implements AutoCloseable {
   final BucketLayout layout;
   final VertxLoop loop;
   final ReadEngine engine;
-  private final S3ObjectStore s3;
+  private final Store bucket;
 
   ReadPath(Settings settings, MeterRegistry registry, int maxLogs) {
     EngineOptions options = withMaxLogs(settings.engineOptions(), maxLogs);
     new MemoryPlan(options.budget().totalBytes()).checkThisProcess();
-    s3 = connect(settings, EngineSettings.maxConnections(options));
+    bucket = settings.store().open();
     layout = options.layout();
     loop = new VertxLoop();
-    ObjectStore store = new TimedStore(s3, registry);
+    ObjectStore store = new TimedStore(bucket, registry);
     engine =
         loop.call(
             () ->
                 completedFuture(
                     ReadEngine.open(options, store, loop, new Random(), Slabs.COLLECTED)));
-  }
-
-  private static S3ObjectStore connect(Settings settings, int connections) {
-    try {
-      return new S3ObjectStore(
-          new S3ObjectStore.Options(
-              settings.get(SidecarSettings.S3_BUCKET),
-              settings.find(SidecarSettings.S3_REGION),
-              settings.find(SidecarSettings.S3_ENDPOINT),
-              settings.get(SidecarSettings.S3_PATH_STYLE),
-              connections));
-    } catch (StoreException e) {
-      throw new SettingsException(
-          "s3.region is not set, and the AWS defaults name none; set it, as in --set s3.region=us-east-1");
-    }
   }
 
   private static EngineOptions withMaxLogs(EngineOptions options, int maxLogs) {
@@ -68,7 +49,7 @@ final class ReadPath implements AutoCloseable {
 
   @Override
   public void close() {
-    s3.close();
+    bucket.close();
     loop.close();
   }
 }

@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.Setting;
 import dev.outrider.setup.SettingsException;
+import dev.outrider.store.Backend;
 import dev.outrider.testkit.Checkout;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +24,29 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class SettingsTest {
   @TempDir Path folder;
+
+  private static Object ofStore(Settings settings, String name) {
+    return settings
+        .store()
+        .find(
+            settings.store().backend().settings().stream()
+                .filter(one -> name.equals(one.sidecarName()))
+                .findFirst()
+                .orElseThrow());
+  }
+
+  private static List<Setting<?>> everySetting() {
+    List<Setting<?>> all = new ArrayList<>(SidecarSettings.byName().values());
+    Backend.all().stream()
+        .flatMap(backend -> backend.settings().stream())
+        .filter(one -> one.sidecarName() != null)
+        .forEach(
+            one ->
+                all.add(
+                    new Setting<>(
+                        one.sidecarName(), one.defaultValue(), one.parser(), one.description())));
+    return all;
+  }
 
   private static Settings with(String name, String value) {
     Map<String, String> overrides = new HashMap<>(Map.of("s3.bucket", "b"));
@@ -40,8 +65,9 @@ class SettingsTest {
             Map.of("s3.region", "set"));
     assertThat(
             List.of(
-                SidecarSettings.S3_BUCKET, SidecarSettings.S3_PREFIX, SidecarSettings.S3_REGION))
-        .map(settings::get)
+                settings.store().bucket(),
+                settings.get(SidecarSettings.S3_PREFIX),
+                ofStore(settings, "s3.region")))
         .containsExactly("file", "env", "set");
   }
 
@@ -52,11 +78,11 @@ class SettingsTest {
         "\uFEFFs3.bucket = \"b\"  \r\ns3.path.style=TRUE \r\ns3.endpoint='http://127.0.0.1:9000/'\r\ns3.prefix=z\u00fcrich/\r\ns3.region=\r\n";
     Settings settings =
         Settings.load(Files.write(folder.resolve("f"), text.getBytes(charset)), Map.of(), Map.of());
-    assertThat(settings.get(SidecarSettings.S3_BUCKET)).isEqualTo("b");
-    assertThat(settings.get(SidecarSettings.S3_PATH_STYLE)).isTrue();
-    assertThat(settings.get(SidecarSettings.S3_ENDPOINT)).hasToString("http://127.0.0.1:9000");
+    assertThat(settings.store().bucket()).isEqualTo("b");
+    assertThat(ofStore(settings, "s3.path.style")).isEqualTo(true);
+    assertThat(ofStore(settings, "s3.endpoint")).hasToString("http://127.0.0.1:9000");
     assertThat(settings.get(SidecarSettings.S3_PREFIX)).isEqualTo("z\u00fcrich/");
-    assertThat(settings.find(SidecarSettings.S3_REGION)).isNull();
+    assertThat(ofStore(settings, "s3.region")).isNull();
   }
 
   @ParameterizedTest
@@ -154,7 +180,7 @@ class SettingsTest {
   void theManualAndTheSampleFileShowEverySettingWithItsDefault() throws IOException {
     String manual = Files.readString(Checkout.resolve("docs/configuration.md"));
     Path sample = Checkout.resolve("config/outrider.properties");
-    for (Setting<?> setting : SidecarSettings.byName().values()) {
+    for (Setting<?> setting : everySetting()) {
       boolean hasDefault = setting.defaultValue() != null && !setting.defaultValue().isEmpty();
       assertThat(manual)
           .contains(
@@ -178,8 +204,7 @@ class SettingsTest {
                 .matcher(sidecarRows)
                 .results()
                 .map(row -> row.group(1)))
-        .containsExactlyInAnyOrderElementsOf(SidecarSettings.byName().keySet());
-    assertThat(Settings.load(sample, Map.of(), Map.of()).get(SidecarSettings.S3_BUCKET))
-        .isNotEmpty();
+        .containsExactlyInAnyOrderElementsOf(everySetting().stream().map(Setting::name).toList());
+    assertThat(Settings.load(sample, Map.of(), Map.of()).store().bucket()).isNotEmpty();
   }
 }

@@ -1,6 +1,9 @@
 package dev.outrider.setup;
 
 import java.math.BigDecimal;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -27,9 +30,7 @@ public final class Values {
   public static Function<String, Integer> whole(int min, int max) {
     return text -> {
       require(
-          text.matches("\\d{1,9}")
-              && Integer.parseInt(text) >= min
-              && Integer.parseInt(text) <= max,
+          text.matches("\\d{1,10}") && Long.parseLong(text) >= min && Long.parseLong(text) <= max,
           "a whole number from " + min + " to " + max);
       return Integer.parseInt(text);
     };
@@ -86,6 +87,28 @@ public final class Values {
       require(List.of(words).contains(word), String.join(" or ", words));
       return word;
     };
+  }
+
+  public static URI url(String text) {
+    String expected = "a URL such as https://s3.example.com:9000";
+    try {
+      URI url = new URI(text.replaceFirst("/+$", ""));
+      require(
+          text.matches("(?i)https?://.*")
+              && url.getHost() != null
+              && url.getPort() <= 65535
+              && url.getUserInfo() == null
+              && url.getQuery() == null
+              && url.getFragment() == null,
+          expected);
+      return url;
+    } catch (URISyntaxException e) {
+      throw new IllegalArgumentException(expected, e);
+    }
+  }
+
+  public static Path path(String text) {
+    return Path.of(text).toAbsolutePath();
   }
 
   /** Refuses a value unless the condition holds. */

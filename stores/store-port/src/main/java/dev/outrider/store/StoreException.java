@@ -16,7 +16,18 @@ public final class StoreException extends RuntimeException {
     /** Try again, with less load. */
     THROTTLED,
     /** Try again. */
-    UNAVAILABLE
+    UNAVAILABLE;
+
+    /** Sorts an HTTP status. A 404 is {@link #NOT_FOUND} only if the store says what is missing. */
+    public static Kind ofStatus(int status) {
+      return switch (status) {
+        case 416 -> WRONG_SIZE;
+        case 429, 503 -> THROTTLED;
+        case 408 -> UNAVAILABLE;
+        case 501 -> REFUSED;
+        default -> status >= 500 || status / 100 == 2 ? UNAVAILABLE : REFUSED;
+      };
+    }
   }
 
   private final Kind kind;

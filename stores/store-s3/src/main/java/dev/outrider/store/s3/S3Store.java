@@ -1,0 +1,165 @@
+package dev.outrider.store.s3;
+
+import dev.outrider.store.Attempt;
+import dev.outrider.store.ObjectWriter;
+import dev.outrider.store.RangeSink;
+import dev.outrider.store.Store;
+import dev.outrider.store.StoreException;
+import dev.outrider.store.StoreSettings;
+import dev.outrider.store.http.Expected;
+import dev.outrider.store.http.HttpTransport;
+import java.net.URI;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
+import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
+import software.amazon.awssdk.core.async.AsyncResponseTransformer;
+import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
+import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
+import software.amazon.awssdk.core.client.config.SdkAdvancedAsyncClientOption;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.regions.providers.DefaultAwsRegionProviderChain;
+import software.amazon.awssdk.services.s3.S3AsyncClient;
+import software.amazon.awssdk.services.s3.S3AsyncClientBuilder;
+import software.amazon.awssdk.services.s3.model.GetObjectRequest;
+import software.amazon.awssdk.services.s3.model.ListObjectsV2Request;
+import software.amazon.awssdk.services.s3.model.ListObjectsV2Response;
+
+/** An S3 bucket. */
+final class S3Store implements Store {
+  private final String bucket;
+  private final HttpTransport transport;
+  private final S3Credentials credentials;
+  private final S3AsyncClient client;
+  private final S3Writer writer;
+
+  static Store open(StoreSettings settings) {
+    return new S3Store(
+        settings,
+        S3Writer.Options.of(settings),
+        regionOf(settings),
+        S3Credentials.providerOf(settings));
+  }
+
+  private static Region regionOf(StoreSettings settings) {
+    String region = settings.find(S3Backend.REGION);
+    try {
+      return region == null ? new DefaultAwsRegionProviderChain().getRegion() : Region.of(region);
+    } catch (SdkException e) {
+      throw settings.invalid(
+          S3Backend.REGION,
+          "is not set, and the AWS defaults name none; set it to the bucket's region, such as us-east-1");
+    }
+  }
+
+  private S3Store(
+      StoreSettings settings,
+      S3Writer.Options options,
+      Region region,
+      AwsCredentialsProvider provider) {
+    bucket = settings.bucket();
+    boolean pathStyle = settings.get(S3Backend.PATH_STYLE);
+    URI endpoint = settings.find(S3Backend.ENDPOINT);
+    transport = new HttpTransport(SdkTransport::proxyFor);
+    credentials = new S3Credentials(provider, transport);
+    S3AsyncClientBuilder builder =
+        S3AsyncClient.builder()
+            .httpClient(new SdkTransport(transport))
+            .credentialsProvider(credentials)
+            .region(region)
+            .forcePathStyle(pathStyle)
+            .asyncConfiguration(
+                async ->
+                    async.advancedOption(
+                        SdkAdvancedAsyncClientOption.FUTURE_COMPLETION_EXECUTOR, Runnable::run))
+            .overrideConfiguration(config -> config.retryStrategy(AwsRetryStrategy.doNotRetry()))
+            // Trailing checksums and aws-chunked bodies break some compatible stores.
+            .serviceConfiguration(s3 -> s3.chunkedEncodingEnabled(false))
+            .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
+            .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED);
+    client = (endpoint == null ? builder : builder.endpointOverride(endpoint)).build();
+    writer = new S3Writer(client, bucket, options);
+  }
+
+  @Override
+  public CompletableFuture<RangeSink> read(String key, long position, RangeSink sink) {
+    Expected.Range range = new Expected.Range(position, sink);
+    return get(key, range.header(), range, empty -> sink);
+  }
+
+  @Override
+  public CompletableFuture<byte[]> readAll(String key, int maxBytes) {
+    return get(key, null, new Expected.WholeObject(maxBytes), bytes -> bytes);
+  }
+
+  private <T> CompletableFuture<T> get(
+      String key, @Nullable String range, Expected expected, Function<byte[], T> convert) {
+    return Attempt.of(
+        key,
+        transport.preparing(),
+        () ->
+            client.getObject(
+                GetObjectRequest.builder()
+                    .bucket(bucket)
+                    .key(key)
+                    .range(range)
+                    .overrideConfiguration(SdkTransport.expecting(expected))
+                    .build(),
+                AsyncResponseTransformer.toBytes()),
+        response -> convert.apply(response.asByteArrayUnsafe()),
+        S3Failures::classify);
+  }
+
+  @Override
+  public CompletableFuture<Page> list(String prefix, String startAfter, @Nullable String token) {
+    return DirectoryListings.isDirectoryBucket(bucket)
+        ? new DirectoryListings((folder, next) -> page(folder, "", next))
+            .list(prefix, startAfter, token)
+        : page(prefix, startAfter, token);
+  }
+
+  private CompletableFuture<Page> page(String prefix, String startAfter, @Nullable String token) {
+    ListObjectsV2Request.Builder request =
+        ListObjectsV2Request.builder().bucket(bucket).prefix(prefix);
+    if (token != null) {
+      request.continuationToken(token);
+    } else if (!startAfter.isEmpty()) {
+      request.startAfter(startAfter);
+    }
+    return Attempt.of(
+        "listing " + bucket + "/" + prefix,
+        transport.preparing(),
+        () -> client.listObjectsV2(request.build()),
+        S3Store::pageOf,
+        S3Failures::classify);
+  }
+
+  /** The SDK takes any XML, or none, for a listing with nothing in it. */
+  private static Page pageOf(ListObjectsV2Response response) {
+    boolean truncated = Boolean.TRUE.equals(response.isTruncated());
+    String next = truncated ? response.nextContinuationToken() : null;
+    if ((response.isTruncated() == null && response.name() == null)
+        || (truncated && (next == null || next.isEmpty()))
+        || response.contents().stream().anyMatch(it -> it.key() == null || it.size() == null)) {
+      throw new StoreException(StoreException.Kind.UNAVAILABLE, S3Failures.NOT_S3);
+    }
+    return new Page(
+        response.contents().stream().map(it -> new ListedObject(it.key(), it.size())).toList(),
+        next);
+  }
+
+  @Override
+  public ObjectWriter writer() {
+    return writer;
+  }
+
+  @Override
+  public void close() {
+    try (transport;
+        credentials) {
+      client.close();
+    }
+  }
+}

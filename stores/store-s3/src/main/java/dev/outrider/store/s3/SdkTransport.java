@@ -1,0 +1,127 @@
+package dev.outrider.store.s3;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.outrider.loop.Futures;
+import dev.outrider.store.http.Expected;
+import dev.outrider.store.http.HttpTransport;
+import dev.outrider.store.http.ProxyServer;
+import dev.outrider.store.http.Reply;
+import dev.outrider.store.http.Request;
+import java.net.URI;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
+import software.amazon.awssdk.core.async.AsyncRequestBody;
+import software.amazon.awssdk.core.async.SdkPublisher;
+import software.amazon.awssdk.core.interceptor.SdkInternalExecutionAttribute;
+import software.amazon.awssdk.http.SdkHttpExecutionAttribute;
+import software.amazon.awssdk.http.SdkHttpExecutionAttributes;
+import software.amazon.awssdk.http.SdkHttpRequest;
+import software.amazon.awssdk.http.SdkHttpResponse;
+import software.amazon.awssdk.http.async.AsyncExecuteRequest;
+import software.amazon.awssdk.http.async.SdkAsyncHttpClient;
+import software.amazon.awssdk.http.async.SdkAsyncHttpResponseHandler;
+import software.amazon.awssdk.utils.ProxyConfigProvider;
+
+/** The shared transport as the SDK's HTTP client. */
+final class SdkTransport implements SdkAsyncHttpClient {
+  private static final class ExpectedAttribute extends SdkHttpExecutionAttribute<Expected> {
+    ExpectedAttribute() {
+      super(Expected.class);
+    }
+  }
+
+  private static final ExpectedAttribute EXPECTED = new ExpectedAttribute();
+
+  private final HttpTransport transport;
+
+  SdkTransport(HttpTransport transport) {
+    this.transport = transport;
+  }
+
+  /** Returns what a request must carry if its answer is not a document. */
+  static AwsRequestOverrideConfiguration expecting(Expected expected) {
+    return AwsRequestOverrideConfiguration.builder()
+        .putExecutionAttribute(
+            SdkInternalExecutionAttribute.SDK_HTTP_EXECUTION_ATTRIBUTES,
+            SdkHttpExecutionAttributes.builder().put(EXPECTED, expected).build())
+        .build();
+  }
+
+  /** Finds the proxy as the SDK's own clients do: {@code http.proxyHost}, or {@code HTTP_PROXY}. */
+  static @Nullable ProxyServer proxyFor(URI uri) {
+    ProxyConfigProvider found =
+        ProxyConfigProvider.fromSystemEnvironmentSettings(true, true, "http");
+    String host = uri.getHost().toLowerCase(Locale.ROOT);
+    if (found == null
+        || found.host() == null
+        || requireNonNullElse(found.nonProxyHosts(), Set.<String>of()).stream()
+            .anyMatch(host::matches)) {
+      return null;
+    }
+    return new ProxyServer(
+        ProxyServer.Protocol.HTTP,
+        found.host(),
+        found.port() > 0 ? found.port() : 80,
+        found.userName().orElse(null),
+        found.password().orElse(null));
+  }
+
+  @Override
+  public CompletableFuture<Void> execute(AsyncExecuteRequest call) {
+    CompletableFuture<Void> done = new CompletableFuture<>();
+    SdkAsyncHttpResponseHandler handler = call.responseHandler();
+    Consumer<Throwable> fail =
+        failure -> {
+          handler.onError(failure);
+          done.completeExceptionally(failure);
+        };
+    SdkHttpRequest head = call.request();
+    Expected expected =
+        requireNonNullElse(
+            call.httpExecutionAttributes().getAttribute(EXPECTED), Expected.DOCUMENT);
+    List<ByteBuffer> body = new ArrayList<>();
+    Futures.then(
+        SdkPublisher.adapt(call.requestContentPublisher()).subscribe(body::add),
+        collected -> {
+          CompletableFuture<Reply> sent =
+              transport.send(
+                  new Request(head.method().name(), head.getUri(), head.headers(), body), expected);
+          Futures.then(done, value -> {}, failure -> sent.cancel(false));
+          Futures.then(
+              sent,
+              reply -> {
+                deliver(reply, handler);
+                done.complete(null);
+              },
+              fail);
+        },
+        fail);
+    return done;
+  }
+
+  private static void deliver(Reply reply, SdkAsyncHttpResponseHandler handler) {
+    handler.onHeaders(
+        SdkHttpResponse.builder()
+            .statusCode(reply.status())
+            .headers(reply.headers())
+            .putHeader("Content-Length", Integer.toString(reply.body().length))
+            .build());
+    handler.onStream(AsyncRequestBody.fromByteBufferUnsafe(ByteBuffer.wrap(reply.body())));
+  }
+
+  @Override
+  public String clientName() {
+    return "Outrider";
+  }
+
+  @Override
+  public void close() {}
+}
