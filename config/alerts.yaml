@@ -8,6 +8,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} does not answer, so its broker reads ahead by itself."
+      - alert: OutriderWrongBucket
+        expr: sum by (instance) (rate(outrider_requests_total{outcome="wrong_bucket"}[2m])) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} and its broker have different buckets or prefixes, so segments may be going to the wrong place. Both logs name the two."
       - alert: OutriderCorruptSegment
         expr: sum by (instance) (increase(outrider_requests_total{outcome="corrupt"}[10m])) > 0
         labels: {severity: critical}

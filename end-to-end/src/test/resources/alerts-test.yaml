@@ -8,6 +8,7 @@ tests:
       - {series: 'outrider_requests_total{instance="sick", outcome="missing_extent"}', values: 0+1x60}
       - {series: 'outrider_requests_total{instance="sick", outcome="store_unavailable"}', values: 0+1x60}
       - {series: 'outrider_requests_total{instance="sick", outcome="unauthorized"}', values: 0+1x60}
+      - {series: 'outrider_requests_total{instance="sick", outcome="wrong_bucket"}', values: 0+60x60}
       - {series: 'outrider_read_wait_seconds_bucket{instance="sick", le="0.5"}', values: 0+80x60}
       - {series: 'outrider_read_wait_seconds_bucket{instance="sick", le="1.0"}', values: 0+100x60}
       - {series: 'outrider_read_wait_seconds_bucket{instance="sick", le="+Inf"}', values: 0+100x60}
@@ -21,6 +22,7 @@ tests:
       - {series: 'up{job="outrider", instance="well"}', values: 1x60}
       - {series: 'outrider_requests_total{instance="well", outcome="no_such_index"}', values: 0+100x60}
       - {series: 'outrider_requests_total{instance="well", outcome="store_unavailable"}', values: 0x47 3x13}
+      - {series: 'outrider_requests_total{instance="well", outcome="wrong_bucket"}', values: 0x47 1x13}
       - {series: 'outrider_read_wait_seconds_bucket{instance="well", le="0.5"}', values: 0+95x60}
       - {series: 'outrider_read_wait_seconds_bucket{instance="well", le="1.0"}', values: 0+100x60}
       - {series: 'outrider_read_wait_seconds_bucket{instance="well", le="+Inf"}', values: 0+100x60}
@@ -34,4 +36,4 @@ tests:
       - expr: count by (instance) (ALERTS{alertstate="firing"})
         eval_time: 50m
         exp_samples:
-          - {labels: '{instance="sick"}', value: 10}
+          - {labels: '{instance="sick"}', value: 11}

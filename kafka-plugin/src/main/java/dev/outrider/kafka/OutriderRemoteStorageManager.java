@@ -59,7 +59,10 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
     S3Bucket bucket = new S3Bucket(settings);
     EngineSource engine = new EngineSource(setup, bucket, stats);
     SidecarClient sidecar =
-        settings.text(PluginSettings.SIDECAR_URL) == null ? null : new SidecarClient(settings);
+        settings.text(PluginSettings.SIDECAR_URL) == null
+            ? null
+            : new SidecarClient(
+                settings, requireNonNull(settings.text(PluginSettings.BUCKET)), layout.prefix());
     close();
     stats.register();
     if (sidecar != null) {

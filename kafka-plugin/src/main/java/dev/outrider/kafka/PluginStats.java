@@ -15,7 +15,7 @@ final class PluginStats implements PluginMXBean, AutoCloseable {
   final LongAdder sidecarReads = new LongAdder();
   final LongAdder directReads = new LongAdder();
   final FreeableSlabs slabs = new FreeableSlabs();
-  volatile boolean sidecarAway;
+  volatile boolean sidecarUnusable;
   volatile boolean sidecarRefused;
   private volatile boolean registered;
 
@@ -40,7 +40,7 @@ final class PluginStats implements PluginMXBean, AutoCloseable {
 
   @Override
   public int getFallingBack() {
-    return sidecarAway || sidecarRefused ? 1 : 0;
+    return sidecarUnusable || sidecarRefused ? 1 : 0;
   }
 
   @Override

@@ -2,7 +2,7 @@ package dev.outrider.kafka;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.outrider.setup.PemFiles;
+import dev.outrider.setup.FileWatch;
 import dev.outrider.setup.SmallFiles;
 import dev.outrider.setup.TlsIdentity;
 import io.vertx.core.Vertx;
@@ -15,20 +15,32 @@ import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Where the sidecar is and how to be let in: the {@code sidecar.*} settings, checked. */
 final class SidecarAddress {
+  private static final Logger LOG = LoggerFactory.getLogger(SidecarAddress.class);
+  private static final List<String> TLS_FILES =
+      List.of(PluginSettings.TLS_CA, PluginSettings.TLS_CERTIFICATE, PluginSettings.TLS_KEY);
   private static final String UNIX = "unix:";
 
   final SocketAddress server;
   final Duration timeout;
   private final String url;
-  private final HttpClientOptions options = new HttpClientOptions();
-  private final @Nullable Path tokenFile;
+  private final PluginSettings settings;
+  private final Vertx vertx;
+  private final HttpClientOptions plain = new HttpClientOptions();
+  private final FileWatch tokenFile;
+  private final FileWatch tlsFiles;
+  private volatile HttpClientOptions options;
   private volatile @Nullable String token;
 
   SidecarAddress(PluginSettings settings, Vertx vertx) {
+    this.settings = settings;
+    this.vertx = vertx;
     url = requireNonNull(settings.text(PluginSettings.SIDECAR_URL));
     timeout = Duration.ofMillis(settings.number(PluginSettings.SIDECAR_TIMEOUT));
     boolean tls = url.startsWith("https:");
@@ -44,25 +56,32 @@ final class SidecarAddress {
                   "http://127.0.0.1:9480 or unix:///run/outrider/data.sock"));
       int port = parsed.getPort() >= 0 ? parsed.getPort() : tls ? 443 : 80;
       server = SocketAddress.inetSocketAddress(port, parsed.getHost());
-      options.setDefaultHost(parsed.getHost()).setDefaultPort(port);
+      plain.setDefaultHost(parsed.getHost()).setDefaultPort(port);
     }
+    tokenFile = watch(settings, List.of(PluginSettings.TOKEN_FILE));
+    tlsFiles = watch(settings, TLS_FILES);
     token = settings.file(PluginSettings.TOKEN_FILE, SmallFiles::token);
-    tokenFile = settings.file(PluginSettings.TOKEN_FILE, file -> file);
-    for (String name :
-        List.of(PluginSettings.TLS_CA, PluginSettings.TLS_CERTIFICATE, PluginSettings.TLS_KEY)) {
+    for (String name : TLS_FILES) {
       if (!tls && settings.text(name) != null) {
         throw PluginSettings.invalid(
             name, "needs an https:// address in " + PluginSettings.SIDECAR_URL);
       }
     }
-    if (tls) {
-      secure(settings, vertx);
-    }
+    options = tls ? secure(plain, settings, vertx) : plain;
   }
 
-  private void secure(PluginSettings settings, Vertx vertx) {
-    options.setSsl(true).setUseAlpn(true);
-    String authorities = settings.file(PluginSettings.TLS_CA, PemFiles::certificates);
+  private static FileWatch watch(PluginSettings settings, List<String> names) {
+    return new FileWatch(
+        names.stream()
+            .filter(name -> settings.text(name) != null)
+            .map(name -> settings.<Path>required(name, file -> file))
+            .toList());
+  }
+
+  private static HttpClientOptions secure(
+      HttpClientOptions plain, PluginSettings settings, Vertx vertx) {
+    HttpClientOptions options = new HttpClientOptions(plain).setSsl(true).setUseAlpn(true);
+    String authorities = settings.file(PluginSettings.TLS_CA, TlsIdentity::certificates);
     if (authorities != null) {
       options.setTrustOptions(new PemTrustOptions().addCertValue(Buffer.buffer(authorities)));
     }
@@ -72,7 +91,8 @@ final class SidecarAddress {
           new PemKeyCertOptions()
               .setCertValue(
                   Buffer.buffer(
-                      settings.required(PluginSettings.TLS_CERTIFICATE, PemFiles::certificates)));
+                      settings.required(
+                          PluginSettings.TLS_CERTIFICATE, TlsIdentity::certificates)));
       options.setKeyCertOptions(
           settings.required(
               PluginSettings.TLS_KEY,
@@ -82,6 +102,7 @@ final class SidecarAddress {
                 return identity;
               }));
     }
+    return options;
   }
 
   HttpClientOptions options() {
@@ -93,14 +114,24 @@ final class SidecarAddress {
   }
 
   /**
-   * Lets the token change without a restart of the broker. A file that is being replaced is passed
-   * over.
+   * Reads the token and the TLS files again if they have changed, and returns whether the latter
+   * are new. Keep it off the loop.
    */
-  void rereadToken() {
+  boolean refresh() {
+    if (tokenFile.poll()) {
+      reload("token", () -> token = settings.file(PluginSettings.TOKEN_FILE, SmallFiles::token));
+    }
+    return tlsFiles.poll() && reload("TLS files", () -> options = secure(plain, settings, vertx));
+  }
+
+  private static boolean reload(String what, Runnable read) {
     try {
-      token = tokenFile == null ? null : SmallFiles.token(tokenFile);
-    } catch (IllegalArgumentException e) {
-      // If the old token no longer works, the sidecar's refusal is logged.
+      read.run();
+      LOG.info("Using the new {} for the sidecar", what);
+      return true;
+    } catch (ConfigException e) {
+      LOG.warn("Keeping the old {} for the sidecar: {}", what, e.getMessage());
+      return false;
     }
   }
 

@@ -2,7 +2,9 @@ package dev.outrider.kafka;
 
 import dev.outrider.kafka.SidecarConnection.Response;
 import dev.outrider.loop.EventLoop;
+import dev.outrider.loop.Futures;
 import dev.outrider.loop.vertx.VertxLoop;
+import dev.outrider.setup.FileWatch;
 import io.vertx.core.http.HttpClientAgent;
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpConnectOptions;
@@ -19,7 +21,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Keeps one connection to the sidecar, from the broker's start on and while nothing is read, and
- * knows by that whether the sidecar is away. Any thread may call.
+ * knows by that whether the sidecar is away, and whether it reads the plugin's bucket. Any thread
+ * may call.
  */
 final class SidecarClient implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(SidecarClient.class);
@@ -29,7 +32,10 @@ final class SidecarClient implements AutoCloseable {
 
   private static final int CONNECTION_WINDOW_BYTES = 256 << 20;
   private static final int FRAME_BYTES = 256 << 10;
-  private static final Duration TOKEN_INTERVAL = Duration.ofSeconds(5);
+  private static final int MAX_HEADER_BYTES = 8 << 10;
+
+  /** How often a sidecar that reads another bucket is asked whether it still does. */
+  private static final Duration AGREEMENT_INTERVAL = Duration.ofSeconds(1);
 
   /** With the next, a frozen sidecar is given up after a second and a half. */
   private static final Duration TICK = Duration.ofMillis(250);
@@ -49,14 +55,22 @@ final class SidecarClient implements AutoCloseable {
 
   private final VertxLoop loop = VertxLoop.daemon();
   private final SidecarAddress address;
+  private final Agreement agreement;
   private final Duration tick;
   private Runnable onChange = () -> {};
   private @Nullable HttpClientAgent client;
   private @Nullable SidecarConnection connection;
+  private boolean clientHasOldTls;
+
+  /** Whether this connection's sidecar has told that it agrees. */
+  private boolean agreed;
+
+  private boolean asking;
   private volatile boolean away;
   private volatile boolean closed;
 
-  SidecarClient(PluginSettings settings) {
+  SidecarClient(PluginSettings settings, String bucket, String prefix) {
+    agreement = new Agreement(bucket, prefix);
     try {
       address = new SidecarAddress(settings, loop.vertx());
     } catch (RuntimeException e) {
@@ -68,12 +82,53 @@ final class SidecarClient implements AutoCloseable {
     tick = Duration.ofMillis(Math.max(1, Math.min(TICK.toMillis(), share.toMillis())));
   }
 
-  /** Connects, and runs {@code onChange} whenever the sidecar has gone or come back. */
+  /**
+   * Connects, and runs {@code onChange} whenever the sidecar has gone or come back, or {@link
+   * #isUsable} has changed.
+   */
   void start(Runnable onChange) {
     this.onChange = onChange;
     loop.execute(this::connect);
     Periodic.run(loop, tick, this::tick);
-    Periodic.run(loop, TOKEN_INTERVAL, address::rereadToken);
+    Periodic.run(loop, AGREEMENT_INTERVAL, this::askAgreement);
+    loop.execute(this::followFiles);
+  }
+
+  /** The next look waits for this one, so that a disk that hangs takes one worker and no more. */
+  private void followFiles() {
+    loop.schedule(
+        FileWatch.INTERVAL,
+        () ->
+            Futures.then(
+                loop.offload(address::refresh),
+                newTls -> {
+                  clientHasOldTls |= newTls;
+                  followFiles();
+                },
+                failure -> followFiles()));
+  }
+
+  private void askAgreement() {
+    if (!agreed && !asking && !away) {
+      asking = true;
+      Futures.then(
+          send(HttpMethod.GET, Agreement.ROUTE, Map.of(), SidecarConnection.MAX_TEXT_BYTES),
+          response -> {
+            asking = false;
+            heard(response);
+          },
+          failure -> asking = false);
+    }
+  }
+
+  private void heard(Response response) {
+    boolean wasBroken = agreement.isBroken();
+    agreement.heard(response);
+    // A sidecar that does not take the token has compared nothing.
+    agreed = !agreement.isBroken() && response.status() != 401;
+    if (agreement.isBroken() != wasBroken) {
+      onChange.run();
+    }
   }
 
   EventLoop loop() {
@@ -84,13 +139,22 @@ final class SidecarClient implements AutoCloseable {
     return away;
   }
 
+  /** Returns whether the sidecar is there, and has not refused the plugin's bucket and prefix. */
+  boolean isUsable() {
+    return !away && !agreement.isBroken();
+  }
+
   /** Returns how long a read waits for its answer. */
   Duration timeout() {
     return address.timeout;
   }
 
-  /** Sends a request. The future has the whole response, or fails once the sidecar is away. */
-  CompletableFuture<Response> send(HttpMethod method, String path, Map<String, String> headers) {
+  /**
+   * Sends a request. The future has the whole response, or fails once the sidecar is away, or with
+   * {@link SidecarConnection.TooLongException} if a success has more than {@code maxBodyBytes}.
+   */
+  CompletableFuture<Response> send(
+      HttpMethod method, String path, Map<String, String> headers, int maxBodyBytes) {
     long deadlineMillis = Math.max(1, address.timeout.toMillis() * 4 / 5);
     RequestOptions request =
         new RequestOptions()
@@ -102,6 +166,7 @@ final class SidecarClient implements AutoCloseable {
     if (token != null) {
       request.putHeader("Authorization", "Bearer " + token);
     }
+    agreement.headers.forEach(request::putHeader);
     headers.forEach(request::putHeader);
     CompletableFuture<Response> answer = new CompletableFuture<>();
     // On the loop from the first step, so that no piece of a body can come before its handler.
@@ -110,7 +175,7 @@ final class SidecarClient implements AutoCloseable {
           if (connection == null || away) {
             answer.completeExceptionally(new IOException("it is away"));
           } else {
-            connection.send(request, answer);
+            connection.send(request, maxBodyBytes, answer);
           }
         });
     return answer;
@@ -132,7 +197,14 @@ final class SidecarClient implements AutoCloseable {
     options
         .getInitialSettings()
         .setInitialWindowSize(STREAM_WINDOW_BYTES)
-        .setMaxFrameSize(FRAME_BYTES);
+        .setMaxFrameSize(FRAME_BYTES)
+        .setMaxHeaderListSize(MAX_HEADER_BYTES)
+        .setPushEnabled(false);
+    if (client != null && clientHasOldTls) {
+      client.close();
+      client = null;
+    }
+    clientHasOldTls = false;
     if (client == null) {
       client = loop.vertx().createHttpClient(options);
     }
@@ -142,7 +214,9 @@ final class SidecarClient implements AutoCloseable {
             .setHost(options.getDefaultHost())
             .setPort(options.getDefaultPort());
     connection = new SidecarConnection(client, target, new Fate());
+    agreed = false;
     connection.watch();
+    askAgreement();
   }
 
   private final class Fate implements SidecarConnection.Listener {
@@ -152,6 +226,14 @@ final class SidecarClient implements AutoCloseable {
         away = false;
         onChange.run();
         LOG.info("The sidecar is back");
+        askAgreement();
+      }
+    }
+
+    @Override
+    public void answered(Response response) {
+      if (Agreement.isRefusal(response)) {
+        heard(response);
       }
     }
 

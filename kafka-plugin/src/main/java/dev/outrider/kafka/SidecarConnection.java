@@ -1,7 +1,10 @@
 package dev.outrider.kafka;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
+import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientAgent;
 import io.vertx.core.http.HttpClientConnection;
@@ -21,13 +24,49 @@ import java.util.concurrent.TimeoutException;
  * One HTTP/2 connection to the sidecar, which carries requests and pings alike. It lives for as
  * long as pongs or response bytes keep coming, however late any one answer is. It runs on its
  * client's loop.
+ *
+ * <p>Answers are collected on the broker's heap, and whatever listens at the sidecar's address may
+ * send them, so each has a limit, and so have all together.
  */
 final class SidecarConnection {
-  record Response(int status, MultiMap headers, List<ByteBuffer> body) {}
+  /** Of any answer that is not records or an index. */
+  static final int MAX_TEXT_BYTES = 64 << 10;
+
+  /**
+   * Of the answers that are still arriving. Readers that ask ahead have at most 64 MiB on the way,
+   * and each of the broker's threads one range or three indexes more.
+   */
+  private static final long MAX_ARRIVING_BYTES =
+      Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 4);
+
+  /** The objects around one piece of a body, which may be a single byte. */
+  private static final int PIECE_BYTES = 160;
+
+  /** As many as a sidecar takes by default. */
+  private static final int MAX_UNANSWERED = 4096;
+
+  record Response(int status, MultiMap headers, List<ByteBuffer> body) {
+    /** Returns the body of an error. */
+    String text() {
+      BuffersStream stream = new BuffersStream(body);
+      byte[] bytes = new byte[stream.available()];
+      return new String(bytes, 0, stream.read(bytes, 0, bytes.length), UTF_8).strip();
+    }
+  }
+
+  /** Says that an answer was longer than its request allows. The connection goes on. */
+  static final class TooLongException extends IOException {
+    TooLongException(int status, int maxBytes) {
+      super("answered " + status + " with more than " + maxBytes + " bytes");
+    }
+  }
 
   /** Hears what becomes of a connection. */
   interface Listener {
     void ponged();
+
+    /** Comes before the request's own future completes. */
+    void answered(Response response);
 
     /** Comes once, and last. */
     void lost(String why);
@@ -37,6 +76,7 @@ final class SidecarConnection {
   private final Listener listener;
   private final IdentityHashMap<RequestOptions, CompletableFuture<Response>> unanswered =
       new IdentityHashMap<>();
+  private long arrivingBytes;
   private int silentTicks;
   private boolean pinging;
   private boolean lost;
@@ -88,37 +128,86 @@ final class SidecarConnection {
             failure -> lose(failure.toString()));
   }
 
-  void send(RequestOptions request, CompletableFuture<Response> answer) {
+  void send(RequestOptions request, int maxBodyBytes, CompletableFuture<Response> answer) {
     unanswered.put(request, answer);
+    if (unanswered.size() > MAX_UNANSWERED) {
+      lose("it has left " + MAX_UNANSWERED + " requests unanswered");
+      return;
+    }
     connection
         .compose(open -> open.request(request))
         // Without a handler, Vert.x would also log the failure that it passes on below.
         .compose(opened -> opened.exceptionHandler(failure -> {}).send())
-        .compose(this::collect)
+        .compose(response -> new Body(response, maxBodyBytes).collect())
         .andThen(ended -> unanswered.remove(request))
         .onComplete(
-            answer::complete,
+            response -> {
+              listener.answered(response);
+              answer.complete(response);
+            },
             failure -> {
               // A connection that is draining, or out of stream ids, still answers pings.
-              if (!(failure instanceof TimeoutException)) {
+              if (!(failure instanceof TimeoutException || failure instanceof TooLongException)) {
                 lose(failure.toString());
               }
               answer.completeExceptionally(failure);
             });
   }
 
-  private Future<Response> collect(HttpClientResponse response) {
-    List<ByteBuffer> body = new ArrayList<>();
-    response.handler(
-        piece -> {
-          // A pong may be queued behind much of this.
-          silentTicks = 0;
-          // Vert.x has already copied each piece to the heap.
-          body.add(((BufferInternal) piece).getByteBuf().nioBuffer());
-        });
-    return response
-        .end()
-        .map(ended -> new Response(response.statusCode(), response.headers(), body));
+  /** An answer that is arriving. */
+  private final class Body {
+    private final HttpClientResponse response;
+    private final int maxBytes;
+    private final Promise<Response> whole = Promise.promise();
+    private final List<ByteBuffer> pieces = new ArrayList<>();
+    private long bytes;
+    private long heldBytes;
+
+    Body(HttpClientResponse response, int maxSuccessBytes) {
+      this.response = response;
+      this.maxBytes = response.statusCode() < 300 ? maxSuccessBytes : MAX_TEXT_BYTES;
+    }
+
+    Future<Response> collect() {
+      response.handler(this::add);
+      response
+          .end()
+          .onComplete(
+              ended ->
+                  whole.tryComplete(
+                      new Response(response.statusCode(), response.headers(), pieces)),
+              whole::tryFail);
+      String declared = String.valueOf(response.getHeader("Content-Length"));
+      if (declared.matches("\\d{1,18}") && Long.parseLong(declared) > maxBytes) {
+        refuse();
+      }
+      return whole.future().andThen(either -> arrivingBytes -= heldBytes);
+    }
+
+    private void add(Buffer piece) {
+      // A pong may be queued behind much of this.
+      silentTicks = 0;
+      if (lost || whole.future().isComplete()) {
+        return;
+      }
+      bytes += piece.length();
+      heldBytes += piece.length() + PIECE_BYTES;
+      arrivingBytes += piece.length() + PIECE_BYTES;
+      if (bytes > maxBytes) {
+        refuse();
+      } else if (arrivingBytes > MAX_ARRIVING_BYTES) {
+        lose("it has sent " + (MAX_ARRIVING_BYTES >> 20) + " MiB of answers that have not ended");
+      } else {
+        // Vert.x has already copied each piece to the heap.
+        pieces.add(((BufferInternal) piece).getByteBuf().nioBuffer());
+      }
+    }
+
+    private void refuse() {
+      pieces.clear();
+      whole.tryFail(new TooLongException(response.statusCode(), maxBytes));
+      response.request().cancel();
+    }
   }
 
   private void lose(String why) {

@@ -44,6 +44,12 @@ final class SidecarSource implements SegmentSource {
   /** Room for a message that names the longest key twice. */
   private static final int MAX_ERROR_BYTES = 8 << 10;
 
+  /**
+   * Kafka's offset and time indexes have at most 10 MiB by default. A larger index is left to the
+   * fallback, which holds it within a budget.
+   */
+  private static final int MAX_INDEX_BYTES = 16 << 20;
+
   private static final Duration EXPIRY_INTERVAL = Duration.ofSeconds(1);
   private static final long LOG_INTERVAL_NANOS = Duration.ofSeconds(30).toNanos();
 
@@ -73,7 +79,7 @@ final class SidecarSource implements SegmentSource {
     client.start(
         () -> {
           detours.clear();
-          stats.sidecarAway = client.isAway();
+          stats.sidecarUnusable = !client.isUsable();
           stats.sidecarRefused = false;
         });
   }
@@ -100,7 +106,8 @@ final class SidecarSource implements SegmentSource {
               "bytes=" + from + "-" + (from + bytes - 1),
               "Outrider-Read-Ahead",
               lone ? "off" : "on");
-      return new Sent(segment, from, client.send(HttpMethod.GET, path(segment) + "/log", headers));
+      return new Sent(
+          segment, from, client.send(HttpMethod.GET, path(segment) + "/log", headers, bytes));
     }
 
     @Override
@@ -152,7 +159,10 @@ final class SidecarSource implements SegmentSource {
             first,
             kind ->
                 client.send(
-                    HttpMethod.GET, path(segment) + "/indexes/" + kind.routeName(), Map.of()));
+                    HttpMethod.GET,
+                    path(segment) + "/indexes/" + kind.routeName(),
+                    Map.of(),
+                    MAX_INDEX_BYTES));
     if (first == IndexKind.OFFSET) {
       recent.approaching(segment);
     }
@@ -169,7 +179,11 @@ final class SidecarSource implements SegmentSource {
     try {
       if (serves(stored)) {
         client
-            .send(exists ? HttpMethod.PUT : HttpMethod.DELETE, path(segment), Map.of())
+            .send(
+                exists ? HttpMethod.PUT : HttpMethod.DELETE,
+                path(segment),
+                Map.of(),
+                SidecarConnection.MAX_TEXT_BYTES)
             .get(client.timeout().toMillis(), TimeUnit.MILLISECONDS);
       }
     } catch (InterruptedException e) {
@@ -180,7 +194,7 @@ final class SidecarSource implements SegmentSource {
   }
 
   private boolean serves(StoredSegment segment) {
-    return !client.isAway() && segment.isIn(layout) && !detours.covers(segment.key());
+    return client.isUsable() && segment.isIn(layout) && !detours.covers(segment.key());
   }
 
   private void served() {
@@ -193,15 +207,21 @@ final class SidecarSource implements SegmentSource {
       throws IOException {
     long millis = client.timeout().toMillis();
     try {
-      return response.get(millis, TimeUnit.MILLISECONDS);
+      Response answer = response.get(millis, TimeUnit.MILLISECONDS);
+      // The client has logged such a refusal, and will know when it no longer holds.
+      return Agreement.isRefusal(answer) ? null : answer;
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException("interrupted while waiting for the sidecar");
     } catch (TimeoutException e) {
       late(segment, "gave no answer within " + millis + " ms");
     } catch (ExecutionException e) {
-      // The connection is lost, which the client has logged.
-      LOG.debug("A request for {} failed", segment, e);
+      if (e.getCause() instanceof SidecarConnection.TooLongException tooLong) {
+        refused(segment, String.valueOf(tooLong.getMessage()));
+      } else {
+        // The connection is lost, which the client has logged.
+        LOG.debug("A request for {} failed", segment, e);
+      }
     }
     return null;
   }
@@ -234,6 +254,7 @@ final class SidecarSource implements SegmentSource {
   private void refused(SegmentKey segment, String what) {
     stats.sidecarRefused = true;
     detours.begin(segment);
+    indexes.forget(segment);
     long now = System.nanoTime();
     long next = nextLogNanos.get();
     if (now - next >= 0 && nextLogNanos.compareAndSet(next, now + LOG_INTERVAL_NANOS)) {

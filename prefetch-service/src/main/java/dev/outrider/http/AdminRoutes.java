@@ -3,6 +3,7 @@ package dev.outrider.http;
 import dev.outrider.engine.ReadEngine;
 import dev.outrider.engine.StreamStatus;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.vertx.core.Future;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.json.JsonArray;
@@ -34,10 +35,11 @@ public final class AdminRoutes {
     stopping = true;
   }
 
-  public void handle(HttpServerRequest request) {
+  /** Answers a request. The future ends once the answer has left, or cannot. */
+  Future<Void> handle(HttpServerRequest request) {
     HttpServerResponse response =
         request.response().putHeader("Content-Type", "text/plain; charset=utf-8");
-    switch (Objects.requireNonNullElse(request.path(), "")) {
+    return switch (Objects.requireNonNullElse(request.path(), "")) {
       case "/" -> StatusPage.send(response, "status.html", "text/html");
       case "/status.js" -> StatusPage.send(response, "status.js", "text/javascript");
       case "/status.css" -> StatusPage.send(response, "status.css", "text/css");
@@ -53,7 +55,7 @@ public final class AdminRoutes {
       default ->
           response.end(
               ApiError.noSuchRoute("/, /metrics, /healthz, /readyz or /streams").prepare(response));
-    }
+    };
   }
 
   private String readiness() {

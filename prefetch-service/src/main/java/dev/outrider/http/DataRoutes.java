@@ -15,14 +15,11 @@ import dev.outrider.metastore.Divergence;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.OffsetRange;
 import dev.outrider.metastore.OverloadedException;
-import io.netty.channel.Channel;
-import io.netty.channel.WriteBufferWaterMark;
 import io.netty.handler.codec.TooLongFrameException;
-import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpServerRequest;
-import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
@@ -49,47 +46,33 @@ public final class DataRoutes {
   private final EventLoop loop;
   private final RequestMeters meters;
   private final @Nullable BearerToken token;
-  private final int maxRequests;
-  private final Duration writeTimeout;
-  private int requests;
+  private final ServedBucket bucket;
+  private final int maxReads;
+  private int reads;
 
   public DataRoutes(
       ReadEngine engine,
       EventLoop loop,
       RequestMeters meters,
       @Nullable BearerToken token,
-      int maxRequests,
-      Duration writeTimeout) {
+      ServedBucket bucket,
+      int maxReads) {
     this.engine = engine;
     this.loop = loop;
     this.meters = meters;
     this.token = token;
-    this.maxRequests = maxRequests;
-    this.writeTimeout = writeTimeout;
-  }
-
-  /**
-   * Lets a response go to the socket whole, not 64 KiB at a time. It is in the budget either way.
-   */
-  public static void tune(HttpConnection connection, Runnable onClosed) {
-    Channel channel = Exchange.channel(connection);
-    channel.config().setWriteBufferWaterMark(new WriteBufferWaterMark(2 << 20, 4 << 20));
-    channel.closeFuture().addListener(closed -> onClosed.run());
+    this.bucket = bucket;
+    this.maxReads = maxReads;
   }
 
   /** Answers a request that could not be decoded. The server then closes its connection. */
   public void handleInvalid(HttpServerRequest request) {
     Throwable cause = request.decoderResult().cause();
     fail(
-        open(request),
+        new Exchange(request, loop, meters),
         cause instanceof TooLongFrameException
             ? tooLarge()
             : ApiError.badRequest("request: expected HTTP/1.1 or HTTP/2"));
-  }
-
-  private Exchange open(HttpServerRequest request) {
-    requests++;
-    return new Exchange(request, loop, meters, writeTimeout, () -> requests--);
   }
 
   private static ApiError tooLarge() {
@@ -105,15 +88,20 @@ public final class DataRoutes {
       throw new ApiError(
           401, "unauthorized", "expected the sidecar's token, as Authorization: Bearer TOKEN");
     }
+    exchange.connection().trust();
     String length = exchange.request.getHeader("Content-Length");
     if (length != null
         && !(length.matches("\\d{1,9}") && Integer.parseInt(length) <= MAX_REQUEST_BYTES)) {
       throw tooLarge();
     }
+    bucket.check(exchange.request);
   }
 
   public void handle(HttpServerRequest request) {
-    Exchange exchange = open(request);
+    Exchange exchange = new Exchange(request, loop, meters);
+    if (!exchange.connection().isOpen()) {
+      return;
+    }
     try {
       admit(exchange);
       route(exchange);
@@ -123,10 +111,15 @@ public final class DataRoutes {
   }
 
   private void route(Exchange exchange) {
+    if ("/v1/bucket".equals(exchange.request.path())) {
+      allow(exchange, "GET");
+      exchange.send(bucket.toJson());
+      return;
+    }
     Matcher path = PATH.matcher(Objects.requireNonNullElse(exchange.request.path(), ""));
     if (!path.matches()) {
       throw ApiError.noSuchRoute(
-          "a route under /v1/logs/{topic}-{topicId}/{partition}; see docs/api.md");
+          "/v1/bucket, or a route under /v1/logs/{topic}-{topicId}/{partition}; see docs/api.md");
     }
     exchange.route = routeOf(path);
     LogId log = Parameters.log(path.group("log"));
@@ -139,8 +132,8 @@ public final class DataRoutes {
       return;
     }
     allow(exchange, "GET");
-    if (requests > maxRequests) {
-      throw new OverloadedException(maxRequests + " requests are in flight (http.requests.max)");
+    if (reads >= maxReads) {
+      throw new OverloadedException(maxReads + " requests are in flight (http.requests.max)");
     }
     if (segment != null && path.group("index") != null) {
       IndexKind kind = Parameters.index(path.group("index"));
@@ -197,7 +190,22 @@ public final class DataRoutes {
   }
 
   private <T> void answer(Exchange exchange, CompletableFuture<T> outcome, Consumer<T> send) {
-    Futures.then(outcome, send, failure -> fail(exchange, failure));
+    Set<CompletableFuture<?>> ofConnection = exchange.connection().reads;
+    reads++;
+    ofConnection.add(outcome);
+    // Before the answer is sent, which can let the connection's next request in.
+    Futures.then(
+        outcome.whenComplete(
+            (value, failure) -> {
+              reads--;
+              ofConnection.remove(outcome);
+            }),
+        send,
+        failure -> {
+          if (!outcome.isCancelled()) {
+            fail(exchange, failure);
+          }
+        });
   }
 
   private static void sendRange(Exchange exchange, long from, RangeOutcome outcome) {

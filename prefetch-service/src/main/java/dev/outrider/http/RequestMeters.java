@@ -67,6 +67,7 @@ public final class RequestMeters {
               .register(registry));
     }
     counter(Route.OTHER, "unauthorized");
+    counter(Route.OTHER, "wrong_bucket");
   }
 
   void answered(Route route, String outcome, long waitedNanos) {

@@ -2,6 +2,7 @@ package dev.outrider.http;
 
 import static java.util.Objects.requireNonNull;
 
+import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerResponse;
 import java.io.IOException;
@@ -17,9 +18,9 @@ final class StatusPage {
 
   private StatusPage() {}
 
-  static void send(HttpServerResponse response, String name, String type) {
+  static Future<Void> send(HttpServerResponse response, String name, String type) {
     try (InputStream file = StatusPage.class.getResourceAsStream(name)) {
-      response
+      return response
           .putHeader("Content-Type", type + "; charset=utf-8")
           .putHeader("Content-Security-Policy", POLICY)
           .end(Buffer.buffer(requireNonNull(file, name).readAllBytes()));

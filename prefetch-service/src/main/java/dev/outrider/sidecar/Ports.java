@@ -1,10 +1,13 @@
 package dev.outrider.sidecar;
 
 import dev.outrider.config.Settings;
+import dev.outrider.http.Connections;
+import dev.outrider.http.DataRoutes;
 import dev.outrider.loop.Futures;
 import dev.outrider.loop.vertx.VertxLoop;
 import dev.outrider.setup.Setting;
 import io.vertx.core.http.HttpServer;
+import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.net.SocketAddress;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -16,22 +19,36 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.concurrent.CompletionException;
 
 /** Opens the sidecar's ports, or says in one line why it cannot. */
 final class Ports {
   private Ports() {}
 
+  /** Returns the limits on one request, which are the same on every port. */
+  static HttpServerOptions options(Duration idleTimeout) {
+    HttpServerOptions options =
+        new HttpServerOptions()
+            .setMaxInitialLineLength(DataRoutes.MAX_REQUEST_BYTES)
+            .setMaxHeaderSize(DataRoutes.MAX_REQUEST_BYTES)
+            .setIdleTimeout((int) idleTimeout.toSeconds());
+    options.getInitialSettings().setMaxHeaderListSize(DataRoutes.MAX_REQUEST_BYTES);
+    return options;
+  }
+
   static URI listen(
       VertxLoop loop,
       HttpServer server,
+      Connections connections,
       String scheme,
       Settings settings,
       Setting<InetAddress> host,
       Setting<Integer> port) {
     String address = settings.get(host).getHostAddress();
     try {
-      listen(loop, server, SocketAddress.inetSocketAddress(settings.get(port), address));
+      listen(
+          loop, server, connections, SocketAddress.inetSocketAddress(settings.get(port), address));
       return new URI(scheme, null, address, server.actualPort(), null, null, null);
     } catch (CompletionException | URISyntaxException e) {
       throw new StartException(
@@ -47,10 +64,10 @@ final class Ports {
   }
 
   /** Listens on a Unix socket that this user and its group may use. */
-  static URI listen(VertxLoop loop, HttpServer server, Path socket) {
+  static URI listen(VertxLoop loop, HttpServer server, Connections connections, Path socket) {
     try {
       removeIfAbandoned(socket);
-      listen(loop, server, SocketAddress.domainSocketAddress(socket.toString()));
+      listen(loop, server, connections, SocketAddress.domainSocketAddress(socket.toString()));
       Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-rw----"));
       return new URI("unix", "", socket.toString(), null, null);
     } catch (CompletionException | IOException | URISyntaxException e) {
@@ -75,7 +92,9 @@ final class Ports {
     }
   }
 
-  private static void listen(VertxLoop loop, HttpServer server, SocketAddress address) {
+  private static void listen(
+      VertxLoop loop, HttpServer server, Connections connections, SocketAddress address) {
+    GatedTransport.gateNextServer(loop, connections);
     loop.call(() -> server.listen(address).toCompletionStage().toCompletableFuture());
   }
 }

@@ -30,7 +30,7 @@ final class ReadPath implements AutoCloseable {
     new MemoryPlan(options.budget().totalBytes()).checkThisProcess();
     s3 = connect(settings, EngineSettings.maxConnections(options));
     layout = options.layout();
-    loop = new VertxLoop();
+    loop = new VertxLoop(new GatedTransport());
     ObjectStore store = new TimedStore(s3, registry);
     engine =
         loop.call(

@@ -3,12 +3,12 @@ package dev.outrider.sidecar;
 import dev.outrider.config.Settings;
 import dev.outrider.config.SidecarSettings;
 import dev.outrider.http.AdminRoutes;
+import dev.outrider.http.ServedBucket;
 import dev.outrider.loop.Futures;
 import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.SettingsException;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
-import io.vertx.core.http.HttpServer;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Objects;
@@ -49,9 +49,10 @@ public final class Sidecar implements AutoCloseable {
   private Sidecar(Settings settings, ReadPath path, PrometheusMeterRegistry registry) {
     this.path = path;
     Meters.register(registry, path, settings.get(EngineSettings.MEMORY_BUDGET));
-    data = new DataPort(settings, path, registry);
+    ServedBucket bucket =
+        new ServedBucket(settings.get(SidecarSettings.S3_BUCKET), path.layout.prefix());
+    data = new DataPort(settings, bucket, path, registry);
     admin = new AdminRoutes(path.engine, registry);
-    HttpServer adminServer = path.loop.vertx().createHttpServer().requestHandler(admin::handle);
     if (settings.get(SidecarSettings.ADMIN_PORT) == data.url.getPort()) {
       // Vert.x would not refuse this, but let the two servers take turns on the port.
       throw new SettingsException(
@@ -59,14 +60,7 @@ public final class Sidecar implements AutoCloseable {
               + data.url.getPort()
               + "; give them different ports");
     }
-    adminUrl =
-        Ports.listen(
-            path.loop,
-            adminServer,
-            "http",
-            settings,
-            SidecarSettings.ADMIN_HOST,
-            SidecarSettings.ADMIN_PORT);
+    adminUrl = AdminPort.listen(settings, path.loop, admin);
   }
 
   /** Lists the bucket until that works once, which shows that its settings and rights are sound. */

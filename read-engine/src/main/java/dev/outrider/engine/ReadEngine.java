@@ -200,7 +200,16 @@ public final class ReadEngine implements AutoCloseable {
     Duration timeout = options.readTimeout();
     CompletableFuture<T> result =
         reader.start(patience != null && patience.compareTo(timeout) < 0 ? patience : timeout);
-    Futures.then(result, outcome -> readers.remove(reader), failure -> readers.remove(reader));
+    Futures.then(
+        result,
+        outcome -> readers.remove(reader),
+        failure -> {
+          readers.remove(reader);
+          // A caller that cancels its future gives up the read, as its deadline would.
+          if (result.isCancelled()) {
+            reader.abort(failure);
+          }
+        });
     return result;
   }
 

@@ -9,6 +9,7 @@ import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
 import io.vertx.core.internal.ContextInternal;
+import io.vertx.core.transport.Transport;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -27,26 +28,34 @@ public final class VertxLoop implements EventLoop, AutoCloseable {
 
   /** Starts a loop whose threads keep the process alive. */
   public VertxLoop() {
-    this(false);
+    this(Transport.NIO);
+  }
+
+  /** Does the same, with sockets of the caller's making. */
+  public VertxLoop(Transport transport) {
+    this(false, transport);
   }
 
   /** Starts a loop for a guest in another program, whose exit it must not hold up. */
   public static VertxLoop daemon() {
-    return new VertxLoop(true);
+    return new VertxLoop(true, Transport.NIO);
   }
 
-  private VertxLoop(boolean daemon) {
+  private VertxLoop(boolean daemon, Transport transport) {
     vertx =
-        Vertx.vertx(
-            new VertxOptions()
-                .setEventLoopPoolSize(1)
-                .setWorkerPoolSize(
-                    Math.min(MAX_WORKERS, Runtime.getRuntime().availableProcessors()))
-                .setUseDaemonThread(daemon)
-                .setFileSystemOptions(
-                    new FileSystemOptions()
-                        .setClassPathResolvingEnabled(false)
-                        .setFileCachingEnabled(false)));
+        Vertx.builder()
+            .withTransport(transport)
+            .with(
+                new VertxOptions()
+                    .setEventLoopPoolSize(1)
+                    .setWorkerPoolSize(
+                        Math.min(MAX_WORKERS, Runtime.getRuntime().availableProcessors()))
+                    .setUseDaemonThread(daemon)
+                    .setFileSystemOptions(
+                        new FileSystemOptions()
+                            .setClassPathResolvingEnabled(false)
+                            .setFileCachingEnabled(false)))
+            .build();
     context = vertx.getOrCreateContext();
   }
 
