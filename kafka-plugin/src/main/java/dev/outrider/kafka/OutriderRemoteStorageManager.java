@@ -65,7 +65,9 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
     Store bucket = open(settings.store());
     EngineSource engine = new EngineSource(setup, bucket, stats);
     SidecarClient sidecar =
-        settings.text(PluginSettings.SIDECAR_URL) == null ? null : new SidecarClient(settings);
+        settings.text(PluginSettings.SIDECAR_URL) == null
+            ? null
+            : new SidecarClient(settings, settings.store().bucket(), layout.prefix());
     close();
     stats.register();
     if (sidecar != null) {

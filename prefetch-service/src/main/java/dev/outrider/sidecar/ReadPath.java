@@ -26,7 +26,7 @@ final class ReadPath implements AutoCloseable {
     new MemoryPlan(options.budget().totalBytes()).checkThisProcess();
     bucket = settings.store().open();
     layout = options.layout();
-    loop = new VertxLoop();
+    loop = new VertxLoop(new GatedTransport());
     ObjectStore store = new TimedStore(bucket, registry);
     engine =
         loop.call(
