@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>engine-settings</artifactId>
-  <description>The engine's settings, defined once for both of its hosts</description>
+  <description>The engine's settings and the broker's, defined once for both hosts</description>
 
   <dependencies>
     <dependency>

@@ -84,6 +84,8 @@ abstract class PluginFixture {
 
   void startSidecar() {
     sidecar = Sidecar.start(Settings.load(null, Map.of(), sidecarSettings));
+    // Its probe's requests must not mingle with those that a test counts or fails.
+    sidecar.awaitVerdict();
   }
 
   static long jmx(String attribute) throws Exception {

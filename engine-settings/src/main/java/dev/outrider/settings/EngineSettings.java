@@ -91,7 +91,7 @@ public final class EngineSettings {
           "prefetch.bandwidth.max",
           "0",
           Values::rate,
-          "Bytes per second from S3, counting manifests, indexes, retries and hedges; 0 is"
+          "Bytes per second from the store, counting manifests, indexes, retries and hedges; 0 is"
               + " no limit.");
   public static final Setting<Boolean> HEDGE_ENABLED =
       define(

@@ -9,9 +9,7 @@ import dev.outrider.setup.PemFiles;
 import java.nio.file.Path;
 import java.security.interfaces.RSAPrivateKey;
 import java.security.interfaces.RSAPublicKey;
-import java.util.HashMap;
 import java.util.Map;
-import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -20,23 +18,13 @@ import org.slf4j.LoggerFactory;
 final class Encryption {
   private static final Logger LOG = LoggerFactory.getLogger(Encryption.class);
 
-  private final Map<String, RSAPrivateKey> privateKeys = new HashMap<>();
+  private final Map<String, RSAPrivateKey> privateKeys;
   private final String activeId;
   private final @Nullable RSAPublicKey activeKey;
 
   Encryption(PluginSettings settings) {
     boolean enabled = settings.flag(PluginSettings.ENCRYPTION);
-    for (String id : settings.list(PluginSettings.KEY_PAIRS)) {
-      try {
-        privateKeys.put(
-            id, settings.required(PluginSettings.keyFile(id, "private"), PemFiles::rsaPrivateKey));
-      } catch (ConfigException e) {
-        if (enabled) {
-          throw e;
-        }
-        LOG.warn("Segments encrypted with this key cannot be read: {}", e.getMessage());
-      }
-    }
+    privateKeys = settings.privateKeys(settings.list(PluginSettings.KEY_PAIRS), LOG::warn);
     activeId = requireNonNullElse(settings.text(PluginSettings.KEY_PAIR_ID), "");
     if (enabled && (!privateKeys.containsKey(activeId) || activeId.contains(":"))) {
       throw PluginSettings.invalid(
@@ -53,7 +41,8 @@ final class Encryption {
   private RSAPublicKey readActiveKey(Path file) {
     RSAPublicKey key = PemFiles.rsaPublicKey(file);
     if (!key.getModulus().equals(requireNonNull(privateKeys.get(activeId)).getModulus())) {
-      throw new IllegalArgumentException("does not belong to the private key of the same id");
+      throw new IllegalArgumentException(
+          "does not belong to the private key of the same id (" + file + ")");
     }
     var unused = SegmentCipher.create(activeId, key);
     return key;

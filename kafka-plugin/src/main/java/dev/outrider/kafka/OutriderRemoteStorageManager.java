@@ -17,7 +17,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import org.apache.kafka.common.TopicIdPartition;
 import org.apache.kafka.common.config.ConfigException;
@@ -56,8 +55,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
   @Override
   public void configure(Map<String, ?> configs) {
     PluginSettings settings = new PluginSettings(configs);
-    BucketLayout layout =
-        new BucketLayout(Objects.requireNonNullElse(settings.text(PluginSettings.KEY_PREFIX), ""));
+    BucketLayout layout = new BucketLayout(settings.keyPrefix());
     Encryption encryption = new Encryption(settings);
     EngineSetup setup =
         EngineSetup.of(settings, layout, encryption.ring(), PlatformDependent.maxDirectMemory());

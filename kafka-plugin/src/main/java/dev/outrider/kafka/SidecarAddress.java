@@ -25,7 +25,6 @@ final class SidecarAddress {
   private static final Logger LOG = LoggerFactory.getLogger(SidecarAddress.class);
   private static final List<String> TLS_FILES =
       List.of(PluginSettings.TLS_CA, PluginSettings.TLS_CERTIFICATE, PluginSettings.TLS_KEY);
-  private static final String UNIX = "unix:";
 
   final SocketAddress server;
   final Duration timeout;
@@ -43,17 +42,11 @@ final class SidecarAddress {
     this.vertx = vertx;
     url = requireNonNull(settings.text(PluginSettings.SIDECAR_URL));
     timeout = Duration.ofMillis(settings.number(PluginSettings.SIDECAR_TIMEOUT));
-    boolean tls = url.startsWith("https:");
-    if (url.startsWith(UNIX + "/")) {
-      server =
-          SocketAddress.domainSocketAddress(url.substring(UNIX.length()).replaceFirst("^/+", "/"));
+    URI parsed = requireNonNull(settings.sidecarUrl());
+    boolean tls = "https".equals(parsed.getScheme());
+    if ("unix".equals(parsed.getScheme())) {
+      server = SocketAddress.domainSocketAddress(parsed.getPath());
     } else {
-      URI parsed =
-          requireNonNull(
-              settings.url(
-                  PluginSettings.SIDECAR_URL,
-                  "https?://[^/@?#]+",
-                  "http://127.0.0.1:9480 or unix:///run/outrider/data.sock"));
       int port = parsed.getPort() >= 0 ? parsed.getPort() : tls ? 443 : 80;
       server = SocketAddress.inetSocketAddress(port, parsed.getHost());
       plain.setDefaultHost(parsed.getHost()).setDefaultPort(port);
@@ -61,12 +54,6 @@ final class SidecarAddress {
     tokenFile = watch(settings, List.of(PluginSettings.TOKEN_FILE));
     tlsFiles = watch(settings, TLS_FILES);
     token = settings.file(PluginSettings.TOKEN_FILE, SmallFiles::token);
-    for (String name : TLS_FILES) {
-      if (!tls && settings.text(name) != null) {
-        throw PluginSettings.invalid(
-            name, "needs an https:// address in " + PluginSettings.SIDECAR_URL);
-      }
-    }
     options = tls ? secure(plain, settings, vertx) : plain;
   }
 

@@ -194,7 +194,7 @@ class PluginSettingsTest {
   @Test
   void theManualShowsEverySetting() throws IOException {
     String manual = Files.readString(Checkout.resolve("docs/configuration.md"));
-    assertThat(PluginSettings.DEFINITION.names())
+    assertThat(PluginSettings.DEFINITION.keySet())
         .allSatisfy(name -> assertThat(manual).contains("`" + name + "`"));
   }
 }

@@ -29,12 +29,10 @@ abstract class BucketCommand implements Callable<Integer> {
   @Override
   public final Integer call() throws IOException {
     Settings loaded = settings.load();
-    Logging.start(loaded);
     try (BucketReader bucket = new BucketReader(loaded)) {
       return run(bucket, ((Main) requireNonNull(spec).root().userObject()).console);
     } catch (IOException e) {
-      // As in 'outrider cat | head': the reader has all that it wants.
-      if ("Broken pipe".equals(e.getMessage())) {
+      if (Console.isUnread(e)) {
         return CommandLine.ExitCode.OK;
       }
       throw e;

@@ -47,6 +47,8 @@ final class Cat extends BucketCommand {
       description = "read_uncommitted (the default) or read_committed.")
   IsolationLevel isolation = IsolationLevel.READ_UNCOMMITTED;
 
+  private boolean printed;
+
   @Override
   int run(BucketReader bucket, Console console) throws IOException {
     if (to != null && to < (from instanceof From.Offset first ? first.offset() : 0)) {
@@ -76,6 +78,8 @@ final class Cat extends BucketCommand {
               "outrider: the bucket holds nothing from offset "
                   + (reconciled + 1)
                   + " on; the broker may");
+    } else if (!printed) {
+      console.err().println("outrider: no tiered record lies in that range");
     }
     return CommandLine.ExitCode.OK;
   }
@@ -135,6 +139,7 @@ final class Cat extends BucketCommand {
           progress.erase();
         }
         printer.print(record);
+        printed = true;
         if (console.outIsTerminal()) {
           console.out().flush();
         }

@@ -25,4 +25,20 @@ record Console(OutputStream out, boolean outIsTerminal, PrintStream err, boolean
     out.write(text.getBytes(UTF_8));
     out.flush();
   }
+
+  /** As {@link #print}, for a command whose exit status counts even if nobody reads to the end. */
+  void report(String text) throws IOException {
+    try {
+      print(text);
+    } catch (IOException e) {
+      if (!isUnread(e)) {
+        throw e;
+      }
+    }
+  }
+
+  /** As in 'outrider cat | head': the reader has all that it wants. */
+  static boolean isUnread(IOException failure) {
+    return "Broken pipe".equals(failure.getMessage());
+  }
 }

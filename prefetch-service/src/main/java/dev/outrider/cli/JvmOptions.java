@@ -26,8 +26,7 @@ public final class JvmOptions {
       // A pipe can be read only once, and the command needs it more.
       options.file =
           options.file != null && Files.isRegularFile(options.file) ? options.file : null;
-      options.overrides.put("s3.bucket", "any");
-      return options.load().get(EngineSettings.MEMORY_BUDGET);
+      return options.sources().budgetBytes();
     } catch (CommandLine.ParameterException | SettingsException e) {
       // The command itself will say what is wrong.
       return EngineSettings.MEMORY_BUDGET

@@ -20,6 +20,11 @@ final class Logging {
 
   private Logging() {}
 
+  /** Until it is set up, Logback would write all that a config provider says to standard output. */
+  static void silence() {
+    ((LoggerContext) LoggerFactory.getILoggerFactory()).reset();
+  }
+
   static void start(Settings settings) {
     LoggerContext context = (LoggerContext) LoggerFactory.getILoggerFactory();
     context.reset();

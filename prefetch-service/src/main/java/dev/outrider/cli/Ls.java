@@ -58,6 +58,9 @@ final class Ls extends BucketCommand {
       console.print(
           table(Stream.concat(Stream.of(HEADINGS), rows.stream().map(Row::cells)).toList()));
     }
+    if (logs.isEmpty()) {
+      console.err().println("outrider: " + Escapes.line(bucket.whyEmpty()));
+    }
     return CommandLine.ExitCode.OK;
   }
 

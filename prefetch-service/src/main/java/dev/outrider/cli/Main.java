@@ -22,7 +22,7 @@ import picocli.CommandLine.Option;
     description = "A read accelerator for Kafka tiered storage.",
     synopsisSubcommandLabel = "COMMAND",
     versionProvider = Version.class,
-    subcommands = {Serve.class, Ls.class, Cat.class, Verify.class},
+    subcommands = {Serve.class, Check.class, Ls.class, Cat.class, Verify.class},
     footer = "%nIn a checkout, there are also 'outrider demo' and 'outrider bench'.")
 public final class Main {
   @Option(

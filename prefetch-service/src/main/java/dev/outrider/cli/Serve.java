@@ -3,6 +3,7 @@ package dev.outrider.cli;
 import dev.outrider.config.Settings;
 import dev.outrider.sidecar.Sidecar;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -16,7 +17,6 @@ final class Serve implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException {
     Settings loaded = settings.load();
-    Logging.start(loaded);
     Sidecar sidecar = Sidecar.start(loaded);
     Runnable stop =
         () -> {
@@ -26,13 +26,12 @@ final class Serve implements Callable<Integer> {
           Runtime.getRuntime().halt(CommandLine.ExitCode.OK);
         };
     Runtime.getRuntime().addShutdownHook(new Thread(stop, "outrider-stop"));
-    String serving =
-        "Outrider is serving data on " + sidecar.dataUrl() + ", admin on " + sidecar.adminUrl();
-    if (Logging.isJson(loaded)) {
-      LoggerFactory.getLogger(Serve.class).info(serving);
-    } else {
-      System.out.println(serving);
-    }
+    Consumer<String> say =
+        Logging.isJson(loaded) ? LoggerFactory.getLogger(Serve.class)::info : System.out::println;
+    // Programs wait for this line, and take the rest of it for the admin port's address.
+    say.accept(
+        "Outrider is serving data on " + sidecar.dataUrl() + ", admin on " + sidecar.adminUrl());
+    say.accept("Outrider is " + sidecar.awaitVerdict());
     Thread.currentThread().join();
     return CommandLine.ExitCode.OK;
   }

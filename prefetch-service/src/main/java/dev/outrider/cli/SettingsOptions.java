@@ -1,10 +1,12 @@
 package dev.outrider.cli;
 
 import dev.outrider.config.Settings;
+import dev.outrider.config.Sources;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Option;
 
 /** The options by which every command takes its settings. */
@@ -13,12 +15,27 @@ final class SettingsOptions {
   @Nullable Path file;
 
   @Option(
+      names = "--broker-config",
+      paramLabel = "FILE",
+      description = "A broker's properties, for the store, prefix, credentials and keys.")
+  @Nullable Path brokerFile;
+
+  @Option(
       names = "--set",
       paramLabel = "KEY=VALUE",
       description = "A setting, which overrides the file and the environment.")
   Map<String, String> overrides = new LinkedHashMap<>();
 
+  Sources sources() {
+    return new Sources(file, brokerFile, System.getenv(), overrides);
+  }
+
+  /** Loads the settings, and starts the log that they describe. */
   Settings load() {
-    return Settings.load(file, System.getenv(), overrides);
+    Logging.silence();
+    Settings settings = Settings.load(sources());
+    Logging.start(settings);
+    settings.warnings().forEach(LoggerFactory.getLogger(Settings.class)::warn);
+    return settings;
   }
 }

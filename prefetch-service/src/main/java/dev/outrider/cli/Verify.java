@@ -3,6 +3,7 @@ package dev.outrider.cli;
 import dev.outrider.format.LogId;
 import dev.outrider.inspect.Audit;
 import dev.outrider.inspect.Finding;
+import dev.outrider.inspect.ReadException;
 import dev.outrider.inspect.Topics;
 import dev.outrider.sidecar.BucketReader;
 import io.vertx.core.json.JsonArray;
@@ -19,7 +20,8 @@ import picocli.CommandLine.Parameters;
 /** Checks that a bucket can be read. */
 @Command(
     name = "verify",
-    description = "Check every segment, and exit with 1 if anything is unreadable.")
+    description =
+        "Check every segment, and exit with 1 if anything is unreadable or there is none.")
 final class Verify extends BucketCommand {
   @Parameters(
       arity = "0..1",
@@ -30,6 +32,11 @@ final class Verify extends BucketCommand {
   @Option(names = "--deep", description = "Also download all records and check every CRC.")
   boolean deep;
 
+  @Option(
+      names = "--allow-empty",
+      description = "Exit with 0 even if there is no segment to check.")
+  boolean allowEmpty;
+
   @Override
   int run(BucketReader bucket, Console console) throws IOException {
     List<LogId> logs = Topics.find(bucket, topic);
@@ -39,14 +46,18 @@ final class Verify extends BucketCommand {
       audit.check(logs, progress::at);
     }
     long unreadable = findings.stream().filter(finding -> finding.kind().isUnreadable()).count();
+    long unfinished = findings.stream().filter(it -> it.kind() == Finding.Kind.UNFINISHED).count();
+    boolean empty = unreadable == 0 && audit.segments() == unfinished;
+    boolean passed = unreadable == 0 && (allowEmpty || !empty);
     if (json) {
       JsonObject report =
           new JsonObject()
-              .put("readable", unreadable == 0)
+              .put("readable", passed)
+              .put("empty", empty)
               .put("deep", deep)
               .put("logs", logs.size())
               .put("segments", audit.segments());
-      console.print(
+      console.report(
           report
                   .put("findings", new JsonArray(findings.stream().map(Verify::describe).toList()))
                   .encode()
@@ -54,10 +65,10 @@ final class Verify extends BucketCommand {
     } else {
       for (Finding finding : findings) {
         Object subject = finding.segment() == null ? finding.log() : finding.segment();
-        console.print(
+        console.report(
             Escapes.line(finding.kind().label() + ": " + subject + ": " + finding.detail()) + "\n");
       }
-      console.print(
+      console.report(
           "Partitions: %d. Segments: %d. Findings: %d, of which unreadable: %d.%s%n"
               .formatted(
                   logs.size(),
@@ -66,7 +77,13 @@ final class Verify extends BucketCommand {
                   unreadable,
                   deep ? "" : " Records were not checked; --deep does that."));
     }
-    return unreadable == 0 ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE;
+    if (empty && !allowEmpty) {
+      throw new ReadException(
+          "nothing was checked: "
+              + (logs.isEmpty() ? bucket.whyEmpty() : "no upload has finished")
+              + "; check the bucket and the prefix, or add --allow-empty");
+    }
+    return passed ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE;
   }
 
   private static JsonObject describe(Finding finding) {

@@ -1,12 +1,13 @@
 package dev.outrider.config;
 
-import dev.outrider.format.KeyRing;
+import dev.outrider.settings.BrokerSettings;
 import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.Setting;
 import dev.outrider.setup.Values;
 import dev.outrider.store.Backend;
 import java.net.InetAddress;
 import java.nio.file.Path;
+import java.security.PrivateKey;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -22,17 +23,17 @@ public final class SidecarSettings {
 
   static final List<Backend> BACKENDS = Backend.all();
 
-  public static final Setting<String> STORE_TYPE =
+  static final Setting<String> STORE_TYPE =
       define(
           "store.type",
-          "s3",
+          BrokerSettings.DEFAULT_STORE,
           Values.oneOf(BACKENDS.stream().map(Backend::type).toArray(String[]::new)),
           "The kind of store: s3, gcs, azure or filesystem.");
-  public static final Setting<String> S3_PREFIX =
-      define("s3.prefix", "", text -> text, "What every key begins with. No slash is added.");
-  public static final Setting<Duration> S3_REQUEST_TIMEOUT =
+  static final Setting<String> STORE_PREFIX =
+      define("store.prefix", "", text -> text, "What every key begins with. No slash is added.");
+  public static final Setting<Duration> REQUEST_TIMEOUT =
       define(
-          "s3.request.timeout",
+          "store.request.timeout",
           "10s",
           Values::duration,
           "The deadline of one attempt. A request gets five, and a GET resumes where it"
@@ -101,11 +102,11 @@ public final class SidecarSettings {
               + " authentication.");
   public static final Setting<Integer> ADMIN_PORT =
       define("admin.port", "9481", Values.whole(0, 65535), "The admin port.");
-  public static final Setting<KeyRing> ENCRYPTION_KEYS =
+  static final Setting<Map<String, PrivateKey>> ENCRYPTION_KEYS =
       define(
           "encryption.private.keys",
           "",
-          SidecarValues::keyRing,
+          SidecarValues::privateKeys,
           "ID=FILE,ID=FILE: the private half of each of the plugin's encryption.key.pairs.");
   public static final Setting<String> LOG_FORMAT =
       define(

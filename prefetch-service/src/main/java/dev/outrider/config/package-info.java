@@ -1,5 +1,6 @@
 /**
- * The sidecar's settings: their names and defaults, where they come from, and how they are checked.
+ * The sidecar's settings: their names and defaults, where they come from (a broker's file too), and
+ * how they are checked.
  */
 @NullMarked
 package dev.outrider.config;

@@ -1,5 +1,6 @@
 package dev.outrider.http;
 
+import dev.outrider.check.Verdict;
 import dev.outrider.engine.ReadEngine;
 import dev.outrider.engine.StreamStatus;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
@@ -9,26 +10,20 @@ import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.util.Objects;
+import java.util.function.Supplier;
 
 /** The routes of the admin port, which serves no record data. */
 public final class AdminRoutes {
   private final ReadEngine engine;
   private final PrometheusMeterRegistry registry;
-  private boolean bucketAnswered;
-  private String bucketTrouble = "the bucket has not answered yet";
+  private final Supplier<Verdict> verdicts;
   private boolean stopping;
 
-  public AdminRoutes(ReadEngine engine, PrometheusMeterRegistry registry) {
+  public AdminRoutes(
+      ReadEngine engine, PrometheusMeterRegistry registry, Supplier<Verdict> verdicts) {
     this.engine = engine;
     this.registry = registry;
-  }
-
-  public void bucketAnswered() {
-    bucketAnswered = true;
-  }
-
-  public void bucketFailed(String reason) {
-    bucketTrouble = reason;
+    this.verdicts = verdicts;
   }
 
   public void stopping() {
@@ -44,8 +39,7 @@ public final class AdminRoutes {
       case "/status.js" -> StatusPage.send(response, "status.js", "text/javascript");
       case "/status.css" -> StatusPage.send(response, "status.css", "text/css");
       case "/healthz" -> response.end("ok\n");
-      case "/readyz" ->
-          response.setStatusCode(bucketAnswered && !stopping ? 200 : 503).end(readiness() + "\n");
+      case "/readyz" -> readiness(response);
       case "/metrics" ->
           response
               .putHeader("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
@@ -58,11 +52,13 @@ public final class AdminRoutes {
     };
   }
 
-  private String readiness() {
-    if (stopping) {
-      return "stopping";
-    }
-    return bucketAnswered ? "ready" : bucketTrouble;
+  /** A notice has a line of its own, so that the first is always just "ready". */
+  private Future<Void> readiness(HttpServerResponse response) {
+    Verdict verdict = stopping ? new Verdict(false, "stopping") : verdicts.get();
+    String detail = verdict.detail().isEmpty() ? "" : verdict.detail() + "\n";
+    return verdict.ready()
+        ? response.end("ready\n" + detail)
+        : response.setStatusCode(503).end(detail);
   }
 
   private JsonArray streams() {

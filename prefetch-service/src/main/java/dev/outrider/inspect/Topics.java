@@ -40,7 +40,7 @@ public final class Topics {
     }
     if (logs.isEmpty() && found.otherPrefix() != null) {
       throw new ReadException(
-          "the bucket has no topics" + where + "; try --set s3.prefix=" + found.otherPrefix());
+          "the bucket has no topics" + where + "; try --set store.prefix=" + found.otherPrefix());
     }
     return logs;
   }

@@ -17,6 +17,7 @@ import dev.outrider.metastore.Extent;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.Metastore;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -46,6 +47,11 @@ public final class BucketReader implements AutoCloseable {
 
   public Metastore.Logs logs(String namePrefix) {
     return path.loop.call(() -> path.engine.metastore().logs(namePrefix));
+  }
+
+  /** Says where there is no segment, and under which other prefix there are some. */
+  public String whyEmpty() throws InterruptedIOException {
+    return path.probe.whyEmpty();
   }
 
   public History history(LogId log) {

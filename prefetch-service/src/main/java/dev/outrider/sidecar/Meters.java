@@ -58,15 +58,15 @@ final class Meters {
   private void store() {
     counter(
         "downloaded.bytes",
-        "Bytes of objects received from S3",
+        "Bytes of objects received from the store",
         now -> now.store().downloadedBytes());
-    String requests = "Requests sent to S3, including retries and hedges";
+    String requests = "Requests sent to the store, including retries and hedges";
     counter("s3.requests", requests, now -> now.store().gets(), "operation", "get");
     counter("s3.requests", requests, now -> now.store().lists(), "operation", "list");
     counter("s3.retries", "Requests sent again after a failure", now -> now.store().retries());
     counter(
         "s3.throttles",
-        "Requests that S3 answered with 503 or 429",
+        "Requests that the store answered with 503 or 429",
         now -> now.store().throttles());
     counter("s3.hedges", "GETs sent to race a slow one", now -> now.store().hedges());
     gauge("downloads", "Chunks being downloaded", now -> now.store().getsInFlight());

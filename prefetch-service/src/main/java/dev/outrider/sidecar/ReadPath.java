@@ -2,6 +2,7 @@ package dev.outrider.sidecar;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.outrider.check.BucketProbe;
 import dev.outrider.config.Settings;
 import dev.outrider.engine.EngineOptions;
 import dev.outrider.engine.ReadEngine;
@@ -19,6 +20,7 @@ final class ReadPath implements AutoCloseable {
   final BucketLayout layout;
   final VertxLoop loop;
   final ReadEngine engine;
+  final BucketProbe probe;
   private final Store bucket;
 
   ReadPath(Settings settings, MeterRegistry registry, int maxLogs) {
@@ -26,6 +28,7 @@ final class ReadPath implements AutoCloseable {
     new MemoryPlan(options.budget().totalBytes()).checkThisProcess();
     bucket = settings.store().open();
     layout = options.layout();
+    probe = new BucketProbe(bucket, options);
     loop = new VertxLoop(new GatedTransport());
     ObjectStore store = new TimedStore(bucket, registry);
     engine =

@@ -1,31 +1,23 @@
 package dev.outrider.sidecar;
 
+import dev.outrider.check.Verdict;
 import dev.outrider.config.Settings;
 import dev.outrider.config.SidecarSettings;
 import dev.outrider.http.AdminRoutes;
 import dev.outrider.http.ServedBucket;
-import dev.outrider.loop.Futures;
 import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.SettingsException;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.net.URI;
-import java.time.Duration;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** A running sidecar: the read path behind its data and admin ports. */
 public final class Sidecar implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(Sidecar.class);
-  private static final Duration PROBE_INTERVAL = Duration.ofSeconds(2);
-
   private final ReadPath path;
   private final AdminRoutes admin;
   private final DataPort data;
   private final URI adminUrl;
-  private @Nullable String lastProbeFailure;
+  private final Readiness readiness;
 
   /**
    * Starts a sidecar, and returns once both ports listen.
@@ -38,7 +30,7 @@ public final class Sidecar implements AutoCloseable {
     ReadPath path = new ReadPath(settings, registry, settings.get(EngineSettings.LOGS_MAX));
     try {
       Sidecar sidecar = new Sidecar(settings, path, registry);
-      path.loop.execute(sidecar::probe);
+      sidecar.readiness.start();
       return sidecar;
     } catch (RuntimeException e) {
       path.close();
@@ -51,7 +43,8 @@ public final class Sidecar implements AutoCloseable {
     Meters.register(registry, path, settings.get(EngineSettings.MEMORY_BUDGET));
     ServedBucket bucket = new ServedBucket(settings.store().bucket(), path.layout.prefix());
     data = new DataPort(settings, bucket, path, registry);
-    admin = new AdminRoutes(path.engine, registry);
+    readiness = new Readiness(path.probe, Readiness.Pauses.USUAL);
+    admin = new AdminRoutes(path.engine, registry, readiness::now);
     if (settings.get(SidecarSettings.ADMIN_PORT) == data.url.getPort()) {
       // Vert.x would not refuse this, but let the two servers take turns on the port.
       throw new SettingsException(
@@ -62,19 +55,9 @@ public final class Sidecar implements AutoCloseable {
     adminUrl = AdminPort.listen(settings, path.loop, admin);
   }
 
-  /** Lists the bucket until that works once, which shows that its settings and rights are sound. */
-  private void probe() {
-    Futures.then(
-        path.engine.probe(),
-        page -> admin.bucketAnswered(),
-        failure -> {
-          if (!Objects.equals(failure.getMessage(), lastProbeFailure)) {
-            lastProbeFailure = failure.getMessage();
-            admin.bucketFailed(String.valueOf(lastProbeFailure));
-            LOG.warn("Not ready: {}", lastProbeFailure);
-          }
-          path.loop.schedule(PROBE_INTERVAL, this::probe);
-        });
+  /** Waits until the bucket has been tried once, and returns what {@code /readyz} then said. */
+  public Verdict awaitVerdict() {
+    return readiness.awaitFirst();
   }
 
   public URI dataUrl() {
@@ -89,6 +72,7 @@ public final class Sidecar implements AutoCloseable {
   @Override
   public void close() {
     try (path) {
+      readiness.close();
       path.loop.execute(admin::stopping);
       data.drain();
     }

@@ -25,7 +25,7 @@ final class TimedStore implements ObjectStore {
 
   private static Timer timer(MeterRegistry registry, String operation) {
     return Timer.builder("outrider.s3.request.duration")
-        .description("Time from sending a successful request to S3 until its last byte")
+        .description("Time from sending a successful request to the store until its last byte")
         .tag("operation", operation)
         .serviceLevelObjectives(RequestMeters.BUCKETS.toArray(Duration[]::new))
         .register(registry);

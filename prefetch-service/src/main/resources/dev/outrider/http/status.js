@@ -97,7 +97,7 @@ async function refresh() {
     showRates(now);
     showMemory(now);
     showStreams(JSON.parse(streams));
-    showState(readiness.trim());
+    showState(readiness.split('\n')[0]);
   } catch (failure) {
     showState('the sidecar does not answer; these figures are old');
   }

@@ -252,7 +252,7 @@ class BucketCommandsTest {
     load(Fixture.PLAIN);
     prefix = "";
     Result result = run("verify");
-    assertThat(result.err()).contains("--set s3.prefix=tiered/cluster-a/");
+    assertThat(result.err()).contains("--set store.prefix=tiered/cluster-a/");
     assertThat(result.status()).isEqualTo(1);
   }
 

@@ -66,7 +66,7 @@ class SettingsTest {
     assertThat(
             List.of(
                 settings.store().bucket(),
-                settings.get(SidecarSettings.S3_PREFIX),
+                settings.engineOptions().layout().prefix(),
                 ofStore(settings, "s3.region")))
         .containsExactly("file", "env", "set");
   }
@@ -81,7 +81,7 @@ class SettingsTest {
     assertThat(settings.store().bucket()).isEqualTo("b");
     assertThat(ofStore(settings, "s3.path.style")).isEqualTo(true);
     assertThat(ofStore(settings, "s3.endpoint")).hasToString("http://127.0.0.1:9000");
-    assertThat(settings.get(SidecarSettings.S3_PREFIX)).isEqualTo("z\u00fcrich/");
+    assertThat(settings.engineOptions().layout().prefix()).isEqualTo("z\u00fcrich/");
     assertThat(ofStore(settings, "s3.region")).isNull();
   }
 

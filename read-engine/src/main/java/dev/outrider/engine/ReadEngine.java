@@ -41,7 +41,6 @@ public final class ReadEngine implements AutoCloseable {
 
   private final EventLoop loop;
   private final PrefetchOptions options;
-  private final BucketLayout layout;
   private final Counts counts = new Counts();
   private final RetryingStore store;
   private final ChunkDownloader downloader;
@@ -69,7 +68,7 @@ public final class ReadEngine implements AutoCloseable {
       EngineOptions all, ObjectStore bucket, EventLoop loop, RandomGenerator random, Slabs slabs) {
     this.loop = loop;
     options = all.prefetch();
-    layout = all.layout();
+    BucketLayout layout = all.layout();
     store = new RetryingStore(bucket, loop, random, all.requestTimeout());
     downloader = new ChunkDownloader(store, loop, all.downloads());
     Metastore.Options limits =
@@ -144,13 +143,6 @@ public final class ReadEngine implements AutoCloseable {
   public Metastore metastore() {
     checkOn(loop);
     return metastore;
-  }
-
-  /** Lists the bucket, which shows that its settings and rights are sound. */
-  public CompletableFuture<?> probe() {
-    checkOn(loop);
-    // Past every key of the layout, so that the page is empty.
-    return store.list(layout.prefix(), layout.prefix() + "~", null);
   }
 
   public EngineStats stats() {

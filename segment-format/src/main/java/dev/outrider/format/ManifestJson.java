@@ -68,7 +68,8 @@ final class ManifestJson {
           key
               + " is encrypted with the key \""
               + dataKey[0]
-              + "\", which the encryption.* settings do not name");
+              + "\", which the encryption.* settings do not name",
+          dataKey[0]);
     }
     try {
       Base64.Decoder base64 = Base64.getDecoder();

@@ -175,6 +175,16 @@ public final class SegmentCipher {
     return aes;
   }
 
+  /**
+   * Unwraps the segment's key now, and returns the id of the pair that did it.
+   *
+   * @throws UnsupportedSegmentException if that pair's private key does not fit
+   */
+  public String unwrap() {
+    var unused = key();
+    return keyId;
+  }
+
   private synchronized SecretKeySpec key() {
     if (key == null) {
       try {
@@ -185,7 +195,8 @@ public final class SegmentCipher {
         throw new UnsupportedSegmentException(
             "the private key \""
                 + keyId
-                + "\" does not open this segment: it is another key than was used under that id, or the manifest is damaged");
+                + "\" does not open this segment: it is another key than was used under that id, or the manifest is damaged",
+            keyId);
       }
     }
     return key;

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The values that an operator has written, each with the place where it was written. */
 public final class GivenSettings {
-  private record Given(String text, String source) {}
+  private record Given(String name, String text, String source) {}
 
   private final Map<String, Given> given = new HashMap<>();
   private final Set<Setting<?>> secrets;
@@ -21,7 +21,12 @@ public final class GivenSettings {
 
   /** Sets a value, in place of any earlier one. */
   public void give(String name, String text, String source) {
-    given.put(name, new Given(Quotes.strip(text), source));
+    give(name, name, text, source);
+  }
+
+  /** Sets a value that was written under another name, which messages then use. */
+  public void give(String name, String writtenName, String text, String source) {
+    given.put(name, new Given(writtenName, Quotes.strip(text), source));
   }
 
   /** Returns the value of a setting that is required or has a default. */
@@ -45,12 +50,14 @@ public final class GivenSettings {
     try {
       return setting.parser().apply(value.text());
     } catch (IllegalArgumentException e) {
-      // A URL may have a password in it.
+      // A URL may have a password in it, or a signature in its query.
       String shown =
-          secrets.contains(setting) ? "***" : value.text().replaceFirst("//[^/]*@", "//***@");
+          secrets.contains(setting)
+              ? "***"
+              : value.text().replaceFirst("//.*@", "//***@").replaceFirst("(//.*?\\?).*", "$1***");
       throw new SettingsException(
           "%s is \"%s\" (from %s); expected %s"
-              .formatted(setting.name(), shown, value.source(), e.getMessage()));
+              .formatted(value.name(), shown, value.source(), e.getMessage()));
     }
   }
 

@@ -1,8 +1,10 @@
 package dev.outrider.setup;
 
 import java.io.ByteArrayInputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
+import java.security.Key;
 import java.security.KeyFactory;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
@@ -11,53 +13,100 @@ import java.security.interfaces.RSAPublicKey;
 import java.security.spec.PKCS8EncodedKeySpec;
 import java.security.spec.X509EncodedKeySpec;
 import java.util.Base64;
-import java.util.regex.Matcher;
+import java.util.Locale;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
-/** Reads keys and certificates. Each method throws as {@link SmallFiles#text} does. */
+/**
+ * Reads keys and certificates. Each method throws as {@link SmallFiles#text} does. A key is known
+ * by its content, whatever its label says, as in Aiven's plugin.
+ */
 public final class PemFiles {
+  private static final Pattern BLOCK =
+      Pattern.compile("(?s)-----BEGIN ([^\\r\\n]*?)-----(.*?)-----END");
+
+  private static final Pattern HEADER = Pattern.compile("(?m)^.*:.*$");
+
+  /** A key that was pasted in place of its path has spaces, or does not begin like this. */
+  private static final Pattern PATH = Pattern.compile("\\.{0,2}/[\\w./@-]{1,200}");
+
+  private interface Decoder {
+    Key decode(KeyFactory rsa, byte[] der) throws GeneralSecurityException;
+  }
+
   private PemFiles() {}
 
   public static RSAPrivateKey rsaPrivateKey(Path file) {
-    try {
-      return (RSAPrivateKey)
-          KeyFactory.getInstance("RSA")
-              .generatePrivate(new PKCS8EncodedKeySpec(block(file, "PRIVATE KEY")));
-    } catch (GeneralSecurityException e) {
-      throw new IllegalArgumentException("is not an RSA key", e);
-    }
+    return (RSAPrivateKey)
+        key(
+            file,
+            (rsa, der) -> rsa.generatePrivate(new PKCS8EncodedKeySpec(der)),
+            "PRIVATE",
+            "PKCS#8",
+            "openssl pkcs8 -topk8 -nocrypt");
   }
 
   public static RSAPublicKey rsaPublicKey(Path file) {
+    return (RSAPublicKey)
+        key(
+            file,
+            (rsa, der) -> rsa.generatePublic(new X509EncodedKeySpec(der)),
+            "PUBLIC",
+            "X.509",
+            "openssl rsa -RSAPublicKey_in -pubout");
+  }
+
+  private static Key key(Path file, Decoder decoder, String half, String format, String converter) {
     try {
-      return (RSAPublicKey)
-          KeyFactory.getInstance("RSA")
-              .generatePublic(new X509EncodedKeySpec(block(file, "PUBLIC KEY")));
-    } catch (GeneralSecurityException e) {
-      throw new IllegalArgumentException("is not an RSA key", e);
+      String problem = "is not a PEM file with -----BEGIN " + half + " KEY-----";
+      for (MatchResult block : BLOCK.matcher(SmallFiles.text(file)).results().toList()) {
+        try {
+          return decoder.decode(KeyFactory.getInstance("RSA"), content(block));
+        } catch (GeneralSecurityException | IllegalArgumentException e) {
+          String convert = "; convert it with '" + converter + "'";
+          if (block.group().matches("(?s).*(BEGIN ENCRYPTED|,ENCRYPTED).*")) {
+            problem = "is protected by a password" + convert;
+          } else if (block.group(1).equals("RSA " + half + " KEY")) {
+            problem = "holds a key in PKCS#1 form, not " + format + convert;
+          } else {
+            problem =
+                "is not an RSA " + half.toLowerCase(Locale.ROOT) + " key in " + format + " form";
+          }
+        }
+      }
+      throw new IllegalArgumentException(problem);
+    } catch (IllegalArgumentException e) {
+      boolean isPath = Files.exists(file) || PATH.matcher(file.toString()).matches();
+      // Without its cause, whose message has the path in any case.
+      throw new IllegalArgumentException(e.getMessage() + (isPath ? " (" + file + ")" : ""));
     }
   }
 
-  /** Returns the text of a file that begins with a certificate. */
+  /** Returns the text of a file that has a certificate. */
   public static String certificates(Path file) {
+    String text = SmallFiles.text(file);
+    MatchResult first =
+        BLOCK
+            .matcher(text)
+            .results()
+            .filter(block -> block.group(1).equals("CERTIFICATE"))
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        "is not a PEM file with -----BEGIN CERTIFICATE-----"));
     try {
       CertificateFactory.getInstance("X.509")
-          .generateCertificate(new ByteArrayInputStream(block(file, "CERTIFICATE")));
-      return SmallFiles.text(file);
+          .generateCertificate(new ByteArrayInputStream(content(first)));
+      return text;
     } catch (CertificateException e) {
       throw new IllegalArgumentException("is not an X.509 certificate", e);
     }
   }
 
-  private static byte[] block(Path file, String label) {
-    String begin = "-----BEGIN " + label + "-----";
-    Matcher block =
-        Pattern.compile(begin + "([A-Za-z0-9+/=\\s]+)-----END").matcher(SmallFiles.text(file));
-    if (!block.find()) {
-      throw new IllegalArgumentException("is not a PEM file with " + begin);
-    }
+  private static byte[] content(MatchResult block) {
     try {
-      return Base64.getMimeDecoder().decode(block.group(1));
+      return Base64.getMimeDecoder().decode(HEADER.matcher(block.group(2)).replaceAll(""));
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException("has a PEM block that is cut short", e);
     }

@@ -29,13 +29,27 @@ public final class SmallFiles {
    * @throws IllegalArgumentException with a phrase such as "does not exist"
    */
   public static String text(Path file) {
+    return asTyped(decode(bytes(file)));
+  }
+
+  private static String asTyped(String text) {
+    if (text.indexOf('\0') >= 0) {
+      throw notText();
+    }
+    return text.replace("\uFEFF", "").replace('\u00A0', ' ');
+  }
+
+  private static IllegalArgumentException notText() {
+    return new IllegalArgumentException("is not a text file of at most 1 MiB");
+  }
+
+  private static byte[] bytes(Path file) {
     try (InputStream in = Files.newInputStream(file)) {
       byte[] bytes = in.readNBytes(MAX_BYTES + 1);
-      String text = decode(bytes);
-      if (bytes.length > MAX_BYTES || text.indexOf('\0') >= 0) {
-        throw new IllegalArgumentException("is not a text file of at most 1 MiB");
+      if (bytes.length > MAX_BYTES) {
+        throw notText();
       }
-      return text.replace("\uFEFF", "").replace('\u00A0', ' ');
+      return bytes;
     } catch (NoSuchFileException e) {
       throw new IllegalArgumentException("does not exist", e);
     } catch (IOException e) {
@@ -45,7 +59,23 @@ public final class SmallFiles {
 
   /** Returns the entries of a properties file in order of name, or throws as {@link #text} does. */
   public static Map<String, String> properties(Path file) {
-    String text = text(file);
+    return entries(text(file));
+  }
+
+  /**
+   * As {@link #properties}, but in ISO 8859-1, in which Kafka reads any file. A prefix that is not
+   * ASCII must come out as it does in the broker, even if that is not what was typed.
+   */
+  public static Map<String, String> brokerProperties(Path file) {
+    byte[] bytes = bytes(file);
+    String typed = asTyped(decode(bytes));
+    return entries(
+        isUtf16(bytes)
+            ? typed
+            : new String(bytes, ISO_8859_1).replaceFirst("^\u00EF\u00BB\u00BF", ""));
+  }
+
+  private static Map<String, String> entries(String text) {
     Properties properties = new Properties();
     try {
       properties.load(new StringReader(text));
@@ -70,10 +100,13 @@ public final class SmallFiles {
     return token;
   }
 
+  /** Both byte-order marks of UTF-16 are the bytes FE and FF, which UTF-8 never has. */
+  private static boolean isUtf16(byte[] bytes) {
+    return bytes.length >= 2 && (bytes[0] & 0xFE) == 0xFE && (bytes[1] & 0xFE) == 0xFE;
+  }
+
   private static String decode(byte[] bytes) {
-    // Both byte-order marks of UTF-16 are the bytes FE and FF, which UTF-8 never has.
-    boolean utf16 = bytes.length >= 2 && (bytes[0] & 0xFE) == 0xFE && (bytes[1] & 0xFE) == 0xFE;
-    Charset charset = utf16 ? StandardCharsets.UTF_16 : UTF_8;
+    Charset charset = isUtf16(bytes) ? StandardCharsets.UTF_16 : UTF_8;
     try {
       return charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
     } catch (CharacterCodingException e) {

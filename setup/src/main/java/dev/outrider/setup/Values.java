@@ -107,6 +107,15 @@ public final class Values {
     }
   }
 
+  /** Returns the {@code unix://} URL of a socket's absolute path. */
+  public static URI socketUrl(String path) {
+    try {
+      return new URI("unix", "", path, null, null);
+    } catch (URISyntaxException e) {
+      throw new IllegalArgumentException("an absolute path", e);
+    }
+  }
+
   public static Path path(String text) {
     return Path.of(text).toAbsolutePath();
   }

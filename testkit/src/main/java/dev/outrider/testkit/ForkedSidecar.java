@@ -21,7 +21,9 @@ public final class ForkedSidecar implements AutoCloseable {
   private final URI dataUrl;
   private final URI adminUrl;
 
-  /** Starts the sidecar, with its log in {@code folder}, and waits until it listens. */
+  /**
+   * Starts the sidecar, with its log in {@code folder}, and waits until it has tried its bucket.
+   */
   public ForkedSidecar(Path folder, Map<String, String> settings) throws Exception {
     List<String> arguments = new ArrayList<>(List.of("dev.outrider.cli.Main", "serve"));
     settings.forEach((key, value) -> arguments.add("--set=" + key + "=" + value));
@@ -32,6 +34,7 @@ public final class ForkedSidecar implements AutoCloseable {
             Checkout.classPath("prefetch-service"),
             arguments);
     Matcher ready = jvm.awaitLog(READY);
+    jvm.awaitLog(Pattern.compile("Outrider is (not )?ready"));
     // A JSON log escapes slashes.
     dataUrl = URI.create(ready.group(1).replace("\\", ""));
     adminUrl = URI.create(ready.group(2).replace("\\", ""));

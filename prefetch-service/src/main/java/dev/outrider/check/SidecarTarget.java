@@ -1,0 +1,98 @@
+package dev.outrider.check;
+
+import dev.outrider.config.Settings;
+import dev.outrider.config.SidecarSettings;
+import dev.outrider.settings.BrokerSettings;
+import dev.outrider.setup.SmallFiles;
+import dev.outrider.setup.TlsIdentity;
+import dev.outrider.setup.Values;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.net.PemKeyCertOptions;
+import io.vertx.core.net.PemTrustOptions;
+import java.net.InetAddress;
+import java.net.URI;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a sidecar should be, and how to be let in. Its factories throw {@link SettingsException}
+ * for a file that cannot be used.
+ */
+record SidecarTarget(URI url, @Nullable String token, HttpClientOptions options) {
+  /** As the plugin would ask. Returns null if it runs alone. */
+  static @Nullable SidecarTarget of(BrokerSettings broker, Vertx vertx) {
+    URI url = broker.sidecarUrl();
+    if (url == null) {
+      return null;
+    }
+    HttpClientOptions options = new HttpClientOptions().setSsl("https".equals(url.getScheme()));
+    String authorities = broker.file(BrokerSettings.TLS_CA, TlsIdentity::certificates);
+    if (authorities != null) {
+      options.setTrustOptions(trusting(authorities));
+    }
+    if (broker.isSet(BrokerSettings.TLS_CERTIFICATE) || broker.isSet(BrokerSettings.TLS_KEY)) {
+      String chain = broker.required(BrokerSettings.TLS_CERTIFICATE, TlsIdentity::certificates);
+      options.setKeyCertOptions(
+          broker.required(BrokerSettings.TLS_KEY, file -> identity(chain, file, vertx)));
+    }
+    return new SidecarTarget(
+        url, broker.file(BrokerSettings.TOKEN_FILE, SmallFiles::token), options);
+  }
+
+  /** Where a sidecar with these settings listens. Returns null if it chooses a free port. */
+  static @Nullable SidecarTarget of(Settings settings, Vertx vertx) {
+    String token = settings.read(SidecarSettings.HTTP_TOKEN_FILE, SmallFiles::token);
+    HttpClientOptions options = new HttpClientOptions();
+    String chain = settings.read(SidecarSettings.TLS_CERTIFICATE_FILE, TlsIdentity::certificates);
+    if (chain != null) {
+      // The certificate itself is trusted, and it need not name the address that is listened on.
+      options
+          .setSsl(true)
+          .setVerifyHost(false)
+          .setTrustOptions(trusting(chain))
+          .setKeyCertOptions(
+              settings.read(SidecarSettings.TLS_KEY_FILE, file -> identity(chain, file, vertx)));
+    }
+    Path socket = settings.find(SidecarSettings.HTTP_SOCKET);
+    if (socket != null) {
+      return new SidecarTarget(Values.socketUrl(socket.toString()), token, options);
+    }
+    InetAddress listening = settings.get(SidecarSettings.HTTP_HOST);
+    String host =
+        (listening.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : listening)
+            .getHostAddress();
+    int port = settings.get(SidecarSettings.HTTP_PORT);
+    String url =
+        "%s://%s:%d"
+            .formatted(
+                chain == null ? "http" : "https",
+                host.contains(":") ? "[" + host + "]" : host,
+                port);
+    return port == 0 ? null : new SidecarTarget(URI.create(url), token, options);
+  }
+
+  private static PemTrustOptions trusting(String certificates) {
+    return new PemTrustOptions().addCertValue(Buffer.buffer(certificates));
+  }
+
+  private static PemKeyCertOptions identity(String chain, Path key, Vertx vertx) {
+    PemKeyCertOptions identity =
+        new PemKeyCertOptions()
+            .setCertValue(Buffer.buffer(chain))
+            .setKeyValue(Buffer.buffer(SmallFiles.text(key)));
+    TlsIdentity.check(() -> identity.getKeyManagerFactory(vertx));
+    return identity;
+  }
+
+  boolean isSocket() {
+    return "unix".equals(url.getScheme());
+  }
+
+  /** Leaves out the token. */
+  @Override
+  public String toString() {
+    return url.toString();
+  }
+}

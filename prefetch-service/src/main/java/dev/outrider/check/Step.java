@@ -1,0 +1,62 @@
+package dev.outrider.check;
+
+import dev.outrider.store.StoreException;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one step found.
+ *
+ * @param remedy what to do about a failure
+ */
+public record Step(String name, Status status, String detail, @Nullable String remedy) {
+  public enum Status {
+    OK,
+    /** It works, but the operator should read the detail. */
+    NOTICE,
+    SKIPPED,
+    FAILED;
+
+    public String label() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  public static Step ok(String name, String detail) {
+    return new Step(name, Status.OK, detail, null);
+  }
+
+  public static Step notice(String name, String detail) {
+    return new Step(name, Status.NOTICE, detail, null);
+  }
+
+  public static Step skipped(String name, String why) {
+    return new Step(name, Status.SKIPPED, why, null);
+  }
+
+  public static Step failed(String name, @Nullable String detail, String remedy) {
+    return new Step(name, Status.FAILED, String.valueOf(detail), remedy);
+  }
+
+  /** {@code right} completes "give these credentials the right to". */
+  static Step failed(String name, StoreException failure, String right) {
+    return failed(
+        name,
+        failure.getMessage(),
+        switch (failure.kind()) {
+          case THROTTLED -> "Try again when the store has less load";
+          case UNAVAILABLE -> "Check the endpoint, and that this machine can reach it";
+          case REFUSED, NOT_FOUND, WRONG_SIZE ->
+              "Check the store's settings, and that these credentials may " + right;
+        });
+  }
+
+  public boolean hasFailed() {
+    return status == Status.FAILED;
+  }
+
+  /** Returns the detail and any remedy. */
+  public String explanation() {
+    return remedy == null ? detail : detail + ". " + remedy + ".";
+  }
+}

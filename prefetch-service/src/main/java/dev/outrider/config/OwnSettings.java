@@ -1,0 +1,151 @@
+package dev.outrider.config;
+
+import dev.outrider.settings.BrokerSettings;
+import dev.outrider.setup.GivenSettings;
+import dev.outrider.setup.Quotes;
+import dev.outrider.setup.Setting;
+import dev.outrider.setup.SettingsException;
+import dev.outrider.setup.Spelling;
+import dev.outrider.store.Backend;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What was written under the sidecar's own names, with the last source's word on each. */
+final class OwnSettings {
+  /** A value under the name by which it was written, which may be an older one. */
+  record Written(String name, String text, String source) {
+    boolean isEmpty() {
+      return Quotes.strip(text).isEmpty();
+    }
+  }
+
+  /** Names that work as well as the settings that have replaced them. */
+  private static final Map<String, Setting<?>> OLDER =
+      Map.of(
+          "s3.prefix", SidecarSettings.STORE_PREFIX,
+          "s3.request.timeout", SidecarSettings.REQUEST_TIMEOUT);
+
+  private static final Set<String> NAMES =
+      Stream.of(
+              SidecarSettings.byName().keySet().stream(),
+              OLDER.keySet().stream(),
+              SidecarSettings.BACKENDS.stream()
+                  .flatMap(backend -> backend.settings().stream())
+                  .flatMap(setting -> Stream.ofNullable(setting.sidecarName())))
+          .flatMap(names -> names)
+          .collect(Collectors.toUnmodifiableSet());
+
+  private static final Map<String, String> BY_VARIABLE =
+      NAMES.stream().collect(Collectors.toUnmodifiableMap(Sources::variableOf, name -> name));
+
+  /**
+   * Other variables may begin with {@code OUTRIDER_} too: Kubernetes sets {@code OUTRIDER_PORT} for
+   * a service of that name. So only these, and near misses, count as misspelt settings.
+   */
+  private static final List<String> OUR_VARIABLES =
+      Stream.concat(
+              Stream.of("store", "prefetch", "metastore", "encryption", "http.tls", "http.token"),
+              SidecarSettings.BACKENDS.stream().map(Backend::type))
+          .map(namespace -> Sources.variableOf(namespace + "."))
+          .toList();
+
+  private final Map<String, Written> byName = new LinkedHashMap<>();
+
+  /** Refuses an unknown name, and two names of one setting that disagree within a source. */
+  OwnSettings(Sources sources) {
+    Map<String, String> file = sources.inFile();
+    if (file.keySet().stream().anyMatch(name -> name.startsWith(BrokerSettings.PREFIX))) {
+      throw new SettingsException(
+          "--config names %s, which has a broker's settings; give it to --broker-config"
+              .formatted(sources.file()));
+    }
+    add(from(file, String.valueOf(sources.file())));
+    add(fromVariables(sources.environment()));
+    add(from(sources.inOverrides(), Sources.SET));
+  }
+
+  Map<String, Written> byName() {
+    return Collections.unmodifiableMap(byName);
+  }
+
+  @Nullable Written find(@Nullable String name) {
+    return byName.get(name);
+  }
+
+  private static List<Written> from(Map<String, String> texts, String source) {
+    return texts.entrySet().stream()
+        .map(entry -> new Written(entry.getKey(), entry.getValue(), source))
+        .toList();
+  }
+
+  private static List<Written> fromVariables(Map<String, String> environment) {
+    List<Written> written = new ArrayList<>();
+    new TreeMap<>(environment)
+        .forEach(
+            (variable, text) -> {
+              String name = BY_VARIABLE.get(variable);
+              if (name != null) {
+                written.add(new Written(name, text, variable));
+              } else if (OUR_VARIABLES.stream().anyMatch(variable::startsWith)
+                  || (variable.startsWith("OUTRIDER_")
+                      && Spelling.closest(variable, BY_VARIABLE.keySet(), 2) != null)) {
+                throw unknown(variable, "the environment", BY_VARIABLE.keySet());
+              }
+            });
+    return written;
+  }
+
+  private void add(List<Written> source) {
+    Map<String, Written> here = new LinkedHashMap<>();
+    for (Written one : source) {
+      if (!NAMES.contains(one.name())) {
+        throw unknown(one.name(), one.source(), NAMES);
+      }
+      Setting<?> newer = OLDER.get(one.name());
+      String name = newer == null ? one.name() : newer.name();
+      Written other = here.put(name, one);
+      Setting<?> setting = SidecarSettings.byName().get(name);
+      if (other != null
+          && setting != null
+          && !Objects.equals(valueOf(setting, other), valueOf(setting, one))) {
+        throw new SettingsException(
+            "%s and %s are two names of one setting; keep %s"
+                .formatted(describe(other), describe(one), name));
+      }
+    }
+    byName.putAll(here);
+  }
+
+  static <T> @Nullable T valueOf(Setting<T> setting, Written written) {
+    GivenSettings given = new GivenSettings(Set.of());
+    given.give(setting.name(), written.name(), written.text(), written.source());
+    return given.find(setting);
+  }
+
+  /** Not for a secret. */
+  static String describe(Written written) {
+    return "%s=\"%s\" (from %s)"
+        .formatted(written.name(), Quotes.strip(written.text()), written.source());
+  }
+
+  private static SettingsException unknown(String name, String source, Set<String> known) {
+    String meant = Spelling.closest(name, known, Math.max(2, name.length() / 3));
+    return new SettingsException(
+        "unknown setting %s (from %s); %s"
+            .formatted(
+                name,
+                source,
+                meant == null
+                    ? "remove it, or see docs/configuration.md"
+                    : "did you mean " + meant + "?"));
+  }
+}
