@@ -110,6 +110,13 @@ class MisbehavingStoreIT {
     failsAs(Kind.UNAVAILABLE, store.writer().put("object", whole(new byte[10])));
   }
 
+  @ParameterizedTest
+  @CsvSource({"<a/>,900000", "<a>,100000", "[,100000"})
+  void aListingThatIsCostlyToParseIsRefused(String node, int count) {
+    server.always(answer(200, node.repeat(count)));
+    failsAs(Kind.UNAVAILABLE, store.list("", "", null));
+  }
+
   @Test
   void readsAnAnswerWithoutContentLength() {
     server.always(chunked(206, "3456", "Content-Range: bytes 3-6/10"));

@@ -63,9 +63,17 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
         EngineSetup.of(settings, layout, encryption.ring(), PlatformDependent.maxDirectMemory());
     PluginStats stats = new PluginStats();
     Store bucket = open(settings.store());
+    SegmentStore store;
+    SidecarClient sidecar;
+    try {
+      store = new SegmentStore(bucket.writer(), layout, encryption, settings);
+      sidecar =
+          settings.text(PluginSettings.SIDECAR_URL) == null ? null : new SidecarClient(settings);
+    } catch (RuntimeException e) {
+      bucket.close();
+      throw e;
+    }
     EngineSource engine = new EngineSource(setup, bucket, stats);
-    SidecarClient sidecar =
-        settings.text(PluginSettings.SIDECAR_URL) == null ? null : new SidecarClient(settings);
     close();
     stats.register();
     if (sidecar != null) {
@@ -82,7 +90,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
         new Parts(
             layout,
             bucket,
-            new SegmentStore(bucket.writer(), layout, encryption, settings),
+            store,
             sidecar == null ? engine : new SidecarSource(sidecar, engine, layout, stats),
             engine,
             sidecar,
@@ -107,7 +115,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
       return kept.equals(CustomFields.NONE)
           ? Optional.empty()
           : Optional.of(new RemoteLogSegmentMetadata.CustomMetadata(kept.encode()));
-    } catch (IOException | RuntimeException e) {
+    } catch (IOException | RuntimeException | Error e) {
       throw failure("cannot upload " + segment, e);
     }
   }
@@ -139,7 +147,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
               segmentBytes,
               startPosition,
               endPosition + 1L);
-    } catch (IOException | RuntimeException e) {
+    } catch (IOException | RuntimeException | Error e) {
       throw RetryPause.before(
           failure("cannot read " + segment + " at position " + startPosition, e));
     }
@@ -153,7 +161,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
     InputStream index;
     try {
       index = parts().source().index(stored(metadata), kind);
-    } catch (IOException | RuntimeException e) {
+    } catch (IOException | RuntimeException | Error e) {
       throw RetryPause.before(
           failure("cannot read the " + kind.routeName() + " index of " + segment, e));
     }
@@ -171,7 +179,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
       StoredSegment stored = stored(metadata);
       parts().store().delete(stored);
       parts().source().notice(stored, false);
-    } catch (IOException | RuntimeException e) {
+    } catch (IOException | RuntimeException | Error e) {
       throw failure("cannot delete " + segment, e);
     }
   }
@@ -203,8 +211,8 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
     return requireNonNull(parts, "the plugin is closed, or has not been configured");
   }
 
-  private static RemoteStorageException failure(String what, Exception cause) {
-    return new RemoteStorageException(what + ": " + cause.getMessage(), cause);
+  private static RemoteStorageException failure(String what, Throwable cause) {
+    return new RemoteStorageException(Failures.explain(what, cause), cause);
   }
 
   private StoredSegment stored(RemoteLogSegmentMetadata metadata) {

@@ -174,8 +174,8 @@ final class PluginSettings {
           CHUNK_SIZE,
           "can be at most " + PieceIndex.MAX_PIECE_BYTES + " with compression or encryption");
     }
-    if (!SegmentStore.CUSTOM_FIELDS.containsAll(list(CUSTOM_FIELDS))) {
-      throw invalid(CUSTOM_FIELDS, "must be some of " + SegmentStore.CUSTOM_FIELDS);
+    if (!KeptFields.NAMES.containsAll(list(CUSTOM_FIELDS))) {
+      throw invalid(CUSTOM_FIELDS, "must be some of " + KeptFields.NAMES);
     }
   }
 

@@ -11,8 +11,10 @@ import dev.outrider.format.PieceIndex;
 import dev.outrider.format.SegmentInfo;
 import dev.outrider.format.SegmentWriter;
 import dev.outrider.store.ObjectWriter;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,16 +25,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts segments into the bucket and takes them out. */
 final class SegmentStore {
-  private static final String SIZE_FIELD = "REMOTE_SIZE";
-  private static final String PREFIX_FIELD = "OBJECT_PREFIX";
-  private static final String KEY_FIELD = "OBJECT_KEY";
-  static final List<String> CUSTOM_FIELDS = List.of(SIZE_FIELD, PREFIX_FIELD, KEY_FIELD);
-
   /** Enough of a segment to see its first batch's codec. */
   private static final int HEADER_BYTES = 64;
 
   private final Uploads uploads;
   private final UploadMemory memory;
+  private final KeptFields customMetadata;
   private final BucketLayout layout;
   private final Encryption encryption;
   private final PluginSettings settings;
@@ -44,6 +42,34 @@ final class SegmentStore {
     this.layout = layout;
     this.encryption = encryption;
     this.settings = settings;
+    this.customMetadata = new KeptFields(settings, layout);
+    rehearse();
+  }
+
+  /**
+   * Transforms a few bytes as an upload would, so that what is missing stops the broker's start.
+   */
+  private void rehearse() {
+    boolean compress = settings.flag(PluginSettings.COMPRESSION);
+    try {
+      var unused =
+          new SegmentWriter(HEADER_BYTES, compress, encryption.newCipher())
+              .writeLog(
+                  new ByteArrayInputStream(new byte[HEADER_BYTES]),
+                  OutputStream.nullOutputStream());
+    } catch (LinkageError e) {
+      throw PluginSettings.invalid(
+          PluginSettings.COMPRESSION,
+          "needs zstd, whose native library cannot be unpacked and loaded in %s; give the broker a folder that is writable and allows execution, with -DZstdTempFolder=FOLDER"
+              .formatted(
+                  System.getProperty("ZstdTempFolder", System.getProperty("java.io.tmpdir"))));
+    } catch (IOException | RuntimeException e) {
+      throw PluginSettings.invalid(
+          settings.flag(PluginSettings.ENCRYPTION)
+              ? PluginSettings.ENCRYPTION
+              : PluginSettings.COMPRESSION,
+          "cannot work here: " + e.getMessage());
+    }
   }
 
   /**
@@ -92,11 +118,7 @@ final class SegmentStore {
       manifest.complete();
       storedBytes += manifest.writtenBytes();
     }
-    List<String> kept = settings.list(PluginSettings.CUSTOM_FIELDS);
-    return new CustomFields(
-        kept.contains(SIZE_FIELD) ? storedBytes : null,
-        kept.contains(PREFIX_FIELD) ? layout.prefix() : null,
-        kept.contains(KEY_FIELD) ? info.key().toString() : null);
+    return customMetadata.of(info.key(), storedBytes);
   }
 
   /**

@@ -56,10 +56,9 @@ final class SegmentStream extends InputStream {
     if (range.available() == 0) {
       try {
         nextRange(length);
-      } catch (IOException | RuntimeException e) {
-        throw RetryPause.before(
-            new IOException(
-                "cannot read " + segment + " at position " + position + ": " + e.getMessage(), e));
+      } catch (IOException | RuntimeException | Error e) {
+        String what = "cannot read " + segment + " at position " + position;
+        throw RetryPause.before(new IOException(Failures.explain(what, e), e));
       }
     }
     int count = range.read(into, offset, (int) Math.min(length, end - position));

@@ -23,11 +23,13 @@ public record SegmentWriter(int pieceBytes, boolean compress, @Nullable SegmentC
     }
     IntStream.Builder sizes = IntStream.builder();
     int segmentBytes = 0;
-    try (ZstdCompressCtx zstd = new ZstdCompressCtx().setContentSize(true)) {
+    // Encryption alone must not need zstd's native library.
+    try (ZstdCompressCtx zstd = compress ? new ZstdCompressCtx().setContentSize(true) : null) {
       for (byte[] piece = segment.readNBytes(pieceBytes);
           piece.length > 0;
           piece = segment.readNBytes(pieceBytes)) {
-        sizes.add(store(new ByteArrayInputStream(compress ? zstd.compress(piece) : piece), object));
+        sizes.add(
+            store(new ByteArrayInputStream(zstd == null ? piece : zstd.compress(piece)), object));
         segmentBytes = Math.addExact(segmentBytes, piece.length);
       }
     }

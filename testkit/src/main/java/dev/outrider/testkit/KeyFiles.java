@@ -2,7 +2,10 @@ package dev.outrider.testkit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.File;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -12,6 +15,8 @@ import java.security.KeyStore;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.Map;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
 
 /**
  * A new key as two PEM files. None is ever committed.
@@ -19,6 +24,8 @@ import java.util.Map;
  * @param publicPart a public key, or a certificate
  */
 public record KeyFiles(Path publicPart, Path privateKey) {
+  private static final String PASSWORD = "not-a-secret";
+
   /** Makes a key pair for encrypting segments. */
   public static KeyFiles rsa(Path folder, String name)
       throws GeneralSecurityException, IOException {
@@ -32,7 +39,6 @@ public record KeyFiles(Path publicPart, Path privateKey) {
   /** Makes a certificate for 127.0.0.1 that is its own authority. */
   public static KeyFiles certificate(Path folder, String name) throws Exception {
     Path file = folder.resolve(name + ".p12");
-    String password = "not-a-secret";
     Process keytool =
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "keytool").toString(),
@@ -49,20 +55,30 @@ public record KeyFiles(Path publicPart, Path privateKey) {
                 "-keystore",
                 file.toString(),
                 "-storepass",
-                password)
+                PASSWORD)
             .redirectErrorStream(true)
             .start();
     String output = new String(keytool.getInputStream().readAllBytes(), UTF_8);
     if (keytool.waitFor() != 0) {
       throw new IOException(output);
     }
-    KeyStore store = KeyStore.getInstance(file.toFile(), password.toCharArray());
+    KeyStore store = KeyStore.getInstance(file.toFile(), PASSWORD.toCharArray());
     return write(
         folder,
         name,
         "CERTIFICATE",
         store.getCertificate(name).getEncoded(),
-        store.getKey(name, password.toCharArray()).getEncoded());
+        store.getKey(name, PASSWORD.toCharArray()).getEncoded());
+  }
+
+  /** Opens a loopback port that presents this certificate. */
+  public ServerSocket listenWithTls() throws GeneralSecurityException, IOException {
+    KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+    File made = new File(publicPart.toString().replaceFirst("pem$", "p12"));
+    keys.init(KeyStore.getInstance(made, PASSWORD.toCharArray()), PASSWORD.toCharArray());
+    SSLContext tls = SSLContext.getInstance("TLS");
+    tls.init(keys.getKeyManagers(), null, null);
+    return tls.getServerSocketFactory().createServerSocket(0, 50, InetAddress.getLoopbackAddress());
   }
 
   /** Returns the plugin's settings for encrypting with this pair. */

@@ -32,9 +32,9 @@ sealed interface Body {
     } else if (expected instanceof Expected.Range range) {
       return OfRange.checked(range, head.headers().get(HttpHeaderNames.CONTENT_RANGE), length);
     } else if (expected instanceof Expected.WholeObject whole) {
-      return new OnHeap(length, whole.maxBytes(), Kind.WRONG_SIZE);
+      return new OnHeap(length, whole.maxBytes(), false);
     }
-    return new OnHeap(length, Expected.Document.MAX_BYTES, Kind.UNAVAILABLE);
+    return new OnHeap(length, Expected.Document.MAX_BYTES, true);
   }
 
   record OfError(ByteArrayOutputStream kept) implements Body {
@@ -57,19 +57,21 @@ sealed interface Body {
     private static final int SNIFFED_BYTES = 256;
 
     private final int maxBytes;
-    private final Kind ifLarger;
+    private final boolean document;
     private byte[] kept = new byte[0];
     private int length;
 
-    OnHeap(long statedBytes, int maxBytes, Kind ifLarger) {
+    OnHeap(long statedBytes, int maxBytes, boolean document) {
       this.maxBytes = maxBytes;
-      this.ifLarger = ifLarger;
+      this.document = document;
       makeRoom(statedBytes);
     }
 
     private void makeRoom(long bytes) {
       if (bytes > maxBytes) {
-        throw new StoreException(ifLarger, "has more than the " + maxBytes + " bytes expected");
+        throw new StoreException(
+            document ? Kind.UNAVAILABLE : Kind.WRONG_SIZE,
+            "has more than the " + maxBytes + " bytes expected");
       } else if (bytes > kept.length) {
         kept = Arrays.copyOf(kept, (int) Math.min(maxBytes, Math.max(bytes, 2L * kept.length)));
       }
@@ -91,7 +93,18 @@ sealed interface Body {
         throw new StoreException(
             Kind.UNAVAILABLE, "the answer is a web page; check the endpoint, and any proxy");
       }
+      if (document && nodes() > Expected.Document.MAX_NODES) {
+        throw new StoreException(Kind.UNAVAILABLE, "the answer has more in it than any listing");
+      }
       return length == kept.length ? kept : Arrays.copyOf(kept, length);
+    }
+
+    private int nodes() {
+      int count = 0;
+      for (int i = 0; i < length; i++) {
+        count += "<={[,".indexOf(kept[i]) >= 0 ? 1 : 0;
+      }
+      return count;
     }
   }
 

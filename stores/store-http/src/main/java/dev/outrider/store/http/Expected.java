@@ -10,6 +10,12 @@ public sealed interface Expected {
   record Document() implements Expected {
     /** A thousand of the longest keys make a page of under 2 MiB. */
     static final int MAX_BYTES = 4 << 20;
+
+    /**
+     * Of the characters that begin a node of XML or JSON. A parser takes some hundred bytes of heap
+     * for each, and the wordiest page has about half as many.
+     */
+    static final int MAX_NODES = 120_000;
   }
 
   /** A whole object. A larger one fails as {@code WRONG_SIZE}. */

@@ -135,6 +135,6 @@ final class S3Credentials implements IdentityProvider<AwsCredentialsIdentity>, A
 
   @Override
   public void close() {
-    IoUtils.closeIfCloseable(provider, null);
+    IoUtils.closeIfCloseableV2(provider, null);
   }
 }

@@ -1,5 +1,7 @@
 package dev.outrider.store.s3;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.outrider.store.Attempt;
 import dev.outrider.store.ObjectWriter;
 import dev.outrider.store.RangeSink;
@@ -11,6 +13,8 @@ import dev.outrider.store.http.HttpTransport;
 import java.net.URI;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
 import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
@@ -114,20 +118,22 @@ final class S3Store implements Store {
 
   @Override
   public CompletableFuture<Page> list(String prefix, String startAfter, @Nullable String token) {
-    return DirectoryListings.isDirectoryBucket(bucket)
-        ? new DirectoryListings((folder, next) -> page(folder, "", next))
-            .list(prefix, startAfter, token)
-        : page(prefix, startAfter, token);
+    if (DirectoryListing.isDirectoryBucket(bucket)) {
+      return new DirectoryListing(
+              (folder, next) -> page(folder, next, request -> request.delimiter("/")),
+              prefix,
+              requireNonNullElse(token, startAfter))
+          .page();
+    }
+    String after = token == null && !startAfter.isEmpty() ? startAfter : null;
+    return page(prefix, token, request -> request.startAfter(after));
   }
 
-  private CompletableFuture<Page> page(String prefix, String startAfter, @Nullable String token) {
+  private CompletableFuture<Page> page(
+      String prefix, @Nullable String token, UnaryOperator<ListObjectsV2Request.Builder> more) {
     ListObjectsV2Request.Builder request =
-        ListObjectsV2Request.builder().bucket(bucket).prefix(prefix);
-    if (token != null) {
-      request.continuationToken(token);
-    } else if (!startAfter.isEmpty()) {
-      request.startAfter(startAfter);
-    }
+        more.apply(
+            ListObjectsV2Request.builder().bucket(bucket).prefix(prefix).continuationToken(token));
     return Attempt.of(
         "listing " + bucket + "/" + prefix,
         transport.preparing(),
@@ -146,7 +152,10 @@ final class S3Store implements Store {
       throw new StoreException(StoreException.Kind.UNAVAILABLE, S3Failures.NOT_S3);
     }
     return new Page(
-        response.contents().stream().map(it -> new ListedObject(it.key(), it.size())).toList(),
+        Stream.concat(
+                response.contents().stream().map(it -> new ListedObject(it.key(), it.size())),
+                response.commonPrefixes().stream().map(it -> new ListedObject(it.prefix(), 0)))
+            .toList(),
         next);
   }
 

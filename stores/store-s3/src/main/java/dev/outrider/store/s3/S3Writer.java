@@ -6,6 +6,7 @@ import dev.outrider.store.Part;
 import dev.outrider.store.StoreException;
 import dev.outrider.store.StoreSettings;
 import java.nio.ByteBuffer;
+import java.security.Security;
 import java.util.Base64;
 import java.util.Map;
 import java.util.Set;
@@ -51,10 +52,14 @@ final class S3Writer implements ObjectWriter {
                 + known
                 + ", whose objects cannot be read without a restore; use GLACIER_IR or a warmer class");
       }
-      boolean directory = DirectoryListings.isDirectoryBucket(settings.bucket());
+      boolean directory = DirectoryListing.isDirectoryBucket(settings.bucket());
       boolean crc32 = directory || settings.get(S3Backend.CHECKSUMS);
       // Some stores refuse two digests, so both are sent only if both are asked for.
       boolean md5 = !directory && (!crc32 || settings.get(S3Backend.LEGACY_MD5));
+      if (md5 && Security.getProviders("MessageDigest.MD5") == null) {
+        throw settings.invalid(
+            S3Backend.CHECKSUMS, "must be true, and the legacy MD5 off, in a JVM that has no MD5");
+      }
       return new Options(settings.get(S3Backend.PART_BYTES), storageClass, md5, crc32);
     }
   }
