@@ -175,14 +175,14 @@ paths:
     get:
       operationId: health
       responses:
-        "200": {description: "The event loop runs, whatever the state of S3.", content: {text/plain: {}}}
+        "200": {description: "The event loop runs, whatever the state of the store.", content: {text/plain: {}}}
   /readyz:
     servers: *admin
     get:
       operationId: readiness
       responses:
-        "200": {description: The bucket has answered once., content: {text/plain: {}}}
-        "503": {description: "It has not, or the sidecar is stopping.", content: {text/plain: {}}}
+        "200": {description: "It can list, get and decrypt, or the bucket is empty. A second line may hold a notice.", content: {text/plain: {}}}
+        "503": {description: "It cannot, or the sidecar is stopping.", content: {text/plain: {}}}
   /metrics:
     servers: *admin
     get:

@@ -8,13 +8,55 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# The same as the brokers' plugin has. The bucket is required.
+# The same as the brokers' plugin has. Fill in the section of the one store that you use.
+store:
+  # s3, gcs, azure or filesystem.
+  type: s3
+  # The plugin's key.prefix.
+  prefix: ""
+
 s3:
   bucket: ""
+  # Another name for store.prefix.
   prefix: ""
   region: ""
   endpoint: ""
   pathStyle: false
+  # An existing Secret with an access key. Without one, the pod's identity is used.
+  credentials:
+    secretName: ""
+    accessKeyIdKey: AWS_ACCESS_KEY_ID
+    secretAccessKeyKey: AWS_SECRET_ACCESS_KEY
+
+gcs:
+  bucket: ""
+  endpoint: ""
+  # An existing Secret with a service account's JSON key. Without one, the pod's identity is used.
+  credentials:
+    secretName: ""
+    key: key.json
+
+azure:
+  container: ""
+  # Not with a connection string, which names both.
+  accountName: ""
+  endpoint: ""
+  # An existing Secret. Without one, the pod's identity is used.
+  credentials:
+    secretName: ""
+    key: key
+    # What it holds: accountKey, sasToken or connectionString.
+    kind: accountKey
+
+filesystem:
+  # The brokers' storage.root. The volume is mounted at this path too, because the plugin and the sidecar compare them.
+  root: ""
+  # The source of the brokers' volume, such as persistentVolumeClaim: {claimName: tiered}. It is mounted read-only.
+  volume: {}
+  # The folder within that volume, if it is not the whole.
+  subPath: ""
+  # Groups that may read the brokers' files.
+  supplementalGroups: []
 
 # prefetch.memory.budget. The pod's memory request and limit are 1.25 times this plus 448 MiB.
 memoryBudgetMiB: 256
@@ -35,7 +77,13 @@ serviceAccount:
   # Empty for the release's name.
   name: ""
   # For IRSA: eks.amazonaws.com/role-arn: arn:aws:iam::ACCOUNT:role/ROLE
+  # On GKE: iam.gke.io/gcp-service-account: NAME@PROJECT.iam.gserviceaccount.com
+  # On AKS: azure.workload.identity/client-id: CLIENT_ID
   annotations: {}
+
+# On AKS, workload identity also needs azure.workload.identity/use: "true".
+podLabels: {}
+podAnnotations: {}
 
 networkPolicy:
   enabled: true
@@ -64,7 +112,7 @@ tolerations: []
 affinity: {}
 priorityClassName: ""
 
-# For credentials other than IRSA, and for TLS or encryption keys that settings name.
+# For credentials of other kinds, and for TLS or encryption keys that settings name.
 envFrom: []
 volumes: []
 volumeMounts: []

@@ -21,17 +21,16 @@ labels:
 {{- end }}
 
 {{- define "outrider.settings" -}}
-{{- $s3 := .Values.s3 -}}
-{{- $own := dict
-  "s3.bucket" (required "s3.bucket is not set; add --set s3.bucket=NAME" $s3.bucket)
-  "s3.prefix" $s3.prefix "s3.region" $s3.region "s3.endpoint" $s3.endpoint "s3.path.style" $s3.pathStyle
+{{- $own := merge (include "outrider.store" . | fromYaml).settings (dict
   "prefetch.memory.budget" (printf "%dMiB" (int .Values.memoryBudgetMiB))
   "http.host" "0.0.0.0" "http.port" 9480 "http.socket" "" "http.token.file" "/etc/outrider/token/token"
-  "admin.host" "0.0.0.0" "admin.port" 9481 -}}
-{{- range $name, $value := $own }}
+  "admin.host" "0.0.0.0" "admin.port" 9481) -}}
+{{- range $name := concat (keys $own) (list "store.type" "store.prefix" "s3.prefix") }}
 {{- if hasKey $.Values.settings $name }}
 {{- fail (printf "the chart sets %s from its other values; remove it from settings" $name) }}
 {{- end }}
+{{- end }}
+{{- range $name, $value := $own }}
 {{ $name }}={{ $value }}
 {{- end }}
 {{- range $name, $value := .Values.settings }}

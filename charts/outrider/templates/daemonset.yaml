@@ -1,4 +1,5 @@
 {{- $memory := printf "%dMi" (add (div (mul .Values.memoryBudgetMiB 5) 4) 448) -}}
+{{- $store := include "outrider.store" . | fromYaml -}}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -10,12 +11,15 @@ spec:
   template:
     metadata:
       labels:
-        {{- include "outrider.selector" . | nindent 8 }}
+        {{- merge (include "outrider.selector" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
       annotations:
+        {{- with .Values.podAnnotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
         checksum/settings: {{ include "outrider.settings" . | sha256sum | quote }}
     spec:
       serviceAccountName: {{ include "outrider.serviceAccount" . }}
-      # IRSA mounts a token of its own, and the sidecar never calls Kubernetes.
+      # A workload identity mounts a token of its own, and the sidecar never calls Kubernetes.
       automountServiceAccountToken: false
       # Kubernetes would add OUTRIDER_* variables, which is where settings come from.
       enableServiceLinks: false
@@ -24,6 +28,9 @@ spec:
         runAsUser: 10001
         runAsGroup: 10001
         fsGroup: 10001
+        {{- with $store.supplementalGroups }}
+        supplementalGroups: {{ toJson . }}
+        {{- end }}
         seccompProfile:
           type: RuntimeDefault
       {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
@@ -36,6 +43,10 @@ spec:
           image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args: [serve, --config, /etc/outrider/settings/outrider.properties]
+          {{- with $store.env }}
+          env:
+            {{- toYaml . | nindent 12 }}
+          {{- end }}
           {{- with .Values.envFrom }}
           envFrom:
             {{- toYaml . | nindent 12 }}
@@ -68,7 +79,7 @@ spec:
           volumeMounts:
             - {name: settings, mountPath: /etc/outrider/settings, readOnly: true}
             - {name: token, mountPath: /etc/outrider/token, readOnly: true}
-            {{- with .Values.volumeMounts }}
+            {{- with concat ($store.volumeMounts | default list) (.Values.volumeMounts | default list) }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
       volumes:
@@ -80,6 +91,6 @@ spec:
             secretName: {{ .Values.token.secretName | quote }}
             items:
               - {key: {{ .Values.token.key | quote }}, path: token}
-        {{- with .Values.volumes }}
+        {{- with concat ($store.volumes | default list) (.Values.volumes | default list) }}
         {{- toYaml . | nindent 8 }}
         {{- end }}

@@ -22,6 +22,7 @@ class CommandsIT {
     "serve --set s3.bucket=b --set http.port=x, a whole number",
     "serve --config absent.properties, 'absent.properties, which does not exist'",
     "serve --set s3.bucket, KEY=VALUE",
+    "ls --broker-config absent.properties, 'absent.properties, which does not exist'",
     "surf, --help",
   })
   void wrongUsageStopsWithOneLine(String arguments, String message) throws Exception {

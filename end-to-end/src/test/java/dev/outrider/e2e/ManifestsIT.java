@@ -169,11 +169,92 @@ class ManifestsIT {
     assertThat(chart.get("DaemonSet").at("/spec/template/spec/volumes")).hasSize(3);
   }
 
+  /**
+   * Renders the chart, and returns the pod's template once the sidecar has accepted its settings.
+   */
+  private JsonNode podFor(String type, String bucketName, String values) throws Exception {
+    Map<String, JsonNode> chart = render("store: {type: " + type + ", prefix: a/}\n" + values);
+    JsonNode pod = chart.get("DaemonSet").at("/spec/template");
+    Path file =
+        Files.writeString(
+            folder.resolve("rendered"),
+            chart.get("ConfigMap").at("/data/outrider.properties").asText());
+    // Left empty, they show only that the sidecar knows the names.
+    Map<String, String> environment = new HashMap<>();
+    pod.at("/spec/containers/0/env").forEach(it -> environment.put(it.get("name").asText(), ""));
+    Settings settings = Settings.load(file, environment, Map.of());
+    assertThat(settings.store().backend().type()).isEqualTo(type);
+    assertThat(settings.store().bucket()).isEqualTo(bucketName);
+    assertThat(settings.engineOptions().layout().prefix()).isEqualTo("a/");
+    return pod;
+  }
+
+  @Test
+  void theChartTakesAnAccessKeyForS3FromASecret() throws Exception {
+    JsonNode pod = podFor("s3", "b", "s3: {bucket: b, credentials: {secretName: aws}}");
+    assertThat(pod.at("/spec/containers/0/env").findValuesAsText("key"))
+        .containsExactly("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY");
+  }
+
+  @Test
+  void theChartMountsGooglesKeyWhereTheSettingsLookForIt() throws Exception {
+    JsonNode pod =
+        podFor("gcs", "g", "gcs: {bucket: g, credentials: {secretName: google, key: k}}");
+    JsonNode secret = pod.at("/spec/volumes/2/secret");
+    assertThat(secret.get("secretName").asText()).isEqualTo("google");
+    assertThat(SmallFiles.properties(folder.resolve("rendered")))
+        .containsEntry(
+            "gcs.credentials.path",
+            pod.at("/spec/containers/0/volumeMounts/2/mountPath").asText()
+                + "/"
+                + secret.at("/items/0/path").asText());
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "accountKey, account, OUTRIDER_AZURE_ACCOUNT_KEY",
+    "sasToken, account, OUTRIDER_AZURE_SAS_TOKEN",
+    "connectionString, '', OUTRIDER_AZURE_CONNECTION_STRING"
+  })
+  void theChartTakesEachOfAzuresSecretsAndTheLabelOfItsIdentity(
+      String kind, String account, String variable) throws Exception {
+    JsonNode pod =
+        podFor(
+            "azure",
+            "tiered",
+            """
+        azure: {container: tiered, accountName: "%s", credentials: {secretName: s, kind: %s}}
+        podLabels: {azure.workload.identity/use: "true"}
+        """
+                .formatted(account, kind));
+    assertThat(pod.at("/spec/containers/0/env/0/name").asText()).isEqualTo(variable);
+    assertThat(pod.at("/metadata/labels").get("azure.workload.identity/use").textValue())
+        .isEqualTo("true");
+  }
+
+  @Test
+  void theChartMountsAFolderReadOnlyAtTheBrokersPath() throws Exception {
+    JsonNode pod =
+        podFor(
+            "filesystem",
+            "/mnt/tiered",
+            "filesystem: {root: /mnt/tiered, volume: {persistentVolumeClaim: {claimName: c}}}");
+    assertThat(pod.at("/spec/containers/0/volumeMounts/2/mountPath").asText())
+        .isEqualTo("/mnt/tiered");
+    assertThat(pod.at("/spec/volumes/2/persistentVolumeClaim/readOnly").asBoolean()).isTrue();
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
       value = {
         "s3: {region: r}|s3.bucket is not set",
+        "gcs: {bucket: b}|--set store.type=gcs",
+        "store: {type: tape}|filesystem",
+        "{store: {type: azure}, azure: {container: c}}|azure.accountName is not set",
+        "{store: {type: filesystem}, filesystem: {root: /t}}|filesystem.volume is not set",
+        "{store: {prefix: a/}, s3: {bucket: b, prefix: b/}}|keep store.prefix",
+        "{s3: {bucket: b}, settings: {store.prefix: a/}}|the chart sets store.prefix",
         "{s3: {bucket: b}, memoryBudget: 1}|memoryBudget",
         "{s3: {bucket: b}, networkPolicy: {brokers: []}}|brokers",
         "{s3: {bucket: b}, settings: {prefetch.memory.budget: 8GiB}}|the chart sets prefetch.memory.budget"

@@ -7,13 +7,16 @@ import dev.outrider.engine.Budget;
 import dev.outrider.engine.EngineOptions;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.KeyRing;
+import dev.outrider.store.Backend;
 import dev.outrider.testkit.Checkout;
 import dev.outrider.testkit.KeyFiles;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import org.apache.kafka.common.config.ConfigException;
@@ -69,8 +72,9 @@ class PluginSettingsTest {
     "storage.aws.certificate.check.enabled, false",
     "iceberg.namespace, n",
     "segment.format, iceberg",
-    "storage.gcs.bucket.name, b",
-    "storage.backend.class, io.aiven.kafka.tieredstorage.storage.azure.AzureBlobStorage",
+    "storage.s3.api.call.timeout, 0",
+    "chunk.cache, 1",
+    "storage.backend.class, com.example.TapeStorage",
   })
   void refusesABadOrUnsupportedSettingByName(String name, String value) {
     assertThatThrownBy(() -> configure(Map.of(name, value)))
@@ -85,11 +89,71 @@ class PluginSettingsTest {
     "sidcar.url, sidecar.url",
     "prefetch.memory.buget, prefetch.memory.budget",
     "storage.s3.bucketname, storage.s3.bucket.name",
+    "storage.s3.path.style.access, storage.s3.path.style.access.enabled",
+    "storage.aws.access.key, storage.aws.access.key.id",
+    "storage.backend.class.name, storage.backend.class",
+    "key.prefixes, key.prefix",
     "compression.enable, compression.enabled"
   })
   void suggestsTheSettingThatWasMeant(String name, String meant) {
     assertThatThrownBy(() -> configure(Map.of(name, "x")))
         .hasMessageContaining("did you mean " + meant + "?");
+  }
+
+  @Test
+  void ignoresWhatAivensPluginIgnoresWithOneWarning() {
+    List<String> stray =
+        List.of(
+            "segment.manifest.cache.size",
+            "segment.manifest.cache.retention.ms",
+            "chunk.cache.class",
+            "chunk.cache.size",
+            "encryption.public.key.file",
+            "storage.key.prefix",
+            "storage.encryption.enabled",
+            "storage.backend.class.name",
+            "storage.s3.acl",
+            "storage.s3.max.connections",
+            "storage.gcs.bucket.name",
+            "storage.azure.container.name",
+            "storage.root");
+    Map<String, String> settings = new HashMap<>();
+    stray.forEach(name -> settings.put(name, "x"));
+    settings.put("storage.backend.class", "io.aiven.kafka.tieredstorage.storage.s3.S3Storage");
+    configure(settings);
+    PluginSettings accepted = new PluginSettings(settings);
+    assertThat(accepted.ignored().orElseThrow())
+        .contains(stray)
+        .contains("what counts is key.prefix");
+    assertThat(accepted.keyPrefix()).isEmpty();
+  }
+
+  @Test
+  void anotherStoresBucketIsRefusedOnlyIfNoStoreIsChosen() {
+    for (Backend backend : Backend.all()) {
+      Map<String, String> settings = new HashMap<>(Map.of(backend.bucket().brokerName(), "abc"));
+      if (!backend.type().equals("s3")) {
+        assertThatThrownBy(() -> configure(settings))
+            .isInstanceOf(ConfigException.class)
+            .hasMessageContainingAll(backend.bucket().brokerName(), backend.brokerClassName());
+        settings.put("storage.s3.bucket.name", "b");
+        settings.put("storage.aws.certificate.check.enabled", "false");
+      }
+      settings.put("storage.backend.class", backend.brokerClassName());
+      assertThat(new PluginSettings(settings).store().bucket()).endsWith("abc");
+    }
+  }
+
+  @Test
+  void takesAnyLongForATimeoutAsAivensPluginDoes() {
+    Map<String, String> never =
+        Map.of(
+            "storage.s3.api.call.timeout",
+            Long.toString(Long.MAX_VALUE),
+            "storage.s3.api.call.attempt.timeout",
+            "3000000000");
+    configure(never);
+    assertThat(engine(1024, never).options().requestTimeout()).isGreaterThan(Duration.ofDays(24));
   }
 
   @Test

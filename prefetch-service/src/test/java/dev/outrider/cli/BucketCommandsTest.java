@@ -13,6 +13,7 @@ import dev.outrider.testkit.SyntheticSegment;
 import io.vertx.core.json.JsonObject;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -22,6 +23,7 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -254,6 +256,45 @@ class BucketCommandsTest {
     Result result = run("verify");
     assertThat(result.err()).contains("--set store.prefix=tiered/cluster-a/");
     assertThat(result.status()).isEqualTo(1);
+  }
+
+  @Test
+  void verifyThatCheckedNothingFailsUnlessThatIsAllowed() throws IOException {
+    Result empty = run("verify --json");
+    assertThat(empty.err()).contains("nothing was checked", "no segment under", "--allow-empty");
+    assertThat(new JsonObject(empty.out()).getBoolean("readable")).isFalse();
+    assertThat(empty.status()).isOne();
+    assertThat(run("verify --allow-empty").status()).isZero();
+    Files.delete(file(tierTen(0), ".rsm-manifest"));
+    Result unfinished = run("verify");
+    assertThat(unfinished.err()).contains("no upload has finished");
+    assertThat(unfinished.status()).isOne();
+  }
+
+  @Test
+  void lsAndCatSayWhyTheyPrintedNothing() throws IOException {
+    assertThat(run("ls").err()).contains("no segment under the prefix");
+    tierTen(0);
+    assertThat(run("cat t 0 --from 2999-01-01").err()).contains("no tiered record");
+  }
+
+  @Test
+  void verifyFailsEvenIfNobodyReadsItsFindings() throws IOException {
+    Files.delete(file(tierTen(0), ".log"));
+    OutputStream closed =
+        new OutputStream() {
+          @Override
+          public void write(int b) throws IOException {
+            throw new IOException("Broken pipe");
+          }
+        };
+    String[] arguments =
+        Stream.concat(
+                Stream.of("verify"),
+                bucket.sidecarSettings().entrySet().stream().map(setting -> "--set=" + setting))
+            .toArray(String[]::new);
+    assertThat(Main.commandLine(new Console(closed, false, System.err, false)).execute(arguments))
+        .isOne();
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.outrider.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.outrider.engine.EngineOptions;
 import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.Setting;
 import dev.outrider.setup.SettingsException;
@@ -16,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -113,7 +115,11 @@ class SettingsTest {
         "http.tls.key.file|key.pem|needs http.tls.certificate.file",
         "http.tls.client.ca.file|ca.pem|needs http.tls.certificate.file",
         "encryption.private.keys|k1=secret.pem|does not exist",
+        "encryption.private.keys|k1=/keys/k.pem|the id k1 names a file that does not exist (/keys/k.pem)",
+        "encryption.private.keys|-----BEGIN secret==|ID=FILE",
         "encryption.private.keys|secret.pem|ID=FILE",
+        "s3.request.timeout|10|with a unit",
+        "s3.endpoint|http://localhost/?sig=secret|?***",
         "log.format|xml|text or json",
         "log.level|loud|error or warn or info or debug",
         "s3.bucket|s3://b/prefix|s3.prefix",
@@ -141,6 +147,64 @@ class SettingsTest {
         Map.of("OUTRIDER_PORT", "tcp://x", "OUTRIDER_SERVICE_HOST", "x");
     assertThat(Settings.load(null, kubernetes, bucket).get(SidecarSettings.HTTP_PORT))
         .isEqualTo(9480);
+  }
+
+  @Test
+  void theOlderAndTheNewerNameOfASettingOverrideEachOtherBySource() throws IOException {
+    Path file =
+        Files.writeString(
+            folder.resolve("f"), "s3.bucket=b\nstore.prefix=file\ns3.request.timeout=1s");
+    Map<String, String> environment =
+        Map.of("OUTRIDER_S3_PREFIX", "env", "OUTRIDER_STORE_REQUEST_TIMEOUT", "2s");
+    EngineOptions options = Settings.load(file, environment, Map.of()).engineOptions();
+    assertThat(options.layout().prefix()).isEqualTo("env");
+    assertThat(options.requestTimeout()).hasSeconds(2);
+    options =
+        Settings.load(file, environment, Map.of("store.prefix", "", "s3.request.timeout", "3s"))
+            .engineOptions();
+    assertThat(options.layout().prefix()).isEmpty();
+    assertThat(options.requestTimeout()).hasSeconds(3);
+  }
+
+  @Test
+  void twoNamesOfOneSettingMustAgreeWithinASource() {
+    Map<String, String> alike =
+        Map.of("s3.bucket", "b", "s3.request.timeout", "2s", "store.request.timeout", "2000ms");
+    assertThat(Settings.load(null, Map.of(), alike).engineOptions().requestTimeout()).hasSeconds(2);
+    Map<String, String> environment =
+        Map.of("OUTRIDER_S3_PREFIX", "a/", "OUTRIDER_STORE_PREFIX", "b/");
+    assertThatThrownBy(() -> Settings.load(null, environment, alike))
+        .hasMessageContainingAll("s3.prefix=\"a/\"", "store.prefix=\"b/\"", "OUTRIDER_S3_PREFIX");
+  }
+
+  @Test
+  void refusesTheSettingsOfAStoreThatWasNotChosenAndMisspeltVariablesOfAny() {
+    assertThatThrownBy(() -> Settings.load(null, Map.of("OUTRIDER_STORE_KIND", "x"), Map.of()))
+        .hasMessageContaining("unknown setting OUTRIDER_STORE_KIND");
+    for (Backend backend : Backend.all()) {
+      String variable = Sources.variableOf(backend.type() + ".colour");
+      assertThatThrownBy(() -> Settings.load(null, Map.of(variable, "x"), Map.of()))
+          .hasMessageContaining("unknown setting " + variable);
+      if (!backend.type().equals("s3")) {
+        String bucket = backend.bucket().sidecarName();
+        assertThatThrownBy(() -> Settings.load(null, Map.of(), Map.of(bucket, "abc")))
+            .hasMessageContainingAll(bucket, "set store.type=" + backend.type());
+      }
+    }
+  }
+
+  @Test
+  void theLaunchersLookAtTheBudgetNeedsNoOtherSetting() throws IOException {
+    Path file = Files.writeString(folder.resolve("f"), "store.type=gcs\nprefetch.memory.budget=1G");
+    Path absent = folder.resolve("absent");
+    Map<String, String> environment = Map.of("OUTRIDER_PREFETCH_MEMORY_BUDGET", "2G");
+    assertThat(
+            Stream.of(
+                    new Sources(file, absent, Map.of(), Map.of()),
+                    new Sources(file, absent, environment, Map.of()),
+                    new Sources(file, absent, environment, Map.of("prefetch.memory.budget", "3G")))
+                .map(sources -> sources.budgetBytes() >> 30))
+        .containsExactly(1L, 2L, 3L);
   }
 
   @Test

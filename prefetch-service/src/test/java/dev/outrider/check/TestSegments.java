@@ -1,0 +1,60 @@
+package dev.outrider.check;
+
+import dev.outrider.format.ByteRange;
+import dev.outrider.format.IndexKind;
+import dev.outrider.format.KeyRing;
+import dev.outrider.format.LogId;
+import dev.outrider.format.Manifest;
+import dev.outrider.format.PieceIndex;
+import dev.outrider.format.SegmentCipher;
+import dev.outrider.format.SegmentKey;
+import dev.outrider.format.SegmentWriter;
+import dev.outrider.setup.PemFiles;
+import dev.outrider.testkit.KeyFiles;
+import dev.outrider.testkit.SyntheticSegment;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+
+/** Small segments of one log, plain or encrypted. */
+public final class TestSegments {
+  public static final String LOG = "t-" + "A".repeat(22) + "/0";
+
+  private TestSegments() {}
+
+  public static SyntheticSegment plain(Path bucket, String prefix, int number) throws IOException {
+    return new SyntheticSegment(prefix + LOG, number * 10L, number)
+        .append(2, 5, 10)
+        .writeTo(bucket);
+  }
+
+  public static SyntheticSegment encrypted(Path bucket, int number, String keyId, KeyFiles keys)
+      throws IOException {
+    SyntheticSegment segment = plain(bucket, "", number);
+    Path manifestFile = bucket.resolve(segment.key(".rsm-manifest"));
+    Path indexesFile = bucket.resolve(segment.key(".indexes"));
+    SegmentKey key = SegmentKey.parse(LogId.parse(LOG), segment.name());
+    Manifest plain = Manifest.parse(key, Files.readAllBytes(manifestFile), KeyRing.EMPTY);
+    byte[] plainIndexes = Files.readAllBytes(indexesFile);
+    SegmentCipher cipher = SegmentCipher.create(keyId, PemFiles.rsaPublicKey(keys.publicPart()));
+    SegmentWriter writer = new SegmentWriter(1024, false, cipher);
+    try (OutputStream log = Files.newOutputStream(bucket.resolve(segment.key(".log")));
+        OutputStream indexes = Files.newOutputStream(indexesFile)) {
+      PieceIndex pieces = writer.writeLog(new ByteArrayInputStream(segment.bytes()), log);
+      Map<IndexKind, ByteRange> ranges =
+          writer.writeIndexes(
+              kind -> {
+                ByteRange range = plain.indexes().get(kind);
+                return range == null
+                    ? null
+                    : new ByteArrayInputStream(plainIndexes, (int) range.from(), range.length());
+              },
+              indexes);
+      Files.write(manifestFile, new Manifest(plain.info(), pieces, ranges, cipher).toJson());
+    }
+    return segment;
+  }
+}

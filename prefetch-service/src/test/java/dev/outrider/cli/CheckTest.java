@@ -1,0 +1,302 @@
+package dev.outrider.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.outrider.check.TestSegments;
+import dev.outrider.config.Settings;
+import dev.outrider.format.BucketLayout;
+import dev.outrider.sidecar.Sidecar;
+import dev.outrider.testkit.Bucket;
+import dev.outrider.testkit.EmbeddedS3;
+import dev.outrider.testkit.Folders;
+import dev.outrider.testkit.KeyFiles;
+import dev.outrider.testkit.S3Fault;
+import dev.outrider.testkit.S3Model;
+import dev.outrider.testkit.S3Request;
+import dev.outrider.testkit.ScriptedServer;
+import io.vertx.core.json.JsonObject;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CheckTest {
+  private static final String TOKEN = "0123456789abcdef-token";
+
+  @TempDir static Path root;
+  @TempDir static Path keys;
+  @AutoClose static EmbeddedS3 s3;
+  static KeyFiles rightKey;
+  static KeyFiles otherKey;
+
+  @TempDir Path folder;
+  @AutoClose S3Model model;
+  private Sidecar sidecar;
+  private Bucket bucket;
+  private Map<String, String> broker;
+
+  private record Result(int status, String out, String err) {
+    /** Returns a step's line, with single spaces. */
+    String step(String name) {
+      return out.lines()
+          .map(line -> line.replaceAll(" +", " "))
+          .filter(line -> line.split(" ")[1].equals(name))
+          .findFirst()
+          .orElseThrow(() -> new AssertionError(name + " is not in " + out + err));
+    }
+  }
+
+  @BeforeAll
+  static void startS3() throws Exception {
+    s3 = new EmbeddedS3(root);
+    rightKey = KeyFiles.rsa(keys, "right");
+    otherKey = KeyFiles.rsa(keys, "other");
+  }
+
+  @BeforeEach
+  void createBucket() throws IOException {
+    model = new S3Model(s3);
+    bucket = s3.newBucket().behind(model);
+    broker = bucket.pluginSettings();
+  }
+
+  @AfterEach
+  void stopSidecar() {
+    if (sidecar != null) {
+      sidecar.close();
+    }
+  }
+
+  private static Result run(List<String> arguments) {
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    ByteArrayOutputStream err = new ByteArrayOutputStream();
+    int status =
+        Main.commandLine(new Console(out, false, new PrintStream(err, true, UTF_8), false))
+            .execute(arguments.toArray(String[]::new));
+    return new Result(status, out.toString(UTF_8), err.toString(UTF_8));
+  }
+
+  private Result withBrokerFile(String line) throws IOException {
+    Path file =
+        Files.write(
+            folder.resolve("server.properties"),
+            broker.entrySet().stream().map(setting -> "rsm.config." + setting).toList());
+    return run(List.of((line + " --broker-config " + file).split(" ")));
+  }
+
+  private static Result checkWith(Map<String, String> settings) {
+    return run(
+        Stream.concat(Stream.of("check"), settings.entrySet().stream().map(it -> "--set=" + it))
+            .toList());
+  }
+
+  /** Starts a sidecar, tells the broker of it, and returns the settings with which it runs. */
+  private Map<String, String> startSidecar(Map<String, String> more) {
+    Map<String, String> settings = bucket.sidecarSettings();
+    settings.putAll(more);
+    sidecar = Sidecar.start(Settings.load(null, Map.of(), settings));
+    broker.put("sidecar.url", sidecar.dataUrl().toString());
+    settings.put("http.port", Integer.toString(Math.max(0, sidecar.dataUrl().getPort())));
+    return settings;
+  }
+
+  private void refuse(Predicate<S3Request> match) {
+    model.faults(it -> match.test(it) ? new S3Fault.Refuse(403, "AccessDenied") : S3Fault.NONE);
+  }
+
+  @Test
+  void passesEveryStepOnTheBrokersFileAndWritesNothing() throws Exception {
+    TestSegments.encrypted(bucket.folder(), 0, "k", rightKey);
+    broker.putAll(rightKey.pluginSettings("k"));
+    startSidecar(Map.of());
+    Result result = withBrokerFile("check");
+    assertThat(result.out().lines().map(line -> line.replaceAll("(\\w+) +(\\w+).*", "$1 $2")))
+        .containsExactly(
+            "ok settings", "ok credentials", "ok list", "ok get", "ok keys", "ok sidecar");
+    assertThat(result.status()).isZero();
+    assertThat(model.requests(request -> !request.method().equals("GET"))).isEmpty();
+    assertThat(withBrokerFile("cat t 0").out()).as("the keys open records too").hasLineCount(10);
+  }
+
+  @Test
+  void wrongSettingsAreAFailedStepInJsonToo() throws Exception {
+    broker.put("key.prefx", "a/");
+    Result result = withBrokerFile("check --json");
+    JsonObject report = new JsonObject(result.out());
+    assertThat(report.getBoolean("passed")).isFalse();
+    assertThat(
+            report.getJsonArray("steps").stream().map(it -> ((JsonObject) it).getString("status")))
+        .containsExactly("failed", "skipped", "skipped", "skipped", "skipped", "skipped");
+    JsonObject settings = report.getJsonArray("steps").getJsonObject(0);
+    assertThat(settings.getString("detail")).contains("did you mean key.prefix?");
+    assertThat(settings.getString("remedy")).isNotBlank();
+    assertThat(result.status()).isOne();
+  }
+
+  @Test
+  void takesTheBrokersCredentialsAndShowsNone() throws Exception {
+    bucket = s3.newBucket();
+    broker = bucket.pluginSettings();
+    Path file = folder.resolve("credentials");
+    broker.put("storage.aws.credentials.file", file.toString());
+    Files.writeString(file, "aws.access.key.id=" + EmbeddedS3.KEY + "\naws.secret.access.key=hush");
+    Result result = withBrokerFile("check");
+    assertThat(result.step("credentials")).startsWith("failed").contains("credentials are wrong");
+    assertThat(result.out() + result.err()).doesNotContain("hush");
+    assertThat(result.status()).isOne();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'', list", ".rsm-manifest, get", ".log, get"})
+  void namesTheRightThatIsMissing(String suffix, String step) throws Exception {
+    TestSegments.plain(bucket.folder(), "", 0);
+    refuse(request -> suffix.isEmpty() ? request.isList() : request.gets(suffix));
+    Result result = withBrokerFile("check");
+    assertThat(result.step(step)).startsWith("failed").contains("AccessDenied", "credentials may");
+    assertThat(result.status()).isOne();
+  }
+
+  @Test
+  void failsOnAMissingOrWrongKeyUntilTheSidecarsOwnReplacesIt() throws Exception {
+    TestSegments.encrypted(bucket.folder(), 0, "k", rightKey);
+    assertThat(withBrokerFile("check").step("keys")).startsWith("failed").contains("\"k\"");
+    broker.putAll(otherKey.pluginSettings("k"));
+    Result wrong = withBrokerFile("check");
+    assertThat(wrong.step("keys")).startsWith("failed").contains("does not open");
+    assertThat(wrong.status()).isOne();
+    broker.put("encryption.key.pairs.k.private.key.file", "/only/in/the/broker.key");
+    assertThat(
+            withBrokerFile("check --set=encryption.private.keys=k=" + rightKey.privateKey())
+                .step("keys"))
+        .startsWith("ok");
+  }
+
+  @Test
+  void findsThatTheNewerOfTwoKeysIsMissing() throws Exception {
+    broker.putAll(rightKey.pluginSettings("old"));
+    for (int i = 0; i < 12; i++) {
+      TestSegments.encrypted(
+          bucket.folder(), i, i < 8 ? "old" : "new", i < 8 ? rightKey : otherKey);
+    }
+    assertThat(withBrokerFile("check").step("keys")).startsWith("failed").contains("\"new\"");
+  }
+
+  @Test
+  void aMistypedPrefixIsANoticeToCheckAndLsButFailsVerify() throws Exception {
+    TestSegments.plain(bucket.folder(), "tiered/", 0);
+    broker.put("key.prefix", "teired/");
+    String hint = "under the prefix \"teired/\", but there are some under \"tiered/\"";
+    Result check = withBrokerFile("check");
+    assertThat(check.step("list")).startsWith("notice").contains(hint);
+    assertThat(List.of(check.step("get"), check.step("keys"), check.step("sidecar")))
+        .allMatch(line -> line.startsWith("skipped"));
+    assertThat(check.status()).isZero();
+    assertThat(withBrokerFile("ls").err()).contains(hint);
+    Result verify = withBrokerFile("verify");
+    assertThat(verify.err()).contains(hint);
+    assertThat(verify.status()).isOne();
+  }
+
+  @Test
+  void writesAnObjectThatIsNoSegmentAndRemovesIt() throws Exception {
+    broker.put("key.prefix", "p/");
+    Result result = withBrokerFile("check --write");
+    assertThat(List.of(result.step("write"), result.step("delete")))
+        .allMatch(line -> line.startsWith("ok"));
+    assertThat(model.requests(request -> request.method().equals("PUT")))
+        .singleElement()
+        .matches(put -> put.key().startsWith("p/") && BucketLayout.prefixOf(put.key()) == null);
+    assertThat(Folders.files(bucket.folder())).isEmpty();
+  }
+
+  @Test
+  void aWriteThatCannotBeReadIsStillRemovedAndOneThatCannotBeRemovedIsNamed() throws Exception {
+    refuse(request -> request.gets(""));
+    assertThat(withBrokerFile("check --write").step("write")).startsWith("failed");
+    assertThat(Folders.files(bucket.folder())).isEmpty();
+    refuse(request -> request.method().equals("DELETE"));
+    Result result = withBrokerFile("check --write");
+    assertThat(result.step("delete"))
+        .startsWith("failed")
+        .contains("remove " + Folders.files(bucket.folder()).get(0) + " by hand");
+    assertThat(result.status()).isOne();
+  }
+
+  @Test
+  void aSidecarMustAgreeOnThePrefixAndTheToken() throws Exception {
+    Path token = Files.writeString(folder.resolve("token"), TOKEN);
+    startSidecar(Map.of("store.prefix", "a b/", "http.token.file", token.toString()));
+    assertThat(withBrokerFile("check").step("sidecar")).startsWith("failed").contains("a token");
+    broker.put("sidecar.token.file", token.toString());
+    broker.put("key.prefix", "b/");
+    Result result = withBrokerFile("check");
+    assertThat(result.step("sidecar")).startsWith("failed").contains("\"a b/\"", "\"b/\"");
+    assertThat(result.out()).doesNotContain(TOKEN);
+    assertThat(result.status()).isOne();
+    broker.put("key.prefix", "a b/");
+    assertThat(withBrokerFile("check").step("sidecar")).startsWith("ok");
+    broker.put("sidecar.url", sidecar.adminUrl().toString());
+    assertThat(withBrokerFile("check").step("sidecar")).contains("not as a sidecar's data port");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aSidecarThatIsNotRunningFailsOnlyIfTheBrokerNamesIt(boolean onSocket) throws Exception {
+    Map<String, String> own =
+        startSidecar(onSocket ? Map.of("http.socket", folder + "/data.sock") : Map.of());
+    assertThat(checkWith(own).step("sidecar")).startsWith("ok");
+    assertThat(withBrokerFile("check").step("sidecar")).startsWith("ok");
+    sidecar.close();
+    sidecar = null;
+    assertThat(checkWith(own).step("sidecar")).startsWith("skipped");
+    assertThat(withBrokerFile("check").step("sidecar"))
+        .startsWith("failed sidecar nothing listens");
+  }
+
+  @Test
+  void asksOverMutualTls() throws Exception {
+    KeyFiles server = KeyFiles.certificate(folder, "server");
+    KeyFiles client = KeyFiles.certificate(folder, "client");
+    Map<String, String> tls = new HashMap<>();
+    tls.put("http.tls.certificate.file", server.publicPart().toString());
+    tls.put("http.tls.key.file", server.privateKey().toString());
+    assertThat(checkWith(startSidecar(tls)).step("sidecar")).startsWith("ok sidecar https:");
+    sidecar.close();
+    tls.put("http.tls.client.ca.file", client.publicPart().toString());
+    assertThat(checkWith(startSidecar(tls)).step("sidecar")).contains("skipped", "--broker-config");
+    broker.put("sidecar.tls.ca.file", server.publicPart().toString());
+    assertThat(withBrokerFile("check").step("sidecar")).startsWith("failed");
+    broker.put("sidecar.tls.certificate.file", client.publicPart().toString());
+    broker.put("sidecar.tls.key.file", client.privateKey().toString());
+    assertThat(withBrokerFile("check").step("sidecar")).startsWith("ok");
+  }
+
+  @Test
+  void tellsAnOlderSidecarFromAnotherServer() throws Exception {
+    try (ScriptedServer server = new ScriptedServer()) {
+      broker.put("sidecar.url", server.endpoint().toString());
+      server.always(ScriptedServer.answer(404, "{\"error\":\"no_such_route\",\"message\":\"x\"}"));
+      assertThat(withBrokerFile("check").step("sidecar")).startsWith("notice");
+      server.always(ScriptedServer.answer(200, "<html>Welcome</html>"));
+      assertThat(withBrokerFile("check").step("sidecar")).startsWith("failed");
+      server.always(ScriptedServer.endless(200, "{", "\"a\":1,"));
+      assertThat(withBrokerFile("check").step("sidecar")).contains("failed", "status 200");
+    }
+  }
+}
