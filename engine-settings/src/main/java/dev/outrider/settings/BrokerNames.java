@@ -10,6 +10,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -117,11 +118,15 @@ final class BrokerNames {
     }
     boolean ours = OURS.matcher(name).matches();
     String meant = Spelling.closest(name, inUse, 2);
-    if (meant == null && (ours || name.startsWith(STORAGE))) {
-      String alike = Spelling.closest(name, inUse, name.length() / 3);
-      // Beside the setting that it resembles, a name under "storage." is only a leftover.
-      meant =
-          alike == null || (!ours && (isSet(alike) || !sharesWords(name, alike))) ? null : alike;
+    if (meant == null && ours) {
+      meant = Spelling.closest(name, inUse, name.length() / 3);
+    } else if (meant == null && name.startsWith(STORAGE)) {
+      // Beside the setting that it resembles, such a name is only a leftover.
+      Set<String> unset =
+          inUse.stream()
+              .filter(one -> one.startsWith(STORAGE) && !isSet(one) && sharesWords(name, one))
+              .collect(Collectors.toSet());
+      meant = Spelling.closest(name, unset, name.length() / 3);
     }
     if (ours || meant != null) {
       throw new SettingsException(

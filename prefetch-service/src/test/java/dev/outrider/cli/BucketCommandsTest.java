@@ -274,8 +274,8 @@ class BucketCommandsTest {
   @Test
   void lsAndCatSayWhyTheyPrintedNothing() throws IOException {
     assertThat(run("ls").err()).contains("no segment under the prefix");
-    tierTen(0);
-    assertThat(run("cat t 0 --from 2999-01-01").err()).contains("no tiered record");
+    segment(0).append(1, 5, 1).skip(10).append(1, 5, 1).writeTo(bucket.folder());
+    assertThat(run("cat t 0 --from 7 --to 9").err()).contains("no tiered record");
   }
 
   @Test

@@ -106,6 +106,7 @@ class FaultsTest extends SidecarFixture {
 
   @Test
   void aSegmentWhoseKeyIsMissingIsRefusedByName() throws Exception {
+    start();
     overwrite(
         tier(1, 1).get(0),
         ".rsm-manifest",
@@ -114,7 +115,6 @@ class FaultsTest extends SidecarFixture {
                 .put("encryption", JsonObject.of("aad", "", "dataKey", "k1:"))
                 .toBuffer()
                 .getBytes());
-    start();
     assertThat(fetch(0).assertError(501, "unsupported").getString("message"))
         .contains("encrypted", "\"k1\"");
   }
