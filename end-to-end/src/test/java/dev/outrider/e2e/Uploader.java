@@ -16,6 +16,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.kafka.server.log.remote.storage.LogSegmentData;
 
 /** Uploads segments at once and reads each back, in a JVM whose options the test chooses. */
 final class Uploader {
@@ -27,6 +28,7 @@ final class Uploader {
     List<Object> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java"));
     command.addAll(jvmOptions);
+    command.add("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
     command.addAll(List.of("-cp", System.getProperty("java.class.path")));
     command.addAll(List.of(Uploader.class.getName(), log, count));
     settings.forEach((name, value) -> command.add(name + "=" + value));
