@@ -118,7 +118,8 @@ public final class HttpTransport implements AutoCloseable {
 
   @Override
   public void close() {
-    preparing.shutdownNow();
+    // Requests that are still in line then fail, rather than wait for their deadlines.
+    preparing.shutdown();
     blocking.shutdownNow();
     sockets.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
   }
