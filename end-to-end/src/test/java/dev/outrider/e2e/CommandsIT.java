@@ -2,10 +2,15 @@ package dev.outrider.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.outrider.testkit.Await;
+import dev.outrider.testkit.Bucket;
+import dev.outrider.testkit.EmbeddedS3;
+import dev.outrider.testkit.ForkedSidecar;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -29,6 +34,25 @@ class CommandsIT {
     Program run = Launcher.run(folder, SIDECAR, arguments.split(" "));
     assertThat(run.err()).contains(message).hasLineCount(1);
     assertThat(run.status()).isEqualTo(2);
+  }
+
+  @Test
+  void theSidecarSaysWhereItListensAndThenWhetherItIsReady() throws Exception {
+    Path log = folder.resolve("sidecar.log");
+    try (EmbeddedS3 s3 = new EmbeddedS3(Files.createDirectory(folder.resolve("s3")))) {
+      Bucket absent = new Bucket("absent", folder.resolve("s3/absent"), s3.endpoint());
+      try (ForkedSidecar sidecar = new ForkedSidecar(folder, absent.sidecarSettings())) {
+        assertThat(log)
+            .content()
+            .containsSubsequence(
+                ", admin on " + sidecar.adminUrl() + "\n", "Outrider is not ready: ")
+            .contains("the bucket does not exist");
+        Files.createDirectory(absent.folder());
+        Await.until(
+            "it says that it is ready",
+            () -> Files.readString(log).contains("Outrider is ready: the bucket has no segment"));
+      }
+    }
   }
 
   @ParameterizedTest
