@@ -25,6 +25,7 @@
     <module>segment-format</module>
     <module>stores/store-port</module>
     <module>stores/store-http</module>
+    <module>stores/store-azure</module>
     <module>stores/store-s3</module>
     <module>chunk-downloader</module>
     <module>batch-cache</module>
@@ -160,6 +161,11 @@
       <dependency>
         <groupId>dev.outrider</groupId>
         <artifactId>store-http</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.outrider</groupId>
+        <artifactId>store-azure</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -18,6 +18,11 @@
     </dependency>
     <dependency>
       <groupId>dev.outrider</groupId>
+      <artifactId>store-azure</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.outrider</groupId>
       <artifactId>store-s3</artifactId>
       <scope>runtime</scope>
     </dependency>

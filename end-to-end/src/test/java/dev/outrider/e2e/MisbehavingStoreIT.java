@@ -31,7 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The part of the contract that no emulator shows: each back end on HTTP, given bad answers. */
 @ParameterizedClass
-@ValueSource(strings = {"s3"})
+@ValueSource(strings = {"azure", "s3"})
 class MisbehavingStoreIT {
   @Parameter String type;
   @AutoClose ScriptedServer server;
@@ -39,6 +39,11 @@ class MisbehavingStoreIT {
 
   private static Map<String, String> settings(String type, URI endpoint) {
     return switch (type) {
+      case "azure" ->
+          Map.of(
+              "storage.backend.class", "AzureBlobStorage",
+              "storage.azure.container.name", "bucket",
+              "storage.azure.endpoint.url", endpoint + "/account?sig=hunter2");
       case "s3" -> new Bucket("bucket", Path.of(""), endpoint).pluginSettings();
       default -> throw new IllegalArgumentException(type);
     };

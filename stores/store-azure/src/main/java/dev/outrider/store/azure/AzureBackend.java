@@ -1,0 +1,120 @@
+package dev.outrider.store.azure;
+
+import static dev.outrider.setup.Values.require;
+
+import dev.outrider.setup.Values;
+import dev.outrider.store.Backend;
+import dev.outrider.store.Store;
+import dev.outrider.store.StoreSetting;
+import dev.outrider.store.StoreSettings;
+import dev.outrider.store.http.ProxySettings;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The settings of a container in Azure Blob Storage. */
+public final class AzureBackend implements Backend {
+  private static final int MIN_BLOCK_BYTES = 100 << 10;
+
+  static final StoreSetting<String> CONTAINER =
+      StoreSetting.of(
+          "azure.container",
+          "storage.azure.container.name",
+          null,
+          AzureBackend::containerName,
+          "The container's name.");
+  static final StoreSetting<String> ACCOUNT_NAME =
+      StoreSetting.of(
+          "azure.account.name",
+          "storage.azure.account.name",
+          null,
+          Account::name,
+          "The storage account. Without a key or a SAS token, the process's Azure identity is used.");
+  static final StoreSetting<String> ACCOUNT_KEY =
+      StoreSetting.of(
+              "azure.account.key",
+              "storage.azure.account.key",
+              null,
+              Login.Key::checked,
+              "One of that account's access keys. It is used in preference to a SAS token.")
+          .asSecret();
+  static final StoreSetting<Login.Sas> SAS_TOKEN =
+      StoreSetting.of(
+              "azure.sas.token",
+              "storage.azure.sas.token",
+              null,
+              Login.Sas::parse,
+              "A shared access signature for the container or the account.")
+          .asSecret();
+  static final StoreSetting<Account> CONNECTION_STRING =
+      StoreSetting.of(
+              "azure.connection.string",
+              "storage.azure.connection.string",
+              null,
+              ConnectionStrings::parse,
+              "A connection string, instead of the account's name, key, SAS token and endpoint.")
+          .asSecret();
+  static final StoreSetting<Endpoint> ENDPOINT =
+      StoreSetting.of(
+              "azure.endpoint",
+              "storage.azure.endpoint.url",
+              null,
+              Endpoint::parse,
+              "The URL of the account's blob service, which may end in a SAS token.")
+          .asSecret();
+  static final StoreSetting<Integer> BLOCK_BYTES =
+      StoreSetting.brokerOnly(
+          "storage.azure.upload.block.size",
+          "26214400",
+          Values.whole(MIN_BLOCK_BYTES, Integer.MAX_VALUE));
+  static final ProxySettings PROXY = new ProxySettings("azure");
+
+  /** For {@link java.util.ServiceLoader}. */
+  public AzureBackend() {}
+
+  private static String containerName(String text) {
+    require(
+        text.matches("\\$?[a-z0-9-]{1,63}"),
+        "only the container's name, of small letters, digits and dashes");
+    return text;
+  }
+
+  @Override
+  public String type() {
+    return "azure";
+  }
+
+  @Override
+  public String brokerClassName() {
+    return "io.aiven.kafka.tieredstorage.storage.azure.AzureBlobStorage";
+  }
+
+  @Override
+  public StoreSetting<String> bucket() {
+    return CONTAINER;
+  }
+
+  @Override
+  public StoreSetting<Integer> partBytes() {
+    return BLOCK_BYTES;
+  }
+
+  @Override
+  public List<StoreSetting<?>> settings() {
+    return Stream.<StoreSetting<?>>concat(
+            Stream.of(
+                CONTAINER,
+                ACCOUNT_NAME,
+                ACCOUNT_KEY,
+                SAS_TOKEN,
+                CONNECTION_STRING,
+                ENDPOINT,
+                BLOCK_BYTES),
+            PROXY.settings().stream())
+        .toList();
+  }
+
+  @Override
+  public Store open(StoreSettings settings) {
+    return AzureStore.open(settings);
+  }
+}
