@@ -60,14 +60,14 @@ final class Requests {
 
   /** Sends a GET with this query to the container, and converts its successful reply. */
   <T> CompletableFuture<T> toContainer(String subject, String query, Function<Reply, T> convert) {
-    return attempt(
-        subject,
-        Expected.DOCUMENT,
-        () ->
-            pipeline.send(
-                new HttpRequest(HttpMethod.GET, accountUrl + "/" + container + "?" + query)
-                    .setHeader(HttpHeaderName.fromString("x-ms-version"), VERSION.getVersion())),
-        convert);
+    return attempt(subject, Expected.DOCUMENT, () -> pipeline.send(get(query)), convert);
+  }
+
+  private HttpRequest get(String query) {
+    return new HttpRequest(HttpMethod.GET, accountUrl + "/" + container + "?" + query)
+        .setHeader(HttpHeaderName.fromString("x-ms-version"), VERSION.getVersion())
+        // Without a length, the library would sign the word "null" in its place.
+        .setHeader(HttpHeaderName.CONTENT_LENGTH, "0");
   }
 
   private BlockBlobAsyncClient blob(String key) {

@@ -70,15 +70,22 @@ class AzureStoreTest {
     assertThat(server.received()).isEmpty();
     server.always(answer(206, "3456", "Content-Range: bytes 3-6/10"));
     assertThat(read(store, "blob", 3, 4).join()).asString(UTF_8).isEqualTo("3456");
+    server.script(Azure::success);
+    store.list("a", "", null).join();
 
-    Received get = server.received().get(0);
-    assertThat(get.target()).isEqualTo("/tiered/blob");
+    assertSigned(
+        server.received().get(0),
+        "x-ms-range:bytes=3-6\nx-ms-version:2026-02-06\n/acme/tiered/blob");
+    assertSigned(
+        server.received().get(1),
+        "x-ms-version:2026-02-06\n/acme/tiered\ncomp:list\nmaxresults:1000\nprefix:a\nrestype:container");
+  }
+
+  private static void assertSigned(Received get, String headersAndResource) throws Exception {
     Mac mac = Mac.getInstance("HmacSHA256");
     mac.init(new SecretKeySpec(Base64.getDecoder().decode(KEY), "HmacSHA256"));
     String signed =
-        "GET\n\n\n\n\n\n"
-            + get.headers().get("Date")
-            + "\n\n\n\n\n\nx-ms-range:bytes=3-6\nx-ms-version:2026-02-06\n/acme/tiered/blob";
+        "GET\n\n\n\n\n\n" + get.headers().get("Date") + "\n\n\n\n\n\n" + headersAndResource;
     assertThat(get.headers().get("Authorization"))
         .isEqualTo("SharedKey acme:" + base64(mac.doFinal(signed.getBytes(UTF_8))));
   }
