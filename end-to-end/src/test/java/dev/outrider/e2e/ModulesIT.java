@@ -43,7 +43,7 @@ class ModulesIT {
     "memory-broker, ~memory ~loop",
     "segment-format, ~format com.fasterxml.jackson com.github.luben.zstd",
     "stores/store-port, ~store ~loop ~setup",
-    "stores/store-http, ~store ~loop io.netty",
+    "stores/store-http, ~store ~loop ~setup io.netty",
     "stores/store-azure, ~store ~loop ~setup com.azure reactor org.reactivestreams",
     "stores/store-s3, ~store ~loop ~setup software.amazon.awssdk org.reactivestreams",
     "chunk-downloader, ~download ~store ~loop ~memory",
