@@ -7,10 +7,13 @@ import com.azure.core.http.HttpPipelineBuilder;
 import com.azure.core.util.Configuration;
 import com.azure.identity.CredentialUnavailableException;
 import com.azure.identity.DefaultAzureCredentialBuilder;
+import com.azure.json.JsonProviders;
+import com.azure.json.JsonReader;
 import dev.outrider.setup.SettingsException;
 import dev.outrider.store.StoreException;
 import dev.outrider.store.http.Reply;
 import dev.outrider.store.http.Request;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -48,7 +51,8 @@ final class DefaultIdentity implements AutoCloseable {
             (request, context) ->
                 carrier
                     .apply(request)
-                    .orTimeout(REQUEST_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS));
+                    .orTimeout(REQUEST_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+                    .thenApply(DefaultIdentity::wellFormed));
     try {
       chain =
           new DefaultAzureCredentialBuilder()
@@ -64,6 +68,18 @@ final class DefaultIdentity implements AutoCloseable {
               + CHOICE
               + ", AZURE_AUTHORITY_HOST and AZURE_TENANT_ID");
     }
+  }
+
+  /** The library would log a success that it cannot parse, with any token in it. */
+  private static Reply wellFormed(Reply reply) {
+    if (reply.succeeded()) {
+      try (JsonReader json = JsonProviders.createReader(reply.body())) {
+        json.readMap(JsonReader::readUntyped);
+      } catch (IOException | RuntimeException e) {
+        throw new StoreException(StoreException.Kind.UNAVAILABLE, "the answer is not JSON");
+      }
+    }
+    return reply;
   }
 
   private static Thread thread(Runnable task) {

@@ -191,7 +191,7 @@ class AzureStoreTest {
 
   @Test
   void cancellingClosesTheConnection() throws IOException {
-    try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
+    try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       open("azure.endpoint.url=http://127.0.0.1:" + silent.getLocalPort() + "/acme?" + SAS);
       CompletableFuture<?> request = store.readAll("blob", 10);
       try (Socket socket = silent.accept()) {

@@ -100,6 +100,14 @@ class DefaultIdentityTest {
   }
 
   @Test
+  void aBrokenTokenIsKeptFromTheLibraryWhichWouldLogIt() {
+    entra.always(answer(200, "{\"access_token\":\"granted\",\"expires_in\":"));
+    open("EnvironmentCredential", Map.of("AZURE_CLIENT_SECRET", "hunter2"));
+    assertThatThrownBy(identity::token)
+        .hasMessage("no token came from the identity's endpoint: the answer is not JSON");
+  }
+
+  @Test
   void saysWhatToSetWhenThereIsNoIdentity() {
     open("WorkloadIdentityCredential", Map.of());
     assertThatThrownBy(identity::token).hasMessageStartingWith("found no Azure credentials");
