@@ -9,6 +9,27 @@ import java.util.List;
  * however late the store notices that its request was cancelled.
  */
 public final class RangeSink {
+  /** What the sinks of responses that race to fill the same memory share. */
+  public static final class Race {
+    private int reached;
+    private boolean clashed;
+
+    /** Returns whether two responses differed, so that the memory may hold any mixture of them. */
+    public synchronized boolean hasClashed() {
+      return clashed;
+    }
+
+    /** Copies bytes into a buffer whose position is {@code at} in the joined memory. */
+    private synchronized void put(int at, ByteBuffer buffer, ByteBuffer bytes) {
+      int again = Math.max(0, Math.min(bytes.remaining(), reached - at));
+      clashed |= !buffer.slice(buffer.position(), again).equals(bytes.slice(0, again));
+      reached = Math.max(reached, at + bytes.remaining());
+      buffer.put(bytes);
+    }
+  }
+
+  private final Race race;
+  private final int from;
   private final ArrayDeque<ByteBuffer> buffers = new ArrayDeque<>();
   private final int length;
   private int written;
@@ -16,6 +37,13 @@ public final class RangeSink {
 
   /** Covers the bytes {@code from} to {@code to} of the joined buffers, without moving them. */
   public RangeSink(List<ByteBuffer> joined, int from, int to) {
+    this(joined, from, to, new Race());
+  }
+
+  /** Does the same for one of several responses. None may begin beyond what the others wrote. */
+  public RangeSink(List<ByteBuffer> joined, int from, int to, Race race) {
+    this.race = race;
+    this.from = from;
     int start = 0;
     for (ByteBuffer buffer : joined) {
       int first = Math.max(from - start, 0);
@@ -40,13 +68,13 @@ public final class RangeSink {
     for (int at = bytes.position(); at < bytes.limit(); ) {
       ByteBuffer buffer = buffers.getFirst();
       int count = Math.min(buffer.remaining(), bytes.limit() - at);
-      buffer.put(buffer.position(), bytes, at, count).position(buffer.position() + count);
+      race.put(from + written, buffer, bytes.slice(at, count));
+      written += count;
       if (!buffer.hasRemaining()) {
         buffers.removeFirst();
       }
       at += count;
     }
-    written += bytes.remaining();
     return true;
   }
 
