@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One ranged GET. A retry resumes where the body was cut. A hedge writes the same bytes to the same
- * memory as the GET that it races, so it needs no budget of its own.
+ * memory as the GET that it races, so it needs no budget of its own. If their bytes differ, the
+ * chunk starts over.
  */
 final class Chunk {
   /** How far the first racer's attempt, if one was under way, had come at some moment. */
@@ -29,6 +30,11 @@ final class Chunk {
   private final int to;
   private final Slots.Ticket ticket;
   private final List<Racer> racers = new ArrayList<>(2);
+
+  /** Where in the object each response that has written something began. */
+  final List<Long> bodyStarts = new ArrayList<>(1);
+
+  private RangeSink.Race writes = new RangeSink.Race();
   private Runnable onLanded = () -> {};
   private Consumer<Throwable> onFailed = failure -> {};
   private Cancellable hedgeTimer = Cancellable.NOTHING;
@@ -70,10 +76,14 @@ final class Chunk {
     }
   }
 
-  void stop() {
+  private void stopRacers() {
     hedgeTimer.cancel();
     racers.forEach(Racer::stop);
     racers.clear();
+  }
+
+  void stop() {
+    stopRacers();
     ticket.close();
     downloader.slotFreed();
   }
@@ -116,14 +126,20 @@ final class Chunk {
     racers.add(racer);
     RetryingStore.Call<RangeSink> call = downloader.store.call(key, attempts, racer);
     racer.call = call;
-    Futures.then(
-        call.result,
-        sink -> {
-          downloader.landed(to - from, downloader.loop.nanoTime() - startedNanos);
-          stop();
-          onLanded.run();
-        },
-        onLost);
+    Futures.then(call.result, sink -> finished(), onLost);
+  }
+
+  private void finished() {
+    stopRacers();
+    if (writes.hasClashed()) {
+      writes = new RangeSink.Race();
+      bodyStarts.clear();
+      start();
+    } else {
+      downloader.landed(to - from, downloader.loop.nanoTime() - startedNanos);
+      stop();
+      onLanded.run();
+    }
   }
 
   private final class Racer implements RetryingStore.Request<RangeSink> {
@@ -146,7 +162,7 @@ final class Chunk {
     @Override
     public CompletableFuture<RangeSink> send(ObjectStore store) {
       downloader.store.stats().gets++;
-      sink = new RangeSink(views, next, to);
+      sink = new RangeSink(views, next, to, writes);
       return store.read(key, downloadPosition + next, sink);
     }
 
@@ -159,6 +175,9 @@ final class Chunk {
       if (sink != null) {
         int written = sink.seal();
         downloader.store.stats().downloadedBytes += written;
+        if (written > 0) {
+          bodyStarts.add(downloadPosition + next);
+        }
         next += written;
         sink = null;
       }

@@ -24,6 +24,11 @@ public final class Download implements Cancellable {
     return done;
   }
 
+  /** Returns, once it is done, the positions at which the bodies of its GETs began, in order. */
+  public List<Long> bodyStarts() {
+    return chunks.stream().flatMap(chunk -> chunk.bodyStarts.stream()).sorted().distinct().toList();
+  }
+
   public Priority priority() {
     return priority;
   }

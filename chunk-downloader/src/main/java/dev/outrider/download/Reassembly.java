@@ -14,7 +14,19 @@ public final class Reassembly {
     boolean test(long from, long to);
   }
 
-  private final TreeMap<Long, Lease> landed = new TreeMap<>();
+  /** The bytes of one response. If one of them is where it belongs in the object, all are. */
+  public static final class Body {
+    /** Set and read by whoever checks the bytes. */
+    public boolean isInPlace;
+  }
+
+  private record Part(Lease bytes, Body body) {
+    Part slice(long from, long to) {
+      return new Part(bytes.slice((int) from, (int) to), body);
+    }
+  }
+
+  private final TreeMap<Long, Part> landed = new TreeMap<>();
 
   public boolean isEmpty() {
     return landed.isEmpty();
@@ -22,21 +34,33 @@ public final class Reassembly {
 
   /** Returns how many bytes have landed from {@code from} up to {@code to}. */
   public long bytesWithin(long from, long to) {
-    return overlapping(from, to).entrySet().stream()
-        .mapToLong(piece -> Math.min(to, endOf(piece)) - Math.max(from, piece.getKey()))
-        .sum();
+    if (landed.isEmpty() || from >= to) {
+      return 0;
+    }
+    long bytes = 0;
+    for (Map.Entry<Long, Part> piece : from(from).headMap(to, false).entrySet()) {
+      bytes += Math.min(to, endOf(piece)) - Math.max(from, piece.getKey());
+    }
+    return bytes;
   }
 
-  /** Takes over bytes that have landed, in place of any that were at their position. */
+  /** Takes over the bytes of one response, in place of any that were at their position. */
   public void land(long position, Lease bytes) {
     discard(position, position + bytes.length());
-    landed.put(position, bytes);
+    landed.put(position, new Part(bytes, new Body()));
+  }
+
+  /** Returns the bodies that a range has landed from, each by where its part begins. */
+  public NavigableMap<Long, Body> bodies(long from, long to) {
+    NavigableMap<Long, Body> bodies = new TreeMap<>();
+    overlapping(from, to).forEach((start, part) -> bodies.put(start, part.body()));
+    return bodies;
   }
 
   /** Returns the first position at or after {@code from} that has not landed. */
   public long contiguousEnd(long from) {
     long end = from;
-    for (Map.Entry<Long, Lease> piece : from(from).entrySet()) {
+    for (Map.Entry<Long, Part> piece : from(from).entrySet()) {
       if (piece.getKey() > end) {
         break;
       }
@@ -59,11 +83,12 @@ public final class Reassembly {
     List<Lease> parts = new ArrayList<>();
     overlapping(from, to)
         .forEach(
-            (start, bytes) ->
+            (start, part) ->
                 parts.add(
-                    bytes.slice(
-                        (int) Math.max(from - start, 0),
-                        (int) Math.min(to - start, bytes.length()))));
+                    part.bytes()
+                        .slice(
+                            (int) Math.max(from - start, 0),
+                            (int) Math.min(to - start, part.bytes().length()))));
     return Lease.join(parts);
   }
 
@@ -71,15 +96,15 @@ public final class Reassembly {
   public void discard(long from, long to) {
     overlapping(from, to)
         .forEach(
-            (start, bytes) -> {
+            (start, part) -> {
               landed.remove(start);
               if (start < from) {
-                landed.put(start, bytes.slice(0, (int) (from - start)));
+                landed.put(start, part.slice(0, from - start));
               }
-              if (start + bytes.length() > to) {
-                landed.put(to, bytes.slice((int) (to - start), bytes.length()));
+              if (start + part.bytes().length() > to) {
+                landed.put(to, part.slice(to - start, part.bytes().length()));
               }
-              bytes.close();
+              part.bytes().close();
             });
   }
 
@@ -87,27 +112,27 @@ public final class Reassembly {
   public long discardIf(RangeFilter filter) {
     long discarded = 0;
     for (var pieces = landed.entrySet().iterator(); pieces.hasNext(); ) {
-      Map.Entry<Long, Lease> piece = pieces.next();
+      Map.Entry<Long, Part> piece = pieces.next();
       if (filter.test(piece.getKey(), endOf(piece))) {
-        discarded += piece.getValue().length();
-        piece.getValue().close();
+        discarded += piece.getValue().bytes().length();
+        piece.getValue().bytes().close();
         pieces.remove();
       }
     }
     return discarded;
   }
 
-  private NavigableMap<Long, Lease> from(long position) {
-    Map.Entry<Long, Lease> floor = landed.floorEntry(position);
+  private NavigableMap<Long, Part> from(long position) {
+    Map.Entry<Long, Part> floor = landed.floorEntry(position);
     return landed.tailMap(
         floor != null && endOf(floor) > position ? floor.getKey() : position, true);
   }
 
-  private Map<Long, Lease> overlapping(long from, long to) {
-    return from < to ? new TreeMap<>(from(from).headMap(to, false)) : Map.of();
+  private Map<Long, Part> overlapping(long from, long to) {
+    return from < to && !landed.isEmpty() ? new TreeMap<>(from(from).headMap(to, false)) : Map.of();
   }
 
-  private static long endOf(Map.Entry<Long, Lease> piece) {
-    return piece.getKey() + piece.getValue().length();
+  private static long endOf(Map.Entry<Long, Part> piece) {
+    return piece.getKey() + piece.getValue().bytes().length();
   }
 }

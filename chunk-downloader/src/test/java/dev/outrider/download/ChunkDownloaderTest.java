@@ -15,6 +15,7 @@ import dev.outrider.store.RangeSink;
 import dev.outrider.store.StoreException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -166,6 +167,48 @@ class ChunkDownloaderTest {
     failFirst(1000, Answer.after(5000));
     downloadsRight(0, 20 * CHUNK);
     assertThat(retrying.stats().hedges()).isBetween(1L, retrying.stats().gets() / 20);
+  }
+
+  @Test
+  void startsOverIfAHedgeAndTheGetThatItRacesBringDifferentBytes() {
+    List<RangeSink> sinks = new ArrayList<>();
+    List<CompletableFuture<RangeSink>> answers = new ArrayList<>();
+    ObjectStore byHand =
+        new ObjectStore() {
+          @Override
+          public CompletableFuture<RangeSink> read(String key, long from, RangeSink sink) {
+            if (from != 7 || sinks.size() == 2) {
+              return store.read(key, from, sink);
+            }
+            sinks.add(sink);
+            answers.add(new CompletableFuture<>());
+            return answers.get(answers.size() - 1);
+          }
+
+          @Override
+          public CompletableFuture<byte[]> readAll(String key, int maxBytes) {
+            return store.readAll(key, maxBytes);
+          }
+
+          @Override
+          public CompletableFuture<Page> list(String prefix, String startAfter, String token) {
+            return store.list(prefix, startAfter, token);
+          }
+        };
+    downloader =
+        new ChunkDownloader(
+            new RetryingStore(byHand, loop, new Random(1), Duration.ofSeconds(10)),
+            loop,
+            new ChunkDownloader.Options(64, CHUNK, 0, true));
+    downloadsRight(0, 20 * CHUNK);
+    loop.schedule(
+        Duration.ofSeconds(1),
+        () -> {
+          sinks.get(1).write(ByteBuffer.wrap(object, 7, CHUNK));
+          sinks.get(0).write(ByteBuffer.wrap(object, 500, 100));
+          answers.get(1).complete(sinks.get(1));
+        });
+    downloadsRight(7, CHUNK);
   }
 
   /** Makes the GET at a position bring {@code promptBytes} at once, and then a step every 10 ms. */

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.EventLoop;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -17,7 +16,11 @@ public final class SimulatedLoop implements EventLoop {
   private record Event(long nanos, long order, Runnable task) {}
 
   private final TreeSet<Event> events =
-      new TreeSet<>(Comparator.comparingLong(Event::nanos).thenComparingLong(Event::order));
+      new TreeSet<>(
+          (a, b) ->
+              a.nanos() == b.nanos()
+                  ? Long.compare(a.order(), b.order())
+                  : Long.compare(a.nanos(), b.nanos()));
   private Supplier<Duration> offloadTime = () -> Duration.ofMillis(1);
   private Runnable afterEachEvent = () -> {};
   private long nanos;
@@ -75,7 +78,9 @@ public final class SimulatedLoop implements EventLoop {
       }
       Event event = events.pollFirst();
       eventsAtThisInstant = event.nanos() == nanos ? eventsAtThisInstant + 1 : 0;
-      assertThat(eventsAtThisInstant).as("events without the clock moving").isLessThan(1_000_000);
+      if (eventsAtThisInstant == 1_000_000) {
+        throw new AssertionError("a million events without the clock moving");
+      }
       nanos = event.nanos();
       event.task().run();
       afterEachEvent.run();

@@ -22,13 +22,27 @@ public final class SimulatedStore implements ObjectStore {
     CUT,
     DAMAGE,
     THROTTLE,
-    STALE_LISTING
+    /** The body of a range lies {@link Answer#shiftBytes} later in the object than it should. */
+    SHIFT,
+    STALE_LISTING,
+    /** An empty page whose token leads to the same place again. */
+    STUCK_LISTING,
+    /** A first page that ignores where the listing was to start. */
+    REWOUND_LISTING
   }
 
   /** {@code length} is -1 for a whole object, and {@code key} is a prefix for a listing. */
   public record Request(boolean isList, String key, long position, int length, long nanos) {}
 
-  public record Answer(Duration delay, Fault fault) {
+  public record Answer(Duration delay, Fault fault, int shiftBytes) {
+    public Answer(Duration delay, Fault fault) {
+      this(delay, fault, 0);
+    }
+
+    public static Answer shifted(int bytes) {
+      return new Answer(Duration.ofMillis(30), Fault.SHIFT, bytes);
+    }
+
     public static Answer after(long millis) {
       return new Answer(Duration.ofMillis(millis), Fault.NONE);
     }
@@ -58,13 +72,15 @@ public final class SimulatedStore implements ObjectStore {
   public CompletableFuture<RangeSink> read(String key, long position, RangeSink sink) {
     return answer(
         new Request(false, key, position, sink.length(), loop.nanoTime()),
-        fault -> {
+        answer -> {
+          Fault fault = answer.fault();
           byte[] object = object(key);
           if (position + sink.length() > object.length) {
             throw new StoreException(Kind.WRONG_SIZE, key + " is too short");
           }
           int length = fault == Fault.CUT ? sink.length() / 2 : sink.length();
-          byte[] bytes = Arrays.copyOfRange(object, (int) position, (int) position + length);
+          int from = (int) Math.min(object.length, Math.max(0, position + answer.shiftBytes()));
+          byte[] bytes = Arrays.copyOfRange(object, from, from + length);
           if (fault == Fault.DAMAGE) {
             // Wider than a batch's header, so that it always reaches bytes under a CRC.
             for (int i = Math.max(0, length / 2 - 20); i < Math.min(length, length / 2 + 20); i++) {
@@ -82,7 +98,8 @@ public final class SimulatedStore implements ObjectStore {
   public CompletableFuture<byte[]> readAll(String key, int maxBytes) {
     return answer(
         new Request(false, key, 0, -1, loop.nanoTime()),
-        fault -> {
+        answer -> {
+          Fault fault = answer.fault();
           if (fault == Fault.CUT) {
             throw new StoreException(Kind.UNAVAILABLE, key + " was cut");
           }
@@ -96,10 +113,14 @@ public final class SimulatedStore implements ObjectStore {
 
   @Override
   public CompletableFuture<Page> list(String prefix, String startAfter, String token) {
-    String after = token == null ? startAfter : token;
     return answer(
         new Request(true, prefix, 0, -1, loop.nanoTime()),
-        fault -> {
+        answer -> {
+          Fault fault = answer.fault();
+          String after = token != null ? token : fault == Fault.REWOUND_LISTING ? "" : startAfter;
+          if (fault == Fault.STUCK_LISTING) {
+            return new Page(List.of(), after);
+          }
           List<ListedObject> keys =
               (fault == Fault.STALE_LISTING ? stale : objects)
                       .subMap(
@@ -124,7 +145,7 @@ public final class SimulatedStore implements ObjectStore {
     return object;
   }
 
-  private <T> CompletableFuture<T> answer(Request request, Function<Fault, T> respond) {
+  private <T> CompletableFuture<T> answer(Request request, Function<Answer, T> respond) {
     requests.add(request);
     Answer answer = answers.apply(request);
     CompletableFuture<T> result = new CompletableFuture<>();
@@ -135,7 +156,7 @@ public final class SimulatedStore implements ObjectStore {
             if (answer.fault() == Fault.THROTTLE) {
               throw new StoreException(Kind.THROTTLED, "slow down");
             }
-            result.complete(respond.apply(answer.fault()));
+            result.complete(respond.apply(answer));
           } catch (StoreException e) {
             result.completeExceptionally(e);
           }

@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.outrider.download.RetryingStore;
 import dev.outrider.download.Slots;
+import dev.outrider.format.BatchBytes;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.CorruptException;
@@ -16,6 +17,7 @@ import dev.outrider.format.KeyRing;
 import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.ObjectKind;
+import dev.outrider.format.OffsetIndex;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
@@ -36,8 +38,8 @@ import java.util.function.Supplier;
 /**
  * Loads manifests, once for all who ask, and caches them. Loads under way are in a table of their
  * own, so that eviction cannot start one twice. Indexes are read here only onto the heap, for a
- * survey or a command, and are not kept; those that a broker asks for pass through the engine's
- * pages.
+ * survey, a command or a batch in doubt, and are not kept; those that a broker asks for pass
+ * through the engine's pages.
  */
 final class Footers {
   static final int MAX_GETS = 64;
@@ -168,6 +170,23 @@ final class Footers {
           return LeaderEpochs.parse(
               IndexFiles.open(manifest, range, List.of(part)).view(IndexKind.LEADER_EPOCH, part));
         });
+  }
+
+  /** Reads an offset index that is not empty. */
+  CompletableFuture<OffsetIndex> offsetIndex(Manifest manifest) {
+    ByteRange range = requireNonNull(manifest.indexes().get(IndexKind.OFFSET));
+    return readIndexes(
+        manifest,
+        range.length(),
+        key -> store.read(key, range.from(), range.length()),
+        bytes ->
+            requireNonNull(
+                IndexFiles.open(manifest, range, List.of(ByteBuffer.wrap(bytes))).offsetIndex()));
+  }
+
+  CompletableFuture<byte[]> batchHead(SegmentKey segment, long position) {
+    String key = layout.key(segment, ObjectKind.LOG);
+    return slots.inTurn(weight(0), () -> store.read(key, position, BatchBytes.HEAD_BYTES));
   }
 
   private <T> CompletableFuture<T> readIndexes(

@@ -11,6 +11,7 @@ import dev.outrider.format.Sorted;
 import dev.outrider.store.ObjectStore;
 import dev.outrider.store.StoreException;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -80,7 +81,7 @@ final class Lister {
       LogId log, List<Listed> known, OffsetRange starts, Allowance allowance) {
     int before = Sorted.countWhile(known.size(), i -> known.get(i).startOffset() < starts.first());
     List<Listed> listed = new ArrayList<>(known.subList(0, before));
-    return page(log, starts, null, listed, allowance)
+    return page(log, starts, paging(log, starts.first()), listed, allowance)
         .thenApply(
             seenThrough -> {
               listed.addAll(
@@ -97,12 +98,9 @@ final class Lister {
    * Adds to {@code listed}, and completes with the start offset up to which nothing else exists.
    */
   private CompletableFuture<Long> page(
-      LogId log,
-      OffsetRange starts,
-      @Nullable String token,
-      List<Listed> listed,
-      Allowance allowance) {
-    return list(log, starts.first(), token)
+      LogId log, OffsetRange starts, Paging paging, List<Listed> listed, Allowance allowance) {
+    return paging
+        .next()
         .thenCompose(
             page -> {
               int before = listed.size();
@@ -114,7 +112,7 @@ final class Lister {
               }
               long last = listed.isEmpty() ? 0 : listed.get(listed.size() - 1).startOffset();
               if (last <= starts.last()) {
-                return page(log, starts, page.nextToken(), listed, allowance);
+                return page(log, starts, paging, listed, allowance);
               }
               // The page may end among the objects of its last start offset.
               listed.removeIf(segment -> segment.startOffset() == last);
@@ -129,18 +127,19 @@ final class Lister {
 
   /** Lists from a start offset on, until more than {@code count} segments are seen. */
   CompletableFuture<Front> from(LogId log, long startOffset, int count) {
-    return front(log, startOffset, count, null, new ArrayList<>());
+    return front(log, startOffset, count, paging(log, startOffset), new ArrayList<>());
   }
 
   private CompletableFuture<Front> front(
-      LogId log, long startOffset, int count, @Nullable String token, List<Listed> listed) {
-    return list(log, startOffset, token)
+      LogId log, long startOffset, int count, Paging paging, List<Listed> listed) {
+    return paging
+        .next()
         .thenCompose(
             page -> {
               addAll(listed, log, startOffset, page);
               return page.nextToken() == null || listed.size() > count
                   ? completedFuture(new Front(listed, page.nextToken() == null))
-                  : front(log, startOffset, count, page.nextToken(), listed);
+                  : front(log, startOffset, count, paging, listed);
             });
   }
 
@@ -153,27 +152,24 @@ final class Lister {
     }
   }
 
-  private CompletableFuture<ObjectStore.Page> list(
-      LogId log, long startOffset, @Nullable String token) {
+  private Paging paging(LogId log, long startOffset) {
     String folder = layout.folder(log);
-    return list(folder, startOffset == 0 ? "" : folder + SegmentKey.padded(startOffset), token);
-  }
-
-  private CompletableFuture<ObjectStore.Page> list(
-      String prefix, String startAfter, @Nullable String token) {
-    return slots.inTurn(1, () -> store.list(prefix, startAfter, token));
+    return new Paging(
+        store, slots, folder, startOffset == 0 ? "" : folder + SegmentKey.padded(startOffset));
   }
 
   /**
    * Finds the logs whose folders begin with {@code namePrefix}, skipping the rest of each long one.
    */
-  CompletableFuture<Metastore.Logs> logs(
-      String namePrefix,
-      String startAfter,
-      @Nullable String token,
-      Set<LogId> found,
-      @Nullable String otherPrefix) {
-    return list(layout.prefix() + namePrefix, startAfter, token)
+  CompletableFuture<Metastore.Logs> logs(String namePrefix) {
+    return logs(
+        new Paging(store, slots, layout.prefix() + namePrefix, ""), new LinkedHashSet<>(), null);
+  }
+
+  private CompletableFuture<Metastore.Logs> logs(
+      Paging paging, Set<LogId> found, @Nullable String otherPrefix) {
+    return paging
+        .next()
         .thenCompose(
             page -> {
               String other = otherPrefix;
@@ -190,10 +186,11 @@ final class Lister {
               if (page.nextToken() == null) {
                 return completedFuture(new Metastore.Logs(List.copyOf(found), other));
               }
-              // Segments' names begin with a digit, and a colon sorts after every digit.
-              return last == null
-                  ? logs(namePrefix, startAfter, page.nextToken(), found, other)
-                  : logs(namePrefix, layout.folder(last) + ":", null, found, other);
+              if (last != null) {
+                // Segments' names begin with a digit, and a colon sorts after every digit.
+                paging.skipPast(layout.folder(last) + ":");
+              }
+              return logs(paging, found, other);
             });
   }
 

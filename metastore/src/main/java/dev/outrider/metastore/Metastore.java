@@ -10,7 +10,6 @@ import dev.outrider.format.OffsetIndex;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.EventLoop;
 import java.time.Duration;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
@@ -107,7 +106,7 @@ public final class Metastore {
 
   /** Finds the logs whose topic begins with {@code namePrefix}. The answer is not cached. */
   public CompletableFuture<Logs> logs(String namePrefix) {
-    return lister.logs(namePrefix, "", null, new LinkedHashSet<>(), null);
+    return lister.logs(namePrefix);
   }
 
   public CompletableFuture<Manifest> manifest(SegmentKey segment) {
@@ -121,6 +120,27 @@ public final class Metastore {
 
   public @Nullable OffsetIndex offsetIndex(SegmentKey segment) {
     return offsetIndexes.get(segment);
+  }
+
+  /**
+   * Reads and keeps an offset index that is not empty, for a caller that holds pages and so must
+   * not wait for more.
+   */
+  public CompletableFuture<OffsetIndex> loadOffsetIndex(Manifest extent) {
+    return footers
+        .offsetIndex(extent)
+        .thenApply(
+            index -> {
+              keep(extent.key(), index);
+              return index;
+            });
+  }
+
+  /**
+   * Reads the first bytes of a batch in a segment that is stored as it is, with a GET of its own.
+   */
+  public CompletableFuture<byte[]> batchHead(SegmentKey segment, long position) {
+    return footers.batchHead(segment, position);
   }
 
   /** Keeps a segment's thinned offset index for as long as there is room. */

@@ -116,6 +116,10 @@ public final class Audit {
           "its .log object has " + extent.logBytes() + " bytes, expected " + expected);
       return;
     }
+    String damage = footer.indexDamage();
+    if (damage != null) {
+      found(Kind.DAMAGED_INDEX, extent, damage);
+    }
     var unused = footer.leaderEpochs();
     for (long position = 0; deep && position < size; ) {
       position += bucket.check(extent.key(), position);

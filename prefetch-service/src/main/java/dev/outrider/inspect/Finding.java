@@ -15,6 +15,7 @@ public record Finding(Kind kind, LogId log, @Nullable SegmentKey segment, String
     UNFINISHED(false),
     OVERLAPPING(false),
     SUPERSEDED(false),
+    DAMAGED_INDEX(false),
     HALF_DELETED(true),
     UNSUPPORTED(true),
     CORRUPT(true),

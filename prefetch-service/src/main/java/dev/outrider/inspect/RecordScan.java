@@ -37,12 +37,25 @@ public record RecordScan(
         return offset;
       }
       if (bucket.manifest(held.extent().key()).info().maxTimestampMs() >= timestampMs) {
-        long indexed = bucket.footer(held.extent().key()).offsetBefore(timestampMs);
-        return Math.max(offset, Math.min(indexed, held.lastOffset()));
+        long indexed =
+            bucket
+                .footer(held.extent().key())
+                .offsetBefore(timestampMs, at -> maxTimestampAt(bucket, history.log(), held, at));
+        return Math.max(offset, indexed);
       }
       offset = held.lastOffset() + 1;
     }
     return offset;
+  }
+
+  /** Another extent answers for offsets outside {@code held}, and says nothing about this one's. */
+  private static long maxTimestampAt(
+      BucketReader bucket, LogId log, Location.Held held, long offset) {
+    RecordBatch batch =
+        offset < held.firstOffset() || offset > held.lastOffset()
+            ? null
+            : new BatchCursor(bucket, log, offset, LeaderEpochs.NONE).next();
+    return batch == null ? Long.MAX_VALUE : batch.maxTimestamp();
   }
 
   /** Returns the offset of a transaction without a tiered end, if the scan had to stop at one. */

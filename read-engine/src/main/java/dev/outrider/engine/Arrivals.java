@@ -4,6 +4,7 @@ import dev.outrider.download.Reassembly;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.Sorted;
 import dev.outrider.loop.Futures;
+import dev.outrider.memory.Lease;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -28,13 +29,23 @@ final class Arrivals {
         transfer.landed,
         bytes -> {
           transfers.remove(transfer);
-          landed.land(range.from(), bytes);
+          land(range, bytes, transfer.bodyStarts());
           onEnded.accept(range, null);
         },
         failure -> {
           transfers.remove(transfer);
           onEnded.accept(range, failure);
         });
+  }
+
+  private void land(ByteRange range, Lease bytes, List<Long> bodyStarts) {
+    try (bytes) {
+      for (int i = 0; i < bodyStarts.size(); i++) {
+        long from = bodyStarts.get(i);
+        long to = i + 1 < bodyStarts.size() ? bodyStarts.get(i + 1) : range.to();
+        landed.land(from, bytes.slice((int) (from - range.from()), (int) (to - range.from())));
+      }
+    }
   }
 
   /** Returns the first position from {@code from} on that has neither landed nor been asked for. */

@@ -4,6 +4,7 @@ import dev.outrider.format.ByteRange;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The claims on one extent, at most one of each holder. */
@@ -35,16 +36,14 @@ final class Claims {
     return false;
   }
 
-  /**
-   * Tells every holder that work on a range has ended: with a failure, if they claim part of it.
-   */
-  void announce(ByteRange range, @Nullable Throwable failure) {
+  /** Tells every holder that work has ended: with a failure, if that {@code affects} its claim. */
+  void announce(Predicate<Claim> affects, @Nullable Throwable failure) {
     for (Map.Entry<Claim.Holder, Claim> held : new LinkedHashMap<>(byHolder).entrySet()) {
       // What one holder does on hearing this can end the claim of another.
       if (!byHolder.containsKey(held.getKey())) {
         continue;
       }
-      if (failure != null && held.getValue().range().overlaps(range)) {
+      if (failure != null && affects.test(held.getValue())) {
         held.getKey().failed(failure);
       } else {
         held.getKey().arrived();

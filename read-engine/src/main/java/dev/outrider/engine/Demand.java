@@ -100,10 +100,16 @@ final class Demand implements Claim.Holder, Wait<Run> {
     cancel();
     ByteRange range = affordable();
     if (fullCost(range) > memory.capacityBytes()) {
-      // A damaged length would look the same, so it is read once more before it is believed.
-      load.discardFrom(at.position());
       String batch = "the batch at position " + at.position() + " of " + extent.key();
-      tryOnceMore(new TooLargeException(batch, fullCost(range), memory.capacityBytes()));
+      TooLargeException tooLarge =
+          new TooLargeException(batch, fullCost(range), memory.capacityBytes());
+      if (at.indexed()) {
+        result.completeExceptionally(new FalseEntryException(tooLarge));
+      } else {
+        // A damaged length would look the same, so it is read once more before it is believed.
+        load.discardFrom(at.position());
+        tryOnceMore(tooLarge);
+      }
       return;
     }
     long cost = reservesAll ? fullCost(range) : workingSet.cost(load, missing(load, range));
@@ -182,7 +188,7 @@ final class Demand implements Claim.Holder, Wait<Run> {
     long limit = memory.capacityBytes() / Math.max(OPTIONAL_SHARE_DIVISOR, rivals);
     // With the next batch's header, which spares that batch a GET for its length.
     long end =
-        Math.min(extent.segmentBytes(), Math.max(neededEnd() + BatchBytes.PREFIX_BYTES, wantedEnd));
+        Math.min(extent.segmentBytes(), Math.max(neededEnd() + BatchBytes.HEAD_BYTES, wantedEnd));
     PieceIndex pieces = extent.pieces();
     if (pieces.endOfPiece(end) - end <= pieces.storedPieceBytes(end - 1)) {
       // The rest of the piece then takes less memory decoded than the piece does stored.

@@ -12,8 +12,10 @@ import dev.outrider.format.ObjectKind;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.Priority;
 import dev.outrider.memory.Reservation;
+import dev.outrider.metastore.Metastore;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +41,7 @@ final class ExtentLoad {
       Manifest extent,
       BatchCache cache,
       Load.Source source,
+      Metastore metastore,
       Counts counts,
       Consumer<ExtentLoad> onChanged) {
     this.extent = extent;
@@ -47,7 +50,7 @@ final class ExtentLoad {
     this.counts = counts;
     this.onChanged = onChanged;
     this.pieces = new StoredPieces(extent, source, this::ended);
-    this.verifier = new Verifier(extent, arrivals.landed, cache, source.loop());
+    this.verifier = new Verifier(extent, arrivals.landed, cache, source.loop(), metastore);
     this.activeNanos = source.loop().nanoTime();
   }
 
@@ -143,14 +146,23 @@ final class ExtentLoad {
     if (start.position() < claim.range().to() && verifier.canStart(start)) {
       Futures.then(
           verifier.start(start),
-          this::verified,
-          failure -> ended(new ByteRange(start.position(), start.position() + 1), failure));
+          last -> verified(start, last),
+          failure -> {
+            // Or a stream's claim would have the store asked about the same bytes again at once.
+            discardFrom(start.position());
+            ended(new ByteRange(start.position(), start.position() + 1), failure);
+          });
     }
   }
 
-  private void verified(BatchVerifier.Verified last) {
+  private void verified(Boundary start, BatchVerifier.Verified last) {
     long end = last.end().position();
     CorruptException damage = last.damage();
+    if (damage != null && last.end().indexed()) {
+      // The bytes may be sound, and others may be waiting for them.
+      announce(claim -> claim.next().equals(start), new FalseEntryException(damage));
+      return;
+    }
     if (damage != null) {
       discardFrom(end);
     } else if (cache.at(extent.key(), damagedPosition) != null) {
@@ -171,8 +183,12 @@ final class ExtentLoad {
   }
 
   private void ended(ByteRange range, @Nullable Throwable failure) {
+    announce(claim -> claim.range().overlaps(range), failure);
+  }
+
+  private void announce(Predicate<Claim> affects, @Nullable Throwable failure) {
     activeNanos = source.loop().nanoTime();
-    claims.announce(range, failure);
+    claims.announce(affects, failure);
     claims.all().forEach(this::verify);
     onChanged.accept(this);
   }

@@ -1,24 +1,34 @@
 package dev.outrider.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.outrider.cache.Run;
 import dev.outrider.format.BatchBytes;
 import dev.outrider.format.Boundary;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.Manifest;
+import dev.outrider.format.OffsetIndex;
 import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.memory.Lease;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** What both kinds of reader of records do: find the run that holds a target, memory first. */
 abstract class ExtentReader<T> extends Reader<T> {
+  private static final Logger LOG = LoggerFactory.getLogger(ExtentReader.class);
+
   /** A GET's cost is mostly its round trip, so even the smallest fetch downloads this much. */
   static final int MIN_DEMAND_BYTES = 64 << 10;
 
   /** Walking this far from a boundary takes much less than the round trip for the offset index. */
   private static final int CLOSE_BYTES = 64 << 10;
+
+  /** Further than from any entry of a sound index. From here on, each GET doubles the walk. */
+  private static final int LONG_WALK_BYTES = 1 << 20;
 
   /** A longer response would only keep memory from others for longer. */
   private static final int MAX_RESPONSE_BYTES = 16 << 20;
@@ -32,6 +42,20 @@ abstract class ExtentReader<T> extends Reader<T> {
   private Cancellable stall = Cancellable.NOTHING;
   private @Nullable Demand demand;
   private boolean lookedUp;
+
+  /**
+   * One search for the run that holds a target, from the position {@code from} on.
+   *
+   * @param index suggested that position, if anything did
+   * @param falseEntries how many of the index's suggestions have failed before
+   */
+  private record Search(
+      Manifest extent,
+      Target target,
+      Consumer<@Nullable Run> found,
+      long from,
+      @Nullable OffsetIndex index,
+      int falseEntries) {}
 
   ExtentReader(
       EventLoop loop,
@@ -60,13 +84,45 @@ abstract class ExtentReader<T> extends Reader<T> {
         || known.position() == extent.segmentBytes()
         || target.isWithin(closeBytes(), known)
         || extent.indexBytes(IndexKind.OFFSET) == 0) {
-      walk(extent, target, known, found);
+      walk(new Search(extent, target, found, known.position(), null, 0), known);
       return;
     }
     noteLookUp(false);
     await(
         () -> workingSet.indexes.offsetIndex(extent),
-        index -> walk(extent, target, closest(extent, target, target.lookUp(index)), found));
+        index -> seek(extent, target, found, index, 0),
+        failure -> {
+          FailureKind kind = FailureKind.of(failure);
+          if (kind == FailureKind.CORRUPT || kind == FailureKind.TOO_LARGE) {
+            seek(extent, target, found, OffsetIndex.empty(extent), 0);
+          } else {
+            failed(failure);
+          }
+        });
+  }
+
+  private void seek(
+      Manifest extent,
+      Target target,
+      Consumer<@Nullable Run> found,
+      OffsetIndex index,
+      int falseEntries) {
+    Boundary from = closest(extent, target, target.lookUp(index));
+    walk(new Search(extent, target, found, from.position(), index, falseEntries), from);
+  }
+
+  /**
+   * Starts again from an earlier entry. It goes twice as many back each time, so that an index that
+   * is false throughout costs a dozen tries.
+   */
+  private void stepBack(Search search, Boundary entry) {
+    Manifest extent = search.extent();
+    LOG.debug("{}: the batches do not bear out the index entry {}", extent.key(), entry);
+    OffsetIndex fewer =
+        requireNonNull(search.index()).refute(entry.position(), 1 << search.falseEntries());
+    // So that a retry after a timeout does not begin with the same entries.
+    workingSet.indexes.keep(extent, fewer);
+    seek(extent, search.target(), search.found(), fewer, search.falseEntries() + 1);
   }
 
   /** A walk that takes a second GET is no cheaper than the index. */
@@ -81,7 +137,9 @@ abstract class ExtentReader<T> extends Reader<T> {
   }
 
   /** Only ever moves forward, so it ends even if each run is evicted as soon as it is passed. */
-  private void walk(Manifest extent, Target target, Boundary from, Consumer<@Nullable Run> found) {
+  private void walk(Search search, Boundary from) {
+    Manifest extent = search.extent();
+    Target target = search.target();
     Boundary at = from;
     while (at.position() < extent.segmentBytes()) {
       Run run = workingSet.runAt(extent, at.position());
@@ -89,28 +147,43 @@ abstract class ExtentReader<T> extends Reader<T> {
         Boundary missing = at;
         noteLookUp(false);
         await(
-            () -> demand(extent, target, missing), landed -> walk(extent, target, missing, found));
+            () -> demand(extent, target, missing, missing.position() - search.from()),
+            landed -> walk(search, missing),
+            failure -> {
+              if (failure instanceof FalseEntryException) {
+                stepBack(search, missing);
+              } else {
+                failed(failure);
+              }
+            });
+        return;
+      }
+      if (at.indexed() && !target.isAtOrAfter(run.start())) {
+        stepBack(search, at);
         return;
       }
       if (!target.isAtOrAfter(run.end())) {
         noteLookUp(true);
-        found.accept(run);
+        search.found().accept(run);
         return;
       }
       at = run.end();
     }
-    found.accept(null);
+    search.found().accept(null);
   }
 
-  private Demand demand(Manifest extent, Target target, Boundary at) {
+  private Demand demand(Manifest extent, Target target, Boundary at, long walkedBytes) {
     long position = target.positionAfter(at);
     long wantedEnd =
         position + Math.max(maxBytes, Math.min(MIN_DEMAND_BYTES, options.minChunkBytes()));
+    if (walkedBytes > LONG_WALK_BYTES) {
+      wantedEnd = Math.max(wantedEnd, at.position() + walkedBytes);
+    }
     FetchStream stream = streams.closest(extent, position);
     if (stream != null) {
       stall = streams.stalled(stream, kind);
       // Only whole batches are served, so the last small one, or the first large one, comes along.
-      long batchBytes = stream.largestBatchBytes() + BatchBytes.PREFIX_BYTES;
+      long batchBytes = stream.largestBatchBytes() + BatchBytes.HEAD_BYTES;
       wantedEnd =
           batchBytes <= maxBytes / 4
               ? wantedEnd + batchBytes

@@ -83,7 +83,14 @@ final class IndexPart {
             () -> source.loop().offload(() -> IndexFiles.open(extent, range, views)));
     Futures.then(
         load.result,
-        loaded::complete,
+        files -> {
+          // A broker would keep a damaged download on its disk. The same twice is what it once had.
+          if (isFirst && files.damage() != null) {
+            download(into, false);
+          } else {
+            loaded.complete(files);
+          }
+        },
         failure -> {
           if (isFirst && failure instanceof CorruptException) {
             download(into, false);

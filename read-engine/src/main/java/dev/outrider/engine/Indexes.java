@@ -76,6 +76,11 @@ final class Indexes {
         : use(extent, IndexKind.OFFSET, (part, files) -> requireNonNull(files.offsetIndex()));
   }
 
+  /** Keeps a thinned offset index, in place of the one before. */
+  void keep(Manifest extent, OffsetIndex index) {
+    metastore.keep(extent.key(), index);
+  }
+
   private <V> Wait<V> use(
       Manifest extent, IndexKind kind, BiFunction<IndexPart, IndexFiles, V> pick) {
     ByteRange range = partOf(extent, kind);
@@ -172,7 +177,7 @@ final class Indexes {
         part.loaded,
         files -> {
           if (files.offsetIndex() != null) {
-            metastore.keep(extent.key(), files.offsetIndex());
+            keep(extent, files.offsetIndex());
           }
           settle(part, false);
         },
@@ -237,7 +242,11 @@ final class Indexes {
   }
 
   long heldBytes() {
-    return parts.values().stream().mapToLong(IndexPart::heldBytes).sum();
+    long bytes = 0;
+    for (IndexPart part : parts.values()) {
+      bytes += part.heldBytes();
+    }
+    return bytes;
   }
 
   private long allowanceUsedBytes() {

@@ -10,6 +10,7 @@ import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.Lease;
 import dev.outrider.memory.Priority;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
@@ -58,6 +59,10 @@ final class Load<T> {
                 }),
         result::complete,
         failure -> result.completeExceptionally(source.named(failure, extent, kind)));
+  }
+
+  List<Long> bodyStarts() {
+    return download.bodyStarts();
   }
 
   void promote() {

@@ -69,6 +69,11 @@ abstract class Reader<T> {
 
   /** Gives up the current wait, so that it holds nothing, and then begins another. */
   final <V> void await(Supplier<Wait<V>> begin, Consumer<V> next) {
+    await(begin, next, this::failed);
+  }
+
+  /** Does the same, for a wait whose failure need not be the read's. */
+  final <V> void await(Supplier<Wait<V>> begin, Consumer<V> next, Consumer<Throwable> onFailed) {
     stopWaiting();
     if (result.isDone()) {
       return;
@@ -77,20 +82,18 @@ abstract class Reader<T> {
     current = wait;
     Futures.then(
         wait.result(),
-        value -> {
-          if (wait.equals(current)) {
-            try {
-              next.accept(value);
-            } catch (RuntimeException e) {
-              failed(e);
-            }
-          }
-        },
-        failure -> {
-          if (wait.equals(current)) {
-            failed(failure);
-          }
-        });
+        value -> resume(wait, () -> next.accept(value)),
+        failure -> resume(wait, () -> onFailed.accept(failure)));
+  }
+
+  private void resume(Wait<?> ended, Runnable next) {
+    if (ended.equals(current)) {
+      try {
+        next.run();
+      } catch (RuntimeException e) {
+        failed(e);
+      }
+    }
   }
 
   private boolean isInLine() {

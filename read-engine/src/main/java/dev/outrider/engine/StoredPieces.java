@@ -209,10 +209,11 @@ final class StoredPieces {
 
   /** Returns the memory that the pieces which overlap a range take. */
   long heldBytes(ByteRange range) {
-    return spans.stream()
-        .filter(span -> span.range.overlaps(range))
-        .mapToLong(span -> span.bytes.length())
-        .sum();
+    long bytes = 0;
+    for (Span span : spans) {
+      bytes += span.range.overlaps(range) ? span.bytes.length() : 0;
+    }
+    return bytes;
   }
 
   boolean isEmpty() {

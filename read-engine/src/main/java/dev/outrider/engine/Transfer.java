@@ -28,6 +28,11 @@ abstract sealed class Transfer {
     this.bytes = reservation.allocate(range.length());
   }
 
+  /** Returns, once it has landed, where the bytes of each response begin, in order. */
+  List<Long> bodyStarts() {
+    return List.of(range.from());
+  }
+
   /** Says that a reader is now blocked on it. */
   abstract void promote();
 
@@ -60,6 +65,11 @@ abstract sealed class Transfer {
               priority,
               () -> completedFuture(bytes));
       Futures.then(load.result, landed::complete, this::fail);
+    }
+
+    @Override
+    List<Long> bodyStarts() {
+      return load.bodyStarts();
     }
 
     @Override

@@ -52,6 +52,7 @@ final class WorkingSet {
   private final MemoryBroker memory;
   private final BatchCache cache;
   private final Load.Source source;
+  private final Metastore metastore;
   private final Counts counts;
 
   private final Map<SegmentKey, ExtentLoad> loads = new LinkedHashMap<>();
@@ -70,6 +71,7 @@ final class WorkingSet {
 
   WorkingSet(long pageBytes, Slabs slabs, Load.Source source, Metastore metastore, Counts counts) {
     this.source = source;
+    this.metastore = metastore;
     this.counts = counts;
     this.memory = new MemoryBroker(pageBytes, slabs, source.loop(), this::reclaim);
     this.cache = new BatchCache(CACHE_EXPIRY, source.loop()::nanoTime);
@@ -152,7 +154,8 @@ final class WorkingSet {
   /** Returns an extent's load. Keep it beyond this turn of the loop only by a claim. */
   ExtentLoad load(Manifest extent) {
     return loads.computeIfAbsent(
-        extent.key(), key -> new ExtentLoad(extent, cache, source, counts, this::changed));
+        extent.key(),
+        key -> new ExtentLoad(extent, cache, source, metastore, counts, this::changed));
   }
 
   private void changed(ExtentLoad load) {

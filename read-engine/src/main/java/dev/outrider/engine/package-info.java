@@ -6,8 +6,9 @@
  * cache, among the landmarks of a stream, or in the thinned offset index. From there it walks over
  * cached runs. Where one is missing it waits on a {@code Demand}, which reserves memory and starts
  * a {@code Transfer}. That downloads the bytes or, for a compressed or encrypted segment, decodes
- * them from {@code StoredPieces}. The {@code Verifier} turns what has landed into runs, and the
- * reader takes a lease on those. An index is not cached: it passes through {@code Indexes}.
+ * them from {@code StoredPieces}. The {@code Verifier} turns what has landed into runs, once {@code
+ * Placement} has shown that each response lies where it should, and the reader takes a lease on
+ * those. An index is not cached: it passes through {@code Indexes}.
  *
  * <p><b>Reading ahead.</b> {@code FetchStreams} matches each read to a {@code FetchStream}. A
  * stream's {@code Place} is what it must keep between two reads to download nothing twice, and its

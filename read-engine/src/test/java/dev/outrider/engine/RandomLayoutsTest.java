@@ -64,16 +64,13 @@ class RandomLayoutsTest {
     store.pageKeys = 2 + random.nextInt(50);
     // Each object misbehaves once at most, so that retrying must hide it.
     Set<String> failed = new HashSet<>();
+    List<Fault> faults = List.of(Fault.CUT, Fault.DAMAGE, Fault.THROTTLE);
     store.answers =
         request ->
             new Answer(
                 Duration.ofMillis(random.nextInt(random.nextInt(10) == 0 ? 1000 : 60)),
                 random.nextInt(5) == 0 && failed.add(request.key())
-                    ? List.of(
-                            Fault.CUT,
-                            request.key().endsWith(".indexes") ? Fault.CUT : Fault.DAMAGE,
-                            Fault.THROTTLE)
-                        .get(random.nextInt(3))
+                    ? faults.get(random.nextInt(3))
                     : Fault.NONE);
     int chunkBytes = 1024 << random.nextInt(7);
     PrefetchOptions prefetch =

@@ -50,7 +50,10 @@ final class BrokerFollower extends Follower {
       await(
           world.engine.index(segment.key, IndexKind.OFFSET, null),
           answer -> {
-            assertThat(world.take(answer.orElseThrow())).isEqualTo(segment.source.offsetIndex());
+            byte[] read = world.take(answer.orElseThrow());
+            if (!world.garbledIndexes.contains(segment.source.key(".indexes"))) {
+              assertThat(read).isEqualTo(segment.index.loadable());
+            }
             hasIndex = true;
             next();
           });

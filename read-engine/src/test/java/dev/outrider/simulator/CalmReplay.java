@@ -22,7 +22,7 @@ import java.util.function.IntUnaryOperator;
 /**
  * A broker replays fresh logs to their end without any fault, and what that costs is bounded. If
  * the readers fit in the budget, each byte is downloaded once. If not, the cost is compared with
- * downloading each answer by itself.
+ * downloading each answer by itself. The same bounds hold with a gap before every batch.
  */
 final class CalmReplay {
   /** A hedge is allowed for one GET in twenty, and downloads overlap by a batch's prefix. */
@@ -38,6 +38,7 @@ final class CalmReplay {
 
   private final World world;
   private final int fetchBytes;
+  private final boolean compacted;
   private int reading;
   private long storedBytes;
   private long onDemandBytes;
@@ -46,6 +47,7 @@ final class CalmReplay {
   private CalmReplay(World world) {
     this.world = world;
     this.fetchBytes = world.maxValueBytes << world.random.nextInt(4) >> 1;
+    this.compacted = world.random.nextInt(3) == 0;
   }
 
   static void run(World world) {
@@ -85,9 +87,10 @@ final class CalmReplay {
     for (long offset = 0; log.size() < 3; ) {
       SyntheticSegment source = new SyntheticSegment(id.toString(), offset, 0);
       for (int batch = 0; batch < 16; batch++) {
+        source.skip(compacted ? 1 : 0);
         source.append(1, 1, world.random.nextInt(world.maxValueBytes / 2, world.maxValueBytes));
       }
-      ModelLog.Tiered tiered = new ModelLog.Tiered(id, source);
+      ModelLog.Tiered tiered = new ModelLog.Tiered(id, source, null);
       Map<String, byte[]> objects = tiered.objects(world);
       world.store.objects.putAll(objects);
       storedBytes += objects.get(source.key(".log")).length;

@@ -1,5 +1,7 @@
 package dev.outrider.simulator;
 
+import dev.outrider.format.ByteRange;
+import dev.outrider.format.IndexKind;
 import dev.outrider.format.KeyRing;
 import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
@@ -12,7 +14,9 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -41,35 +45,65 @@ final class ModelLog {
     final SegmentKey key;
     final SyntheticSegment source;
     final byte[] bytes;
+    final DamagedIndex index;
     private long lastCurrentOffset;
     boolean deleted;
 
-    Tiered(LogId log, SyntheticSegment source) {
+    /** With a {@code damage} other than null, the offset index is drawn from that. */
+    Tiered(LogId log, SyntheticSegment source, Random damage) {
       this.key = SegmentKey.parse(log, source.name());
       this.source = source;
       this.bytes = source.bytes();
+      this.index =
+          damage == null
+              ? DamagedIndex.none(source)
+              : DamagedIndex.draw(source, bytes.length, damage);
       this.lastCurrentOffset = source.endOffset();
     }
 
     /** Returns its objects, which may be compressed. */
     Map<String, byte[]> objects(World world) {
       Map<String, byte[]> objects = source.objects();
-      if (world.compresses && bytes.length > 0 && world.random.nextBoolean()) {
+      boolean compresses = world.compresses && bytes.length > 0 && world.random.nextBoolean();
+      if (compresses || !Arrays.equals(index.stored(), source.offsetIndex())) {
         String manifestKey = source.key(".rsm-manifest");
         Manifest plain = Manifest.parse(key, objects.get(manifestKey), KeyRing.EMPTY);
-        ByteArrayOutputStream log = new ByteArrayOutputStream();
-        try {
-          PieceIndex pieces =
-              new SegmentWriter(MAX_PIECE_BYTES >> world.random.nextInt(4), true, null)
-                  .writeLog(new ByteArrayInputStream(bytes), log);
-          objects.put(
-              manifestKey, new Manifest(plain.info(), pieces, plain.indexes(), null).toJson());
-          objects.put(source.key(".log"), log.toByteArray());
-        } catch (IOException e) {
-          throw new UncheckedIOException(e);
-        }
+        PieceIndex pieces = compresses ? compress(objects, world.random) : plain.pieces();
+        objects.put(
+            manifestKey,
+            new Manifest(plain.info(), pieces, replaceIndex(objects, plain), null).toJson());
       }
+      world.expose(this, !compresses && !index.misleads());
       return objects;
+    }
+
+    private PieceIndex compress(Map<String, byte[]> objects, Random random) {
+      ByteArrayOutputStream log = new ByteArrayOutputStream();
+      try {
+        PieceIndex pieces =
+            new SegmentWriter(MAX_PIECE_BYTES >> random.nextInt(4), true, null)
+                .writeLog(new ByteArrayInputStream(bytes), log);
+        objects.put(source.key(".log"), log.toByteArray());
+        return pieces;
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+
+    private Map<IndexKind, ByteRange> replaceIndex(Map<String, byte[]> objects, Manifest plain) {
+      ByteRange epochs = plain.indexes().get(IndexKind.LEADER_EPOCH);
+      int size = index.stored().length;
+      objects.compute(
+          source.key(".indexes"),
+          (name, sound) ->
+              ByteBuffer.allocate(size + epochs.length())
+                  .put(index.stored())
+                  .put(sound, (int) epochs.from(), epochs.length())
+                  .array());
+      Map<IndexKind, ByteRange> ranges = new HashMap<>(plain.indexes());
+      ranges.put(IndexKind.OFFSET, new ByteRange(0, size));
+      ranges.put(IndexKind.LEADER_EPOCH, new ByteRange(size, size + epochs.length()));
+      return ranges;
     }
   }
 
@@ -89,6 +123,12 @@ final class ModelLog {
   private final World world;
   private final Random random;
   private final Map<Integer, Line> lineOfEpoch = new HashMap<>();
+
+  /**
+   * If not null, the size of every batch. Then a body that is shifted by one passes more checks.
+   */
+  private final Slot uniform;
+
   private Line line = new Line();
   private int tieredSlots;
   private int serial;
@@ -98,6 +138,7 @@ final class ModelLog {
     this.world = world;
     this.random = world.random;
     this.id = new LogId("t", "A".repeat(22), partition);
+    this.uniform = random.nextInt(3) == 0 ? drawSlot() : null;
     beginEpoch();
     for (int i = random.nextInt(6); i >= 0; i--) {
       Tiered segment = nextSegment();
@@ -167,16 +208,17 @@ final class ModelLog {
         segment -> segment.lastCurrentOffset = Math.min(segment.lastCurrentOffset, line.end - 1));
   }
 
+  private Slot drawSlot() {
+    int records = 1 + random.nextInt(4);
+    int valueBytes = random.nextInt(1 + (world.maxValueBytes >> random.nextInt(5))) / records;
+    return new Slot(line.end, records, valueBytes, false);
+  }
+
   private Tiered nextSegment() {
     for (int i = random.nextInt(12); i >= 0; i--) {
-      int records = 1 + random.nextInt(4);
-      line.slots.add(
-          new Slot(
-              line.end,
-              records,
-              random.nextInt(1 + (world.maxValueBytes >> random.nextInt(5))) / records,
-              random.nextInt(6) == 0));
-      line.end += records;
+      Slot size = uniform == null ? drawSlot() : uniform;
+      line.slots.add(new Slot(line.end, size.records(), size.valueBytes(), random.nextInt(6) == 0));
+      line.end += size.records();
     }
     // Another leader's segments have other boundaries, so they overlap.
     int from = tieredSlots;
@@ -197,7 +239,7 @@ final class ModelLog {
     }
     segment.batches().forEach(batch -> line.batches.putIfAbsent(batch.lastOffset(), batch));
     tieredSlots = line.slots.size();
-    return new Tiered(id, segment);
+    return new Tiered(id, segment, random.nextInt(3) == 0 ? random : null);
   }
 
   private void upload() {

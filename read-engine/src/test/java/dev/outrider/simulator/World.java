@@ -16,12 +16,18 @@ import dev.outrider.engine.ReadEngine;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.KeyRing;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.format.Sorted;
 import dev.outrider.memory.Lease;
 import dev.outrider.memory.Slabs;
+import dev.outrider.testkit.SyntheticSegment;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.SplittableRandom;
 
 /** One seed's sidecar, with its settings, and the store that it reads. */
@@ -51,6 +57,15 @@ final class World {
   final int chunkBytes;
   private final int maxGets;
   final int faultPercent;
+
+  /** The indexes objects that have been damaged on their way, which nothing may have shown. */
+  final Set<String> garbledIndexes = new HashSet<>();
+
+  /** By the key of its log object, each segment whose GETs may be shifted. */
+  private final Map<String, SyntheticSegment> shiftable = new HashMap<>();
+
+  private final Set<String> garblable = new HashSet<>();
+  private final Set<String> pastShifts = new HashSet<>();
 
   World(long seed) {
     // Consecutive seeds would otherwise begin with nearly the same draws.
@@ -113,19 +128,61 @@ final class World {
 
   private Answer answer(Request request) {
     record(request.hashCode());
-    // Indexes have no checksum, so the only damage to them that can be noticed is a wrong length.
-    Fault damage = request.key().endsWith(".indexes") ? Fault.CUT : Fault.DAMAGE;
     Duration usual = Duration.ofMillis(5 + random.nextInt(50));
     if (!stormy || random.nextInt(100) >= faultPercent) {
       return new Answer(usual, Fault.NONE);
     }
-    return switch (random.nextInt(10)) {
+    return switch (random.nextInt(12)) {
       case 0 -> new Answer(REQUEST_TIMEOUT.plusMillis(random.nextInt(5000)), Fault.NONE);
       case 1, 2 -> Answer.after(random.nextInt(2000));
       case 3, 4 -> new Answer(usual, Fault.THROTTLE);
       case 5, 6 -> new Answer(usual, request.isList() ? Fault.STALE_LISTING : Fault.CUT);
-      default -> new Answer(usual, request.isList() ? Fault.STALE_LISTING : damage);
+      case 7 -> request.isList() ? new Answer(usual, Fault.STUCK_LISTING) : shift(request, usual);
+      case 8 -> request.isList() ? new Answer(usual, Fault.REWOUND_LISTING) : shift(request, usual);
+      default -> new Answer(usual, request.isList() ? Fault.STALE_LISTING : damage(request));
     };
+  }
+
+  /**
+   * Decides which faults a segment meets. A false index entry that happens to agree with a shifted
+   * body cannot be told from the truth, so a segment has its GETs shifted or its index garbled.
+   */
+  void expose(ModelLog.Tiered segment, boolean mayShift) {
+    if (mayShift && random.nextInt(4) > 0) {
+      shiftable.put(segment.source.key(".log"), segment.source);
+    } else {
+      garblable.add(segment.source.key(".indexes"));
+    }
+  }
+
+  private Fault damage(Request request) {
+    if (!request.key().endsWith(".indexes")) {
+      return Fault.DAMAGE;
+    } else if (!garblable.contains(request.key())) {
+      return Fault.CUT;
+    }
+    garbledIndexes.add(request.key());
+    return Fault.DAMAGE;
+  }
+
+  /**
+   * Shifts a body by whole batches, and no two of an object alike: the same wrong bytes twice look
+   * like the object's.
+   */
+  private Answer shift(Request request, Duration delay) {
+    SyntheticSegment segment = shiftable.get(request.key());
+    if (segment != null) {
+      List<SyntheticSegment.Batch> batches = segment.batches();
+      int from =
+          Sorted.countWhile(batches.size(), i -> batches.get(i).position() <= request.position())
+              - 1;
+      int to = Math.max(0, Math.min(batches.size() - 1, from + random.nextInt(-2, 5)));
+      int bytes = batches.get(to).position() - batches.get(from).position();
+      if (bytes != 0 && pastShifts.add(request.key() + bytes)) {
+        return new Answer(delay, Fault.SHIFT, bytes);
+      }
+    }
+    return new Answer(delay, damage(request));
   }
 
   void record(long value) {

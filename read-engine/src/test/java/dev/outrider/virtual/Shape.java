@@ -33,6 +33,12 @@ public final class Shape {
   /** The batches that have an index entry. */
   private final int[] indexed;
 
+  /** How many offsets compaction has removed before each batch. */
+  private final int gap;
+
+  /** An index entry has the position of an append's first batch, and the offset of its last. */
+  private final int batchesPerAppend;
+
   private final int pieceBytes;
   private final byte[] indexes;
   private final Map<Integer, Integer> crcBySize = new HashMap<>();
@@ -43,11 +49,23 @@ public final class Shape {
    * other than 0, the segment is stored as zstd pieces that shrink 3 to 1.
    */
   public Shape(int segmentBytes, int leastBatchBytes, int mostBatchBytes, int pieceBytes) {
+    this(segmentBytes, leastBatchBytes, mostBatchBytes, pieceBytes, 0, 1);
+  }
+
+  private Shape(
+      int segmentBytes,
+      int leastBatchBytes,
+      int mostBatchBytes,
+      int pieceBytes,
+      int gap,
+      int batchesPerAppend) {
+    this.gap = gap;
+    this.batchesPerAppend = batchesPerAppend;
     Random random = new Random(1);
     IntStream.Builder starts = IntStream.builder().add(0);
     IntStream.Builder entries = IntStream.builder();
     for (int at = 0, batch = 0, lastIndexed = 0; at <= segmentBytes - mostBatchBytes; batch++) {
-      if (at - lastIndexed > 4096) {
+      if (at - lastIndexed > 4096 && batch % batchesPerAppend == 0) {
         entries.add(batch);
         lastIndexed = at;
       }
@@ -59,7 +77,7 @@ public final class Shape {
     this.pieceBytes = pieceBytes;
     ByteBuffer files = ByteBuffer.allocate(20 * indexed.length);
     Arrays.stream(indexed)
-        .forEach(batch -> files.putInt(lastOffset(batch)).putInt(positions[batch]));
+        .forEach(batch -> files.putInt(lastOffset(lastOfAppend(batch))).putInt(positions[batch]));
     Arrays.stream(indexed).forEach(batch -> files.putLong(batch).putInt(lastOffset(batch)));
     this.indexes = files.array();
   }
@@ -67,6 +85,15 @@ public final class Shape {
   /** Returns the shape of Kafka's default segment, with batches of one size. */
   public static Shape plain(int batchBytes) {
     return new Shape(GIB, batchBytes, batchBytes, 0);
+  }
+
+  /** The same with a gap before every batch. Kafka 3.9's cleaner appends many batches at once. */
+  public static Shape compacted(int batchBytes, int batchesPerAppend) {
+    return new Shape(GIB, batchBytes, batchBytes, 0, 5, batchesPerAppend);
+  }
+
+  private int lastOfAppend(int first) {
+    return Math.min(batches(), first + batchesPerAppend) - 1;
   }
 
   public int batches() {
@@ -78,7 +105,7 @@ public final class Shape {
   }
 
   public long offsets() {
-    return (long) batches() * RECORDS_PER_BATCH;
+    return (long) batches() * (gap + RECORDS_PER_BATCH);
   }
 
   public int positionOf(int batch) {
@@ -91,7 +118,7 @@ public final class Shape {
 
   /** Returns the batch at which the offset index has a broker start, to read from this one. */
   public int lookUp(int batch) {
-    int count = Sorted.countWhile(indexed.length, i -> indexed[i] < batch);
+    int count = Sorted.countWhile(indexed.length, i -> lastOfAppend(indexed[i]) < batch);
     return count == 0 ? 0 : indexed[count - 1];
   }
 
@@ -103,8 +130,13 @@ public final class Shape {
     return indexes;
   }
 
-  private static int lastOffset(int batch) {
-    return (batch + 1) * RECORDS_PER_BATCH - 1;
+  /** Returns it relative to the segment's start. */
+  public int baseOffset(int batch) {
+    return lastOffset(batch) + 1 - RECORDS_PER_BATCH;
+  }
+
+  private int lastOffset(int batch) {
+    return (batch + 1) * (gap + RECORDS_PER_BATCH) - 1;
   }
 
   /** Returns a range of the log object. */
@@ -144,7 +176,7 @@ public final class Shape {
       int size = positions[batch + 1] - positions[batch];
       byte[] header = header(size, HEADER_BYTES);
       ByteBuffer.wrap(header)
-          .putLong(0, startOffset + (long) batch * RECORDS_PER_BATCH)
+          .putLong(0, startOffset + baseOffset(batch))
           .putInt(17, crcBySize.computeIfAbsent(size, Shape::crc));
       copy(header, positions[batch] - from, bytes);
     }

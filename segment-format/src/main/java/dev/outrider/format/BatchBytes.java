@@ -3,6 +3,7 @@ package dev.outrider.format;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 import java.util.zip.Checksum;
@@ -14,6 +15,15 @@ import java.util.zip.Checksum;
 public final class BatchBytes {
   /** The offset and length that precede a batch in every message format. */
   public static final int PREFIX_BYTES = 12;
+
+  /** Up to the end of the CRC in every format. These bytes tell a batch from all others. */
+  public static final int HEAD_BYTES = 21;
+
+  /** Up to the end of what {@link #lastOffset} reads. */
+  public static final int OFFSETS_BYTES = 27;
+
+  /** No batch of any format is smaller. */
+  public static final int MIN_BYTES = 26;
 
   private static final int LENGTH_AT = 8;
   private static final int EPOCH_AT = 12;
@@ -51,7 +61,7 @@ public final class BatchBytes {
   }
 
   /** Returns the base offset or, in the older formats, the last offset. */
-  long offsetField(int at) {
+  public long offsetField(int at) {
     return (long) int32(at) << 32 | Integer.toUnsignedLong(int32(at + Integer.BYTES));
   }
 
@@ -59,6 +69,11 @@ public final class BatchBytes {
   public boolean isUncompressed(int at) {
     return length - at > CODEC_AT
         && (int8(at + (magic(at) == CURRENT_MAGIC ? CODEC_AT : LEGACY_CODEC_AT)) & CODEC_MASK) == 0;
+  }
+
+  /** Returns whether the batch begins with these bytes. */
+  public boolean startsWith(int at, byte[] head) {
+    return IntStream.range(0, head.length).allMatch(i -> int8(at + i) == head[i]);
   }
 
   int magic(int at) {

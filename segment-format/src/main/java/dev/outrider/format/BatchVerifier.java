@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BatchVerifier {
   /** The smallest batch of each message format. */
-  private static final int[] MIN_BYTES_BY_MAGIC = {26, 34, 61};
+  private static final int[] MIN_BYTES_BY_MAGIC = {BatchBytes.MIN_BYTES, 34, 61};
 
   /**
    * The outcome of {@link #verify}.
@@ -24,6 +24,22 @@ public final class BatchVerifier {
    * @param damage what is wrong with the batch at {@code end}, if anything
    */
   public record Verified(Boundary end, int largestBatchBytes, @Nullable CorruptException damage) {}
+
+  /** Whether a sound batch is the one that the segment has at its position. */
+  public enum Verdict {
+    IN_PLACE,
+    IN_DOUBT,
+    DISPLACED
+  }
+
+  /** Knows where the bytes came from, which a batch's own checks cannot show. */
+  public interface Judge {
+    /** Is asked about sound batches in order: here the one at {@code start} and {@code at}. */
+    Verdict judge(Boundary start, BatchBytes bytes, int at);
+  }
+
+  /** For bytes that cannot have been displaced. */
+  public static final Judge TRUSTING = (start, bytes, at) -> Verdict.IN_PLACE;
 
   private BatchVerifier() {}
 
@@ -37,7 +53,10 @@ public final class BatchVerifier {
 
   private static int bytesNeeded(Manifest manifest, Boundary start, BatchBytes bytes, int at) {
     long left = manifest.segmentBytes() - start.position();
-    if (bytes.length() - at < PREFIX_BYTES || !fits(bytes.size(at), left)) {
+    if (bytes.length() - at < PREFIX_BYTES) {
+      return (int) Math.min(BatchBytes.HEAD_BYTES, left);
+    }
+    if (prefixFault(manifest, start, bytes, at) != null) {
       return (int) Math.min(PREFIX_BYTES, left);
     }
     return (int) Math.min(bytes.size(at) + (continues(start, bytes, at) ? 0 : PREFIX_BYTES), left);
@@ -48,18 +67,21 @@ public final class BatchVerifier {
    * before the position {@code until}.
    */
   public static Verified verify(Manifest manifest, Boundary start, BatchBytes bytes, long until) {
-    return verify(manifest, start, bytes, 0, until);
+    return verify(manifest, start, bytes, 0, until, TRUSTING);
   }
 
-  /** Does the same, with an outcome for about every {@code stepBytes}. The last may be empty. */
+  /**
+   * Does the same, with an outcome for about every {@code stepBytes}. The last may be empty. It
+   * stops before a batch that the judge doubts.
+   */
   public static List<Verified> verifyInSteps(
-      Manifest manifest, Boundary start, BatchBytes bytes, long until, int stepBytes) {
+      Manifest manifest, Boundary start, BatchBytes bytes, long until, int stepBytes, Judge judge) {
     List<Verified> steps = new ArrayList<>();
     Boundary from = start;
     while (true) {
       int at = (int) (from.position() - start.position());
       Verified step =
-          verify(manifest, from, bytes, at, Math.min(until, from.position() + stepBytes));
+          verify(manifest, from, bytes, at, Math.min(until, from.position() + stepBytes), judge);
       steps.add(step);
       if (step.damage() != null || step.end().equals(from)) {
         return steps;
@@ -69,15 +91,22 @@ public final class BatchVerifier {
   }
 
   private static Verified verify(
-      Manifest manifest, Boundary start, BatchBytes bytes, int from, long until) {
+      Manifest manifest, Boundary start, BatchBytes bytes, int from, long until, Judge judge) {
     Boundary end = start;
     int largest = 0;
     int at = from;
     while (end.position() < Math.min(until, manifest.segmentBytes())
         && bytes.length() - at >= bytesNeeded(manifest, end, bytes, at)) {
-      String fault = framingFault(manifest, end, bytes, at);
+      String fault = prefixFault(manifest, end, bytes, at);
+      fault = fault != null ? fault : framingFault(manifest, bytes, at);
+      fault = fault != null ? fault : offsetFault(manifest, end, bytes, at);
       if (fault == null) {
-        fault = offsetFault(manifest, end, bytes, at);
+        Verdict verdict = judge.judge(end, bytes, at);
+        if (verdict == Verdict.IN_DOUBT) {
+          break;
+        } else if (verdict == Verdict.DISPLACED) {
+          fault = "belongs elsewhere: the store sent other bytes than those asked for";
+        }
       }
       if (fault != null) {
         return new Verified(
@@ -93,12 +122,21 @@ public final class BatchVerifier {
     return new Verified(end, largest, null);
   }
 
-  private static @Nullable String framingFault(
+  /** What shows before the rest of the batch, whose length may be false, is downloaded. */
+  private static @Nullable String prefixFault(
       Manifest manifest, Boundary start, BatchBytes bytes, int at) {
     long left = manifest.segmentBytes() - start.position();
     if (left < PREFIX_BYTES || !fits(bytes.size(at), left)) {
       return "has a length that does not fit the segment";
     }
+    long first = bytes.offsetField(at);
+    if (start.indexed() && (first < manifest.info().startOffset() || first > start.nextOffset())) {
+      return "begins at offset " + first + ", but the offset index says " + start.nextOffset();
+    }
+    return null;
+  }
+
+  private static @Nullable String framingFault(Manifest manifest, BatchBytes bytes, int at) {
     int magic = bytes.magic(at);
     if (magic < 0
         || magic > BatchBytes.CURRENT_MAGIC
@@ -145,6 +183,6 @@ public final class BatchVerifier {
   }
 
   private static boolean fits(long size, long left) {
-    return size >= MIN_BYTES_BY_MAGIC[0] && size <= left;
+    return size >= BatchBytes.MIN_BYTES && size <= left;
   }
 }

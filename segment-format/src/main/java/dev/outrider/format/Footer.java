@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** A segment's manifest with the content of its indexes object. */
@@ -12,9 +13,7 @@ public final class Footer {
   private final ByteBuffer object;
   private final IndexFiles files;
 
-  /**
-   * Takes ownership of {@code object}, decrypts it if need be, and checks the offset index in it.
-   */
+  /** Takes ownership of {@code object}, decrypts it if need be, and checks the indexes in it. */
   public Footer(Manifest manifest, byte[] object) {
     if (object.length != manifest.indexesBytes()) {
       throw new CorruptException(
@@ -34,19 +33,21 @@ public final class Footer {
   }
 
   /**
-   * Returns an offset at or before the segment's first record with this timestamp or a later one.
+   * Returns what is wrong with the offset or time index, as far as that shows without the records.
    */
-  public long offsetBefore(long timestampMs) {
-    // An entry is the largest timestamp so far, and the relative offset of its batch.
-    ByteBuffer index = requireNonNull(index(IndexKind.TIMESTAMP));
-    int entryBytes = Long.BYTES + Integer.BYTES;
-    long offset = manifest.info().startOffset();
-    for (int at = 0;
-        at + entryBytes <= index.limit() && index.getLong(at) < timestampMs;
-        at += entryBytes) {
-      offset = Math.max(offset, manifest.info().startOffset() + index.getInt(at + Long.BYTES));
-    }
-    return Math.min(offset, manifest.info().endOffset());
+  public @Nullable String indexDamage() {
+    return files.damage();
+  }
+
+  /**
+   * Returns an offset at or before the segment's first record with this timestamp or a later one.
+   *
+   * @param maxTimestampAt gives the largest timestamp of the batch that holds an offset. The time
+   *     index is believed only if that agrees with it.
+   */
+  public long offsetBefore(long timestampMs, LongUnaryOperator maxTimestampAt) {
+    Pages index = new Pages(List.of(requireNonNull(index(IndexKind.TIMESTAMP))));
+    return TimeIndex.offsetBefore(manifest, index, timestampMs, maxTimestampAt);
   }
 
   /** Returns the log's leader epochs up to the end of this segment. */

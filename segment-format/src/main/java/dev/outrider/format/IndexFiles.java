@@ -11,12 +11,42 @@ import org.jspecify.annotations.Nullable;
 /**
  * The indexes within a part of a segment's indexes object, decrypted where they lie.
  *
+ * <p>A broker reads its own offset and time indexes however they end. But it refuses a tiered one,
+ * and with it the segment, if it ends inside an entry or its last entry is lower than it can be. So
+ * the ranges leave out such an end. All else is as the broker had it, damaged or not.
+ *
  * @param ranges where each is, counted from the part's first byte
  * @param offsetIndex null unless the part holds it
+ * @param damage what is wrong with the offset or time index, as far as that shows without records
  */
-public record IndexFiles(Map<IndexKind, ByteRange> ranges, @Nullable OffsetIndex offsetIndex) {
-  /** Decrypts {@code bytes}, which hold {@code part}, and checks any offset index among them. */
+public record IndexFiles(
+    Map<IndexKind, ByteRange> ranges, @Nullable OffsetIndex offsetIndex, @Nullable String damage) {
+  /**
+   * Decrypts {@code bytes}, which hold {@code part}, and checks any offset and time index in them.
+   *
+   * @throws CorruptException if they cannot be decrypted
+   */
   public static IndexFiles open(Manifest manifest, ByteRange part, List<ByteBuffer> bytes) {
+    Map<IndexKind, ByteRange> ranges = decrypt(manifest, part, bytes);
+    OffsetIndex offsetIndex = null;
+    String damage = null;
+    ByteRange offsets = ranges.get(IndexKind.OFFSET);
+    if (offsets != null) {
+      offsetIndex = OffsetIndex.parse(manifest, Pages.of(bytes, offsets));
+      damage = offsetIndex.damage();
+      ranges.put(IndexKind.OFFSET, front(offsets, loadableOffsetBytes(Pages.of(bytes, offsets))));
+    }
+    ByteRange times = ranges.get(IndexKind.TIMESTAMP);
+    if (times != null) {
+      damage = damage != null ? damage : TimeIndex.damage(manifest, Pages.of(bytes, times));
+      ranges.put(
+          IndexKind.TIMESTAMP, front(times, TimeIndex.loadableBytes(Pages.of(bytes, times))));
+    }
+    return new IndexFiles(ranges, offsetIndex, damage);
+  }
+
+  private static Map<IndexKind, ByteRange> decrypt(
+      Manifest manifest, ByteRange part, List<ByteBuffer> bytes) {
     Map<IndexKind, ByteRange> ranges = new EnumMap<>(IndexKind.class);
     SegmentCipher cipher = manifest.cipher();
     manifest
@@ -34,9 +64,20 @@ public record IndexFiles(Map<IndexKind, ByteRange> ranges, @Nullable OffsetIndex
                 ranges.put(kind, cipher == null ? range : SegmentCipher.plainText(range));
               }
             });
-    ByteRange offsets = ranges.get(IndexKind.OFFSET);
-    return new IndexFiles(
-        ranges, offsets == null ? null : new OffsetIndex(manifest, Pages.of(bytes, offsets)));
+    return ranges;
+  }
+
+  /** Returns the length up to the last whole entry whose offset is not below the segment's. */
+  private static int loadableOffsetBytes(Pages file) {
+    int loadable = 0;
+    for (int i = 1, count = file.remaining() / OffsetIndex.ENTRY_BYTES; i <= count; i++) {
+      loadable = file.readLong() >= 0 ? i : loadable;
+    }
+    return loadable * OffsetIndex.ENTRY_BYTES;
+  }
+
+  private static ByteRange front(ByteRange range, int bytes) {
+    return new ByteRange(range.from(), range.from() + bytes);
   }
 
   /** Returns a read-only view of one index, from a part that lies in one buffer. */

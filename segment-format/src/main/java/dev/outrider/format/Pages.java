@@ -29,6 +29,13 @@ final class Pages {
         : ByteBuffer.wrap(take(Long.BYTES).peek(Long.BYTES)).getLong();
   }
 
+  int readInt() {
+    ByteBuffer buffer = current();
+    return buffer.remaining() >= Integer.BYTES
+        ? buffer.getInt()
+        : ByteBuffer.wrap(take(Integer.BYTES).peek(Integer.BYTES)).getInt();
+  }
+
   Pages duplicate() {
     return new Pages(buffers);
   }

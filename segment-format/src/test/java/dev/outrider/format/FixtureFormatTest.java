@@ -125,12 +125,12 @@ class FixtureFormatTest {
   }
 
   @Test
-  void refusesAnOffsetIndexOutOfOrder() throws IOException {
+  void namesAnOffsetIndexEntryOutOfOrderAndDoesNotSuggestIt() throws IOException {
     Stored stored = segments(Fixture.PLAIN, 0).get(0);
     byte[] indexes = stored.object(ObjectKind.INDEXES);
     ByteBuffer.wrap(indexes).putInt(12, 1);
-    assertThatThrownBy(() -> new Footer(stored.manifest(), indexes))
-        .isInstanceOf(CorruptException.class)
-        .hasMessageContaining("entry 1");
+    Footer footer = new Footer(stored.manifest(), indexes);
+    assertThat(footer.indexDamage()).contains("entry 1");
+    assertThat(footer.offsetIndex().beforePosition(1)).isEqualTo(stored.manifest().start());
   }
 }
