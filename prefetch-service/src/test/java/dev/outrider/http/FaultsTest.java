@@ -98,7 +98,9 @@ class FaultsTest extends SidecarFixture {
     overwrite(segments.get(2), ".rsm-manifest", bytes -> Arrays.copyOf(bytes, 99));
     start();
     assertThat(fetch(0).body()).isEqualTo(segments.get(0).bytes());
-    fetch(100).assertError(502, "corrupt");
+    get(route(segments.get(1)) + "/indexes/offset").assertError(502, "corrupt");
+    assertThat(fetch(100, "&maxBytes=1").body())
+        .isEqualTo(segments.get(1).batches().get(4).bytes());
     assertThat(fetch(125).assertError(502, "corrupt").getString("message"))
         .contains(segments.get(2).key(".rsm-manifest"));
     get(route(segments.get(2)) + "/indexes/transaction").assertError(502, "corrupt");

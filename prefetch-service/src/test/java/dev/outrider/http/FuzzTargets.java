@@ -116,9 +116,8 @@ public final class FuzzTargets {
               && byOffset.position() >= 0
               && byOffset.position() < PARSED.segmentBytes());
       check(footer.offsetIndex().beforePosition(target).position() <= target);
-      check(
-          footer.offsetBefore(target) >= 0
-              && footer.offsetBefore(target) <= PARSED.info().endOffset());
+      long byTime = footer.offsetBefore(target, offset -> target - 1);
+      check(byTime >= 0 && byTime <= PARSED.info().endOffset());
     }
     var unused = footer.leaderEpochs();
   }
