@@ -116,6 +116,41 @@ class ReplayShapesTest {
     assertThat(starved).containsOnly(0);
   }
 
+  /** Each gap could be a displaced body, and ruling that out must stay within the same bounds. */
+  @Tag("slow")
+  @ParameterizedTest
+  @CsvSource(
+      useHeadersInDisplayName = true,
+      textBlock =
+          """
+          partitions, batch, batches per append, MiB each, bytes per byte, GETs per MiB
+          64,   16000,   1, 48, 1.15, 1.2
+          64,   16000,   8, 48, 1.15, 1.2
+          64,   1000000, 1, 48, 1.15, 1.3
+          256,  1024,    1, 12, 1.2,  1.2
+          1000, 16000,   1, 4,  1.3,  1.2
+          """)
+  void aGapBeforeEveryBatchCostsNoMore(
+      int partitions,
+      int batchBytes,
+      int batchesPerAppend,
+      long mibEach,
+      double bytesPerByte,
+      double getsPerMib) {
+    start(Shape.compacted(batchBytes, batchesPerAppend), 20, 256, 10);
+    Cost cost = replay(partitions, FETCH_BYTES, mibEach * MIB);
+    assertThat(cost.bytesPerByte()).isLessThanOrEqualTo(bytesPerByte);
+    assertThat(cost.getsPerMib()).isLessThanOrEqualTo(getsPerMib);
+  }
+
+  @Test
+  void smallFetchesOfACompactedLogStayWithinTheSameBounds() {
+    start(Shape.compacted(16_000, 1), 20, 24, 10);
+    Cost cost = replay(120, 64 << 10, 2 * MIB);
+    assertThat(cost.bytesPerByte()).isLessThanOrEqualTo(1.5);
+    assertThat(cost.getsPerMib()).isLessThanOrEqualTo(20);
+  }
+
   /**
    * At an everyday rate, so that a lookahead that keeps trying for more segments has time to show.
    */

@@ -76,7 +76,7 @@ final class SimulatedBroker implements SegmentSource, AutoCloseable {
               Long.MAX_VALUE)) {
         for (; at <= first; at++) {
           assertThat(ByteBuffer.wrap(log.readNBytes(17)).getLong())
-              .isEqualTo(key.startOffset() + (long) at * Shape.RECORDS_PER_BATCH);
+              .isEqualTo(key.startOffset() + shape.baseOffset(at));
           log.readNBytes(scratch, 0, shape.positionOf(at + 1) - shape.positionOf(at) - 17);
         }
         int firstBytes = shape.positionOf(first + 1) - shape.positionOf(first);
