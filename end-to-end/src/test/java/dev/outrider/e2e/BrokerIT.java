@@ -15,8 +15,11 @@ import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -237,6 +240,42 @@ class BrokerIT {
             }
           });
     }
+  }
+
+  @Test
+  void whatTheBrokerCanReadWithDamagedIndexesStaysReadableOnceTiered() throws Exception {
+    TopicPartition partition =
+        kafka
+            .create(
+                new NewTopic("hinted", 1, (short) 1)
+                    .configs(Map.of("internal.segment.bytes", "80000")))
+            .get(0);
+    List<Sent> sent;
+    try (KafkaProducer<byte[], byte[]> producer = kafka.producer(Map.of("batch.size", 0))) {
+      sent =
+          IntStream.range(0, 300)
+              .mapToObj(i -> Sent.by(producer, partition, "k" + i, 1000, null))
+              .toList();
+    }
+    Path folder = broker.logDir().resolve("hinted-0");
+    List<Path> indexes =
+        Folders.files(folder).stream()
+            .filter(name -> name.endsWith(".index"))
+            .sorted()
+            .map(folder::resolve)
+            .toList();
+    try (FileChannel zeroed = FileChannel.open(indexes.get(0), StandardOpenOption.WRITE)) {
+      zeroed.write(ByteBuffer.allocate(8), 16);
+    }
+    Files.write(indexes.get(1), new byte[3], StandardOpenOption.APPEND);
+    Path times = Path.of(indexes.get(2).toString().replace(".index", ".timeindex"));
+    Files.write(times, new byte[24], StandardOpenOption.APPEND);
+    List<String> expected = Sent.rows(sent, partition);
+    assertThat(Consumers.readAll(kafka, partition, "read_uncommitted")).isEqualTo(expected);
+
+    kafka.alter("hinted", KafkaClients.tiered(80_000));
+    kafka.awaitOnlyRemote(List.of(partition));
+    assertThat(Consumers.readAll(kafka, partition, "read_uncommitted")).isEqualTo(expected);
   }
 
   @Test
