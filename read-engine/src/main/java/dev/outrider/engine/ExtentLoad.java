@@ -232,6 +232,11 @@ final class ExtentLoad {
     return claims.isEmpty() ? source.loop().nanoTime() - activeNanos : 0;
   }
 
+  /** Returns whether it knows something that a reader would have to download again. */
+  boolean isWorthKeeping() {
+    return verifier.hasExcerpt();
+  }
+
   boolean isEmpty() {
     return claims.isEmpty() && arrivals.isEmpty() && pieces.isEmpty() && !verifier.isBusy();
   }

@@ -58,6 +58,10 @@ final class Verifier {
     this.loop = loop;
   }
 
+  boolean hasExcerpt() {
+    return excerpt != null;
+  }
+
   boolean isBusy() {
     return busy;
   }

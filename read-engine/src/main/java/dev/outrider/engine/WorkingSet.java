@@ -243,7 +243,12 @@ final class WorkingSet {
         load.dropUnclaimed();
       }
     }
-    loads.values().removeIf(ExtentLoad::isEmpty);
+    loads
+        .values()
+        .removeIf(
+            load ->
+                load.isEmpty()
+                    && (!load.isWorthKeeping() || load.unusedNanos() > unusedFor.toNanos()));
     loosened.removeIf(ExtentLoad::isEmpty);
     memory.reconsider();
   }
