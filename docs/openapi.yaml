@@ -11,8 +11,30 @@ security:
   - token: []
 
 paths:
+  /v1/bucket:
+    parameters:
+      - $ref: "#/components/parameters/bucket"
+      - $ref: "#/components/parameters/prefix"
+    get:
+      operationId: checkBucket
+      summary: Whether the sidecar answers, takes the token, and reads this bucket and prefix
+      responses:
+        "200":
+          description: It does. These are its own.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [bucket, prefix]
+                properties:
+                  bucket: {type: string}
+                  prefix: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/logs/{topicAndId}/{partition}:
     parameters:
+      - $ref: "#/components/parameters/bucket"
+      - $ref: "#/components/parameters/prefix"
       - $ref: "#/components/parameters/topicAndId"
       - $ref: "#/components/parameters/partition"
     get:
@@ -28,6 +50,8 @@ paths:
 
   /v1/logs/{topicAndId}/{partition}/fetch:
     parameters:
+      - $ref: "#/components/parameters/bucket"
+      - $ref: "#/components/parameters/prefix"
       - $ref: "#/components/parameters/topicAndId"
       - $ref: "#/components/parameters/partition"
     get:
@@ -69,17 +93,19 @@ paths:
             Outrider-Reconciled-Offset: {$ref: "#/components/headers/Bound"}
             Outrider-Gap: {$ref: "#/components/headers/Gap"}
         "409":
-          description: The caller's history has left the log's. Truncate to endOffset.
+          description: The caller's history has left the log's. Truncate to endOffset. Or it means another bucket or prefix.
           content:
             application/json:
               schema:
                 type: object
-                required: [error, message, epoch, endOffset]
+                required: [error, message]
                 properties:
-                  error: {type: string, enum: [diverged]}
+                  error: {type: string, enum: [diverged, wrong_bucket]}
                   message: {type: string}
-                  epoch: {type: integer, format: int32}
-                  endOffset: {$ref: "#/components/schemas/Offset"}
+                  epoch: {type: integer, format: int32, description: With diverged}
+                  endOffset: {type: integer, format: int64, minimum: 0, description: With diverged}
+                  bucket: {type: string, description: "With wrong_bucket, the sidecar's"}
+                  prefix: {type: string, description: "With wrong_bucket, the sidecar's"}
         "410":
           description: Retention has removed the offset.
           content:
@@ -95,6 +121,8 @@ paths:
 
   /v1/logs/{topicAndId}/{partition}/segments/{segment}:
     parameters:
+      - $ref: "#/components/parameters/bucket"
+      - $ref: "#/components/parameters/prefix"
       - $ref: "#/components/parameters/topicAndId"
       - $ref: "#/components/parameters/partition"
       - $ref: "#/components/parameters/segment"
@@ -113,6 +141,8 @@ paths:
 
   /v1/logs/{topicAndId}/{partition}/segments/{segment}/log:
     parameters:
+      - $ref: "#/components/parameters/bucket"
+      - $ref: "#/components/parameters/prefix"
       - $ref: "#/components/parameters/topicAndId"
       - $ref: "#/components/parameters/partition"
       - $ref: "#/components/parameters/segment"
@@ -143,6 +173,8 @@ paths:
 
   /v1/logs/{topicAndId}/{partition}/segments/{segment}/indexes/{index}:
     parameters:
+      - $ref: "#/components/parameters/bucket"
+      - $ref: "#/components/parameters/prefix"
       - $ref: "#/components/parameters/topicAndId"
       - $ref: "#/components/parameters/partition"
       - $ref: "#/components/parameters/segment"
@@ -207,6 +239,16 @@ components:
     token: {type: http, scheme: bearer, description: Needed if the sidecar has http.token.file.}
 
   parameters:
+    bucket:
+      name: Outrider-Bucket
+      in: header
+      description: The bucket that the caller means, as percent-encoded UTF-8. Another than the sidecar's is refused.
+      schema: {type: string}
+    prefix:
+      name: Outrider-Prefix
+      in: header
+      description: The same for the prefix. Left out beside Outrider-Bucket, it means the empty prefix.
+      schema: {type: string}
     deadline:
       name: Outrider-Deadline-Ms
       in: header
@@ -246,7 +288,8 @@ components:
     Error:
       description: >-
         400 bad_request; 401 unauthorized; 404 no_such_segment, no_such_index or no_such_route; 405 method_not_allowed;
-        500 internal; 501 unsupported; 502 corrupt; 503 missing_extent, store_unavailable or overloaded; 507 too_large
+        409 wrong_bucket; 500 internal; 501 unsupported; 502 corrupt; 503 missing_extent, store_unavailable or overloaded;
+        507 too_large
       headers:
         Retry-After:
           description: Seconds, with every 503
@@ -260,9 +303,11 @@ components:
               error:
                 type: string
                 enum: [bad_request, unauthorized, no_such_segment, no_such_index, no_such_route, method_not_allowed,
-                  internal, unsupported, corrupt, missing_extent, store_unavailable, overloaded, too_large]
+                  wrong_bucket, internal, unsupported, corrupt, missing_extent, store_unavailable, overloaded, too_large]
               message: {type: string}
               reason: {type: string, enum: [slow, throttled, refused], description: With store_unavailable}
+              bucket: {type: string, description: "With wrong_bucket, the sidecar's"}
+              prefix: {type: string, description: "With wrong_bucket, the sidecar's"}
               firstOffset: {type: integer, format: int64, description: With missing_extent}
               lastOffset: {type: integer, format: int64, description: With missing_extent}
 

@@ -58,8 +58,9 @@ class FirstReleaseIT extends PluginFixture {
 
   private void forward(HttpServerRequest request) {
     deadlines.add(String.valueOf(request.getHeader("Outrider-Deadline-Ms")));
+    String uri = request.uri().startsWith("/v1/logs/") ? request.uri() : "/unknown";
     forwarder
-        .request(request.method(), sidecar.dataUrl().getPort(), "127.0.0.1", request.uri())
+        .request(request.method(), sidecar.dataUrl().getPort(), "127.0.0.1", uri)
         .compose(
             onward ->
                 request.getHeader("Range") == null

@@ -61,6 +61,9 @@ class OpenApiIT extends RunningSidecar {
     String log = "/v1/logs/" + LOG;
     String segment = log + "/segments/" + first.name();
 
+    conforms(200, "GET", "/v1/bucket", "Outrider-Bucket", bucket.name());
+    conforms(409, "GET", "/v1/bucket", "Outrider-Prefix", "other%2F");
+    conforms(409, "GET", log + "/fetch?offset=0", "Outrider-Bucket", "other");
     conforms(200, "GET", log);
     conforms(200, "GET", "/v1/logs/empty-" + LOG);
     conforms(200, "GET", log + "/fetch?offset=0&onGap=skip&maxBytes=1&lastFetchedEpoch=-1");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.KeyFiles;
+import dev.outrider.testkit.Prometheus;
 import dev.outrider.testkit.Relay;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -77,6 +78,47 @@ class PluginAccessIT extends PluginFixture {
     configure(false, settings);
     assertReadsBack(plugin, segment);
     assertThat(jmx("SidecarReads")).isZero();
+  }
+
+  @Test
+  void aSidecarWithAnotherPrefixIsFoundOutBeforeAnyReadAndUsedOnceItIsCorrected() throws Exception {
+    sidecarSettings.put("s3.prefix", "theirs/");
+    configure(true, Map.of("key.prefix", "our s+\u00e9/"));
+    Await.until("the plugin knows", () -> jmx("FallingBack") == 1);
+    assertThat(
+            Prometheus.scrape(
+                sidecar.adminUrl(),
+                "outrider_requests_total{outcome=\"wrong_bucket\",route=\"other\"}"))
+        .isPositive();
+    Segment segment = copy(fixture(435, 673));
+    assertReadsBack(plugin, segment);
+    assertThat(jmx("SidecarReads")).isZero();
+
+    sidecarSettings.put("s3.prefix", "our s+\u00e9/");
+    restartSidecarUnderThePlugin(
+        segment, "http.port", Integer.toString(sidecar.dataUrl().getPort()));
+  }
+
+  @Test
+  void thePluginConnectsWithItsNewTlsFiles() throws Exception {
+    KeyFiles right = KeyFiles.certificate(folder, "right");
+    KeyFiles own = KeyFiles.certificate(folder, "own");
+    sidecarSettings.put("http.tls.certificate.file", right.publicPart().toString());
+    sidecarSettings.put("http.tls.key.file", right.privateKey().toString());
+    sidecarSettings.put("http.tls.client.ca.file", right.publicPart().toString());
+    configure(
+        true,
+        Map.of(
+            "sidecar.tls.ca.file", own.publicPart().toString(),
+            "sidecar.tls.certificate.file", own.publicPart().toString(),
+            "sidecar.tls.key.file", own.privateKey().toString()));
+    Await.until("the handshake has failed", () -> jmx("FallingBack") == 1);
+
+    Files.write(own.publicPart(), Files.readAllBytes(right.publicPart()));
+    Files.write(own.privateKey(), Files.readAllBytes(right.privateKey()));
+    Await.until("the handshake has succeeded", () -> jmx("FallingBack") == 0);
+    assertReadsBack(plugin, copy(fixture(435, 673)));
+    assertThat(jmx("DirectReads")).isZero();
   }
 
   @Test

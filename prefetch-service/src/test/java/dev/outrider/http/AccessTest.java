@@ -16,11 +16,13 @@ import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpVersion;
 import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.core.net.PemTrustOptions;
+import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.List;
@@ -80,6 +82,7 @@ class AccessTest extends SidecarFixture {
       for (String path :
           List.of(
               FETCH,
+              "/v1/bucket",
               "/v1/logs/" + LOG,
               route(segment) + "/indexes/offset",
               route(segment),
@@ -117,6 +120,62 @@ class AccessTest extends SidecarFixture {
     assertThat(model.requests(request -> true)).isEmpty();
     connectWith(tls(client).setProtocolVersion(version));
     assertThat(replay(LOG, 0, 1 << 20)).isEqualTo(segment.bytes());
+  }
+
+  /** Replaces the files all at once, as Kubernetes does: by a link to a new folder. */
+  private void mount(KeyFiles certificate, KeyFiles key, KeyFiles authority) throws IOException {
+    Path version = Files.createTempDirectory(folder, "version");
+    Files.copy(certificate.publicPart(), version.resolve("tls.crt"));
+    Files.copy(key.privateKey(), version.resolve("tls.key"));
+    Files.copy(authority.publicPart(), version.resolve("ca.crt"));
+    Files.move(
+        Files.createSymbolicLink(folder.resolve("next"), version),
+        folder.resolve("data"),
+        StandardCopyOption.ATOMIC_MOVE);
+  }
+
+  private boolean admits(KeyFiles identity, KeyFiles trusted) {
+    connectWith(
+        tls(identity)
+            .setTrustOptions(new PemTrustOptions().addCertPath(trusted.publicPart().toString()))
+            .setProtocolVersion(HttpVersion.HTTP_2));
+    return fetchLater(0, "").handle((answer, failure) -> answer != null).join();
+  }
+
+  @Test
+  void newTlsFilesAreTakenUpAndAMismatchedPairIsNot() throws Exception {
+    mount(server, server, client);
+    start(
+        "http.tls.certificate.file=" + folder.resolve("data/tls.crt"),
+        "http.tls.key.file=" + folder.resolve("data/tls.key"),
+        "http.tls.client.ca.file=" + folder.resolve("data/ca.crt"));
+    try (Warnings warnings = new Warnings()) {
+      mount(stranger, server, client);
+      Await.until("it has warned", () -> !warnings.lines().isEmpty());
+      assertThat(admits(client, server)).isTrue();
+
+      mount(stranger, stranger, server);
+      Await.until("it has the new certificate and authority", () -> admits(server, stranger));
+      assertThat(admits(client, stranger)).isFalse();
+      assertThat(admits(null, stranger)).isFalse();
+      assertThat(warnings.lines())
+          .singleElement()
+          .asString()
+          .contains("Keeping the old TLS files", "http.tls.key.file");
+    }
+  }
+
+  @Test
+  void authoritiesWhoseLastIsCutShortAreRefusedByName() throws Exception {
+    String whole = Files.readString(client.publicPart());
+    Path file = Files.writeString(folder.resolve("ca"), whole + whole.substring(0, 100));
+    assertThatThrownBy(
+            () ->
+                start(
+                    "http.tls.certificate.file=" + server.publicPart(),
+                    "http.tls.key.file=" + server.privateKey(),
+                    "http.tls.client.ca.file=" + file))
+        .hasMessageContainingAll("http.tls.client.ca.file", "cut short");
   }
 
   @Test

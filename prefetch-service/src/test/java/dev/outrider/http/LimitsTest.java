@@ -2,6 +2,7 @@ package dev.outrider.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.SyntheticSegment;
@@ -9,7 +10,9 @@ import io.vertx.core.http.HttpMethod;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.OutputStream;
 import java.net.Socket;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -17,6 +20,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class LimitsTest extends SidecarFixture {
@@ -64,6 +68,67 @@ class LimitsTest extends SidecarFixture {
     Await.until(
         "there is room again",
         () -> fetchLater(0, "").handle((answer, failure) -> answer != null).join());
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false, 1025", "true, 256"})
+  void connectionsThatAskNothingCountAndMakeWayForOnesThatDo(boolean admin, int limit)
+      throws Exception {
+    start("http.requests.max=1");
+    URI port = admin ? sidecar.adminUrl() : sidecar.dataUrl();
+    List<Socket> sockets = new ArrayList<>();
+    try {
+      for (int i = 0; i <= limit; i++) {
+        sockets.add(new Socket(port.getHost(), port.getPort()));
+      }
+      sockets.get(0).setSoTimeout(30_000);
+      assertThat(sockets.get(0).getInputStream().read()).isEqualTo(-1);
+      sockets
+          .get(limit)
+          .getOutputStream()
+          .write("GET / HTTP/1.1\r\nHost: x\r\n\r\n".getBytes(UTF_8));
+      assertThat(isAnswered(sockets.get(limit))).isTrue();
+    } finally {
+      for (Socket socket : sockets) {
+        socket.close();
+      }
+    }
+  }
+
+  @Test
+  void aBodyThatDoesNotEndCostsItsConnection() throws Exception {
+    start();
+    byte[] chunk = ("1000\r\n" + "x".repeat(4096) + "\r\n").getBytes(UTF_8);
+    for (URI port : List.of(sidecar.dataUrl(), sidecar.adminUrl())) {
+      try (Socket socket = new Socket(port.getHost(), port.getPort())) {
+        OutputStream out = socket.getOutputStream();
+        out.write(
+            "PUT / HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n".getBytes(UTF_8));
+        assertThatIOException()
+            .isThrownBy(
+                () -> {
+                  for (int i = 0; i < 16_000; i++) {
+                    out.write(chunk);
+                  }
+                });
+      }
+    }
+  }
+
+  @Test
+  void aConnectionThatReadsItsAnswersIsChargedNothingForThem() throws Exception {
+    start();
+    // Together these would be charged several times the admin port's allowance.
+    byte[] request =
+        ("GET /healthz HTTP/1.1\r\nHost: x\r\n" + "X: y\r\n".repeat(1000) + "\r\n").getBytes(UTF_8);
+    try (Socket socket = new Socket(sidecar.adminUrl().getHost(), sidecar.adminUrl().getPort())) {
+      BufferedReader answers =
+          new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8));
+      for (int i = 0; i < 400; i++) {
+        socket.getOutputStream().write(request);
+        assertThat(answers.lines().anyMatch("ok"::equals)).isTrue();
+      }
+    }
   }
 
   private static boolean isAnswered(Socket socket) {

@@ -53,6 +53,7 @@ abstract class SidecarFixture {
   Sidecar sidecar;
   final CountDownLatch release = new CountDownLatch(1);
   String authorization;
+  Map<String, String> headers = Map.of();
   private HttpClientAgent adminClient;
   private HttpClientAgent client;
   private int serial;
@@ -155,6 +156,7 @@ abstract class SidecarFixture {
     if (authorization != null) {
       options.putHeader("Authorization", authorization);
     }
+    headers.forEach(options::putHeader);
     if (range != null) {
       options.putHeader("Range", range);
     }
