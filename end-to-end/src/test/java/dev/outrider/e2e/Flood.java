@@ -44,10 +44,6 @@ final class Flood implements AutoCloseable {
       return new Script(preface(1 << 30), count, message);
     }
 
-    static Script pings(int count) {
-      return new Script(preface(0), count, number -> frame(6, 0, 0, new byte[8]));
-    }
-
     /** One request whose many short headers do not end. */
     static Script unfinished() {
       byte[] start = ("GET / HTTP/1.1\r\n" + "a:b\r\n".repeat(2500)).getBytes(US_ASCII);

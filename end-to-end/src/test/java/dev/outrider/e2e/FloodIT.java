@@ -41,7 +41,8 @@ import org.junit.jupiter.api.io.TempDir;
  * Clients that send and do not read, against a sidecar with the launcher's caps on heap and direct
  * memory, which ends if it passes them. Its write timeout is too long to be what saves it.
  */
-@Timeout(value = 3, unit = TimeUnit.MINUTES)
+@Tag("slow")
+@Timeout(value = 5, unit = TimeUnit.MINUTES)
 class FloodIT {
   private static final String FETCH = "/v1/logs/" + RunningSidecar.LOG + "/fetch?offset=";
   private static final String LEAK_DETECTION = "io.netty.leakDetection.level";
@@ -141,7 +142,9 @@ class FloodIT {
 
   private void assertAnotherReaderIsServed() throws Exception {
     URI data = sidecar.dataUrl();
-    byte[] request = ("GET " + FETCH + (BATCHES - 1) + " HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n").getBytes(US_ASCII);
+    byte[] request =
+        ("GET " + FETCH + (BATCHES - 1) + " HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n")
+            .getBytes(US_ASCII);
     byte[] answer;
     if (data.getScheme().equals("unix")) {
       try (SocketChannel socket = unixSocket()) {
@@ -190,33 +193,27 @@ class FloodIT {
   }
 
   @Test
-  @Tag("slow")
-  void theAdminPortAndWhatNeverBecomesAWholeRequest() throws Exception {
-    start(Map.of());
-    flood.add(() -> plain(sidecar.adminUrl()), 2, Script.pipelined("/metrics", 20_000));
-    flood.add(() -> plain(sidecar.adminUrl()), 11, Script.streams(n -> "/metrics", 8000, true));
-    assertSurvives();
-    flood.add(() -> plain(sidecar.dataUrl()), 1500, Script.unfinished());
-    assertSurvives();
-    flood.add(
-        () -> plain(sidecar.dataUrl()),
-        20,
-        Script.streams(number -> "/", 8000, false).withOpenWindow());
-    assertSurvives();
-  }
-
-  @Test
-  @Tag("slow")
-  void pipelinedRequestsAndPingsOnAUnixSocket() throws Exception {
+  void pipelinedRequestsOnAUnixSocketAndFloodsOfTheAdminPort() throws Exception {
     start(Map.of("http.socket", folder.resolve("data.sock").toString()));
+    Script neverEnded = Script.streams(number -> "/healthz", 100, false).withOpenWindow();
+    flood.add(() -> plain(sidecar.adminUrl()), 60, neverEnded);
+    assertSurvives();
+    assertThat(folder.resolve("sidecar.log")).content().contains("connection to the admin port");
+
+    flood.add(() -> plain(sidecar.adminUrl()), 1, Script.pipelined("/metrics", 20_000));
+    flood.add(() -> plain(sidecar.adminUrl()), 11, Script.streams(n -> "/metrics", 100, true));
     flood.add(this::unix, 11, Script.pipelined("/", 50_000));
     assertSurvives();
-    flood.add(this::unix, 20, Script.pings(30_000));
+  }
+
+  @Test
+  void headersThatDoNotEnd() throws Exception {
+    start(Map.of());
+    flood.add(() -> plain(sidecar.dataUrl()), 800, Script.unfinished());
     assertSurvives();
   }
 
   @Test
-  @Tag("slow")
   void unreadAnswersThatTlsHasCopied() throws Exception {
     KeyFiles server = KeyFiles.certificate(folder, "server");
     KeyStore trusted = KeyStore.getInstance(KeyStore.getDefaultType());

@@ -35,6 +35,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -221,6 +222,7 @@ class SidecarSourceTest {
   }
 
   @Test
+  @Tag("slow")
   void answersThatAreEachWithinTheirLimitAreBoundedTogether() throws Exception {
     start(Map.of());
     assertThat(range(0)).isEqualTo(SERVED);
@@ -234,6 +236,7 @@ class SidecarSourceTest {
   }
 
   @Test
+  @Tag("slow")
   void requestsThatAreNeverAnsweredAreBounded() throws Exception {
     start(Map.of());
     assertThat(range(0)).isEqualTo(SERVED);

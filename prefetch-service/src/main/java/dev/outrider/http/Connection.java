@@ -33,7 +33,7 @@ final class Connection extends ChannelDuplexHandler {
   private static final int READ_BYTES = 2 << 10;
 
   /** About what a byte of short requests or headers takes once it is decoded. */
-  private static final int INPUT_FACTOR = 16;
+  private static final int INPUT_FACTOR = 32;
 
   /** Netty's objects for one write that waits. */
   private static final int WRITE_BYTES = 256;
@@ -64,7 +64,7 @@ final class Connection extends ChannelDuplexHandler {
   private boolean tls;
   private long heldBytes;
 
-  /** Bytes received that nothing has been sent in answer to. */
+  /** Bytes received that have led to no request and no output yet. */
   private long inputBytes;
 
   private int lastReadBytes;
@@ -206,6 +206,12 @@ final class Connection extends ChannelDuplexHandler {
     }
   }
 
+  /** Hears that the input has become a request or an answer, which is charged in its stead. */
+  void inputUsed() {
+    // A part of the last read may be the start of what comes next.
+    setInputBytes(Math.min(inputBytes, lastReadBytes / 2));
+  }
+
   private void setInputBytes(long bytes) {
     long more = bytes - inputBytes;
     inputBytes = bytes;
@@ -214,8 +220,7 @@ final class Connection extends ChannelDuplexHandler {
 
   @Override
   public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
-    // The last read may have held the start of what comes next.
-    setInputBytes(Math.min(inputBytes, lastReadBytes));
+    inputUsed();
     Write write = new Write(promise, WRITE_BYTES + (tls ? ((ByteBuf) message).readableBytes() : 0));
     charge(write.chargedBytes);
     context.write(message, context.newProgressivePromise().addListener(write));

@@ -32,6 +32,7 @@ final class OpenRequest {
 
   OpenRequest(HttpServerRequest request) {
     connection = Connection.of(request);
+    connection.inputUsed();
     // The line is kept whole and in parts.
     long bytes = REQUEST_BYTES + 2L * String.valueOf(request.uri()).length();
     for (Map.Entry<String, String> header : request.headers()) {

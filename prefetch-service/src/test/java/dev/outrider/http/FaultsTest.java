@@ -184,11 +184,13 @@ class FaultsTest extends SidecarFixture {
     assertThat(fetch(1).body()).as("which needs the same memory").isEqualTo(other.bytes());
   }
 
-  @Test
-  void aClientThatStopsReadingLosesItsConnectionAndItsMemory() throws Exception {
+  @ParameterizedTest
+  @ValueSource(strings = {"2s", "1h"})
+  void aClientThatStopsReadingLosesItsConnectionAndItsMemory(String timeout) throws Exception {
     SyntheticSegment large = tier(segment(0).append(1, 1, 12 << 20));
     SyntheticSegment other = tier(segment(1).append(1, 1, 12 << 20));
-    start("prefetch.memory.budget=16MiB", "http.write.timeout=2s", "prefetch.enabled=false");
+    start(
+        "prefetch.memory.budget=16MiB", "http.write.timeout=" + timeout, "prefetch.enabled=false");
     try (Socket stuck = new Socket()) {
       stuck.setReceiveBufferSize(4096);
       stuck.connect(

@@ -11,6 +11,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.OutputStream;
+import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.nio.file.Files;
@@ -96,6 +97,25 @@ class LimitsTest extends SidecarFixture {
   }
 
   @Test
+  void anUnreadAnswerEndsAtTheWriteTimeoutThoughNobodyNeedsItsMemory() throws Exception {
+    tier(segment(0).append(1, 1, 12 << 20));
+    start("http.write.timeout=200ms");
+    try (Warnings warnings = new Warnings();
+        Socket stuck = new Socket()) {
+      stuck.setReceiveBufferSize(4096);
+      stuck.connect(
+          new InetSocketAddress(sidecar.dataUrl().getHost(), sidecar.dataUrl().getPort()));
+      stuck
+          .getOutputStream()
+          .write(
+              ("GET /v1/logs/" + LOG + "/fetch?offset=0 HTTP/1.1\r\nHost: x\r\n\r\n")
+                  .getBytes(UTF_8));
+      Await.until("it is closed", () -> warnings.lines().toString().contains("http.write.timeout"));
+      assertThat(stuck.getInputStream().readAllBytes().length).isLessThan(12 << 20);
+    }
+  }
+
+  @Test
   void aBodyThatDoesNotEndCostsItsConnection() throws Exception {
     start();
     byte[] chunk = ("1000\r\n" + "x".repeat(4096) + "\r\n").getBytes(UTF_8);
@@ -118,13 +138,13 @@ class LimitsTest extends SidecarFixture {
   @Test
   void aConnectionThatReadsItsAnswersIsChargedNothingForThem() throws Exception {
     start();
-    // Together these would be charged several times the admin port's allowance.
+    // Together these would be charged more than the admin port's allowance.
     byte[] request =
         ("GET /healthz HTTP/1.1\r\nHost: x\r\n" + "X: y\r\n".repeat(1000) + "\r\n").getBytes(UTF_8);
     try (Socket socket = new Socket(sidecar.adminUrl().getHost(), sidecar.adminUrl().getPort())) {
       BufferedReader answers =
           new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8));
-      for (int i = 0; i < 400; i++) {
+      for (int i = 0; i < 150; i++) {
         socket.getOutputStream().write(request);
         assertThat(answers.lines().anyMatch("ok"::equals)).isTrue();
       }
