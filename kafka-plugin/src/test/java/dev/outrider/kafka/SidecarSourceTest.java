@@ -85,7 +85,7 @@ class SidecarSourceTest {
     System.setErr(standardError);
   }
 
-  private void start(Map<String, String> more) {
+  private void start(Map<String, String> more) throws Exception {
     HttpServerOptions options = new HttpServerOptions();
     options.getInitialSettings().setMaxConcurrentStreams(10_000);
     int port =
@@ -109,6 +109,7 @@ class SidecarSourceTest {
     settings.put("sidecar.timeout.ms", "30000");
     client = new SidecarClient(new PluginSettings(settings), "mine", LAYOUT.prefix());
     source = new SidecarSource(client, new Fallback(), LAYOUT, stats);
+    Await.until("it has asked about the bucket", () -> !asked.isEmpty());
   }
 
   /** Answers as a sidecar does that has no route to compare buckets on. */
