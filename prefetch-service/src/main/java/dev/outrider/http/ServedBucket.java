@@ -23,11 +23,14 @@ public final class ServedBucket {
 
   private final String bucket;
   private final String prefix;
+  private final String own;
   private final Set<String> logged = new HashSet<>();
 
   public ServedBucket(String bucket, String prefix) {
     this.bucket = bucket;
     this.prefix = prefix;
+    // This also loads the JSON library, which on the loop would hold up a plugin's first pings.
+    this.own = describe(bucket, prefix);
   }
 
   JsonObject toJson() {
@@ -51,7 +54,7 @@ public final class ServedBucket {
     }
     String message =
         "the request is for %s, but the sidecar reads %s"
-            .formatted(describe(meantBucket, meantPrefix), describe(bucket, prefix));
+            .formatted(describe(meantBucket, meantPrefix), own);
     if (logged.size() < MAX_LOGGED && logged.add(message)) {
       LOG.warn(
           "Refusing a client: {}. Correct the sidecar's settings or the broker's, whichever are wrong",
