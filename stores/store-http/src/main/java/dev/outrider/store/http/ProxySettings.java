@@ -1,0 +1,98 @@
+package dev.outrider.store.http;
+
+import static dev.outrider.setup.Values.require;
+
+import dev.outrider.setup.Values;
+import dev.outrider.store.StoreSetting;
+import dev.outrider.store.StoreSettings;
+import java.net.InetSocketAddress;
+import java.net.Proxy;
+import java.net.ProxySelector;
+import java.net.URI;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The settings of a SOCKS5 proxy, which have the same form for each back end that takes one. */
+public final class ProxySettings {
+  private final StoreSetting<String> host;
+  private final StoreSetting<Integer> port;
+  private final StoreSetting<String> user;
+  private final StoreSetting<String> password;
+
+  /** The sidecar's names begin with {@code sidecarPrefix}, such as "gcs". */
+  public ProxySettings(String sidecarPrefix) {
+    host = setting(sidecarPrefix, "host", ProxySettings::host, "The host of a SOCKS5 proxy.");
+    port = setting(sidecarPrefix, "port", Values.whole(1, 65535), "That proxy's port.");
+    user =
+        setting(sidecarPrefix, "username", text -> text, "The user name for that proxy.")
+            .asSecret();
+    password =
+        setting(sidecarPrefix, "password", text -> text, "The password for that proxy.").asSecret();
+  }
+
+  private static <T> StoreSetting<T> setting(
+      String sidecarPrefix, String name, Function<String, T> parser, String description) {
+    return StoreSetting.of(
+        sidecarPrefix + ".proxy." + name, "storage.proxy." + name, null, parser, description);
+  }
+
+  private static String host(String text) {
+    require(
+        text.matches("[\\w.-]+|\\[?[\\p{XDigit}.]*(:[\\p{XDigit}.]*){2,7}]?"),
+        "a host name or address, without a scheme or port");
+    return text.replaceAll("[\\[\\]]", "");
+  }
+
+  public List<StoreSetting<?>> settings() {
+    return List.of(host, port, user, password);
+  }
+
+  /**
+   * Returns the proxy for each URL: the one that is set, or else the one that the JVM's standard
+   * properties name for it, or else null.
+   *
+   * @throws dev.outrider.setup.SettingsException if the settings are incomplete
+   */
+  public Function<URI, @Nullable ProxyServer> proxies(StoreSettings settings) {
+    requireTogether(settings, host, port);
+    requireTogether(settings, user, password);
+    if (settings.find(host) == null) {
+      if (settings.find(user) != null) {
+        throw settings.invalid(user, "needs " + settings.nameOf(host));
+      }
+      return ProxySettings::ofJvm;
+    }
+    ProxyServer proxy =
+        new ProxyServer(
+            ProxyServer.Protocol.SOCKS5,
+            settings.get(host),
+            settings.get(port),
+            settings.find(user),
+            settings.find(password));
+    return uri -> proxy;
+  }
+
+  private static void requireTogether(
+      StoreSettings settings, StoreSetting<?> one, StoreSetting<?> other) {
+    if ((settings.find(one) == null) != (settings.find(other) == null)) {
+      throw settings.invalid(one, "and " + settings.nameOf(other) + " must be set together");
+    }
+  }
+
+  private static @Nullable ProxyServer ofJvm(URI uri) {
+    ProxySelector selector = ProxySelector.getDefault();
+    List<Proxy> choices = selector == null ? List.of() : selector.select(uri);
+    if (choices.isEmpty() || !(choices.get(0).address() instanceof InetSocketAddress address)) {
+      return null;
+    }
+    boolean socks = choices.get(0).type() == Proxy.Type.SOCKS;
+    String login = socks ? "java.net.socks." : uri.getScheme() + ".proxy";
+    return new ProxyServer(
+        socks ? ProxyServer.Protocol.SOCKS5 : ProxyServer.Protocol.HTTP,
+        address.getHostString(),
+        address.getPort(),
+        System.getProperty(login + (socks ? "username" : "User")),
+        System.getProperty(login + (socks ? "password" : "Password")));
+  }
+}
