@@ -26,6 +26,8 @@
     <module>stores/store-port</module>
     <module>stores/store-http</module>
     <module>stores/store-s3</module>
+    <module>stores/store-gcs</module>
+    <module>stores/store-filesystem</module>
     <module>chunk-downloader</module>
     <module>batch-cache</module>
     <module>metastore</module>
@@ -169,6 +171,16 @@
       </dependency>
       <dependency>
         <groupId>dev.outrider</groupId>
+        <artifactId>store-gcs</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.outrider</groupId>
+        <artifactId>store-filesystem</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.outrider</groupId>
         <artifactId>chunk-downloader</artifactId>
         <version>${project.version}</version>
       </dependency>
@@ -301,8 +313,9 @@
               <AWS_ACCESS_KEY_ID>outrider-test</AWS_ACCESS_KEY_ID>
               <AWS_SECRET_ACCESS_KEY>outrider-test</AWS_SECRET_ACCESS_KEY>
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+              <NO_GCE_CHECK>true</NO_GCE_CHECK>
             </environmentVariables>
-            <excludedEnvironmentVariables>AWS_SESSION_TOKEN,AWS_PROFILE</excludedEnvironmentVariables>
+            <excludedEnvironmentVariables>AWS_SESSION_TOKEN,AWS_PROFILE,GOOGLE_APPLICATION_CREDENTIALS</excludedEnvironmentVariables>
             <systemPropertyVariables>
               <outrider.home>${maven.multiModuleProjectDirectory}</outrider.home>
               <org.slf4j.simpleLogger.defaultLogLevel>error</org.slf4j.simpleLogger.defaultLogLevel>
@@ -323,8 +336,9 @@
               <AWS_ACCESS_KEY_ID>outrider-test</AWS_ACCESS_KEY_ID>
               <AWS_SECRET_ACCESS_KEY>outrider-test</AWS_SECRET_ACCESS_KEY>
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+              <NO_GCE_CHECK>true</NO_GCE_CHECK>
             </environmentVariables>
-            <excludedEnvironmentVariables>AWS_SESSION_TOKEN,AWS_PROFILE</excludedEnvironmentVariables>
+            <excludedEnvironmentVariables>AWS_SESSION_TOKEN,AWS_PROFILE,GOOGLE_APPLICATION_CREDENTIALS</excludedEnvironmentVariables>
             <systemPropertyVariables>
               <outrider.home>${maven.multiModuleProjectDirectory}</outrider.home>
               <org.slf4j.simpleLogger.defaultLogLevel>error</org.slf4j.simpleLogger.defaultLogLevel>

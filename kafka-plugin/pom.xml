@@ -22,6 +22,16 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
+      <groupId>dev.outrider</groupId>
+      <artifactId>store-gcs</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.outrider</groupId>
+      <artifactId>store-filesystem</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>io.vertx</groupId>
       <artifactId>vertx-core</artifactId>
     </dependency>

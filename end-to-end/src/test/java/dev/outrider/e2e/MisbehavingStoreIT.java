@@ -31,7 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The part of the contract that no emulator shows: each back end on HTTP, given bad answers. */
 @ParameterizedClass
-@ValueSource(strings = {"s3"})
+@ValueSource(strings = {"s3", "gcs"})
 class MisbehavingStoreIT {
   @Parameter String type;
   @AutoClose ScriptedServer server;
@@ -40,6 +40,7 @@ class MisbehavingStoreIT {
   private static Map<String, String> settings(String type, URI endpoint) {
     return switch (type) {
       case "s3" -> new Bucket("bucket", Path.of(""), endpoint).pluginSettings();
+      case "gcs" -> GcsContractIT.addressOf("bucket", endpoint).plugin();
       default -> throw new IllegalArgumentException(type);
     };
   }

@@ -20,9 +20,14 @@ public final class EmbeddedS3 implements AutoCloseable {
   /** What a child process needs to reach this server and nothing else. */
   public static final Map<String, String> ENVIRONMENT =
       Map.of(
-          "AWS_ACCESS_KEY_ID", KEY,
-          "AWS_SECRET_ACCESS_KEY", KEY,
-          "AWS_EC2_METADATA_DISABLED", "true");
+          "AWS_ACCESS_KEY_ID",
+          KEY,
+          "AWS_SECRET_ACCESS_KEY",
+          KEY,
+          "NO_GCE_CHECK",
+          "true",
+          "AWS_EC2_METADATA_DISABLED",
+          "true");
 
   private final Path root;
   private final S3Proxy server;

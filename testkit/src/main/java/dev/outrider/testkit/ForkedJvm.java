@@ -39,7 +39,7 @@ final class ForkedJvm implements AutoCloseable {
     command.addAll(mainAndArguments);
     ProcessBuilder builder =
         new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
-    builder.environment().keySet().removeIf(name -> name.matches("(AWS|OUTRIDER)_.*"));
+    builder.environment().keySet().removeIf(name -> name.matches("(AWS|GOOGLE|OUTRIDER)_.*"));
     builder.environment().putAll(EmbeddedS3.ENVIRONMENT);
     this.log = log;
     this.process = builder.start();

@@ -1,0 +1,108 @@
+package dev.outrider.store.filesystem;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.outrider.store.ObjectWriter;
+import dev.outrider.store.Part;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.concurrent.CompletableFuture;
+
+/** Uploads and deletes. */
+final class FolderWriter implements ObjectWriter {
+  /** Each part is synced, and each running upload holds one on the heap. */
+  private static final int PART_BYTES = 4 << 20;
+
+  private interface Step {
+    void run() throws IOException;
+  }
+
+  private final Root root;
+  private final DiskThreads threads;
+
+  FolderWriter(Root root, DiskThreads threads) {
+    this.root = root;
+    this.threads = threads;
+  }
+
+  @Override
+  public int partBytes() {
+    return PART_BYTES;
+  }
+
+  @Override
+  public CompletableFuture<Void> put(String key, Part whole) {
+    return run(
+        key,
+        () -> {
+          try (Draft draft = new Draft(root, root.fileOf(key))) {
+            draft.publish(whole);
+          }
+        });
+  }
+
+  @Override
+  public CompletableFuture<Upload> begin(String key) {
+    return threads.run(
+        key,
+        () -> {
+          root.check();
+          return new InParts(key, new Draft(root, root.fileOf(key)));
+        });
+  }
+
+  private final class InParts implements Upload {
+    private final String key;
+    private final Draft draft;
+
+    InParts(String key, Draft draft) {
+      this.key = key;
+      this.draft = draft;
+    }
+
+    @Override
+    public CompletableFuture<Void> send(Part part) {
+      return run(key, () -> draft.write(part));
+    }
+
+    @Override
+    public CompletableFuture<Void> commit(Part last) {
+      return run(
+          key,
+          () -> {
+            draft.publish(last);
+            draft.close();
+          });
+    }
+
+    @Override
+    public CompletableFuture<Void> abort() {
+      return run(key, draft::close);
+    }
+  }
+
+  @Override
+  public CompletableFuture<Void> delete(String key) {
+    return run(
+        key,
+        () -> {
+          Path file = root.fileOf(key);
+          BasicFileAttributes found = root.find(file);
+          if (found != null && found.isRegularFile()) {
+            Files.deleteIfExists(file);
+          }
+          Leftovers.clear(root, requireNonNull(file.getParent()));
+        });
+  }
+
+  private CompletableFuture<Void> run(String key, Step step) {
+    return threads.run(
+        key,
+        () -> {
+          step.run();
+          return null;
+        });
+  }
+}

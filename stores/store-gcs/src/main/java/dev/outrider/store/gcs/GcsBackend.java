@@ -1,0 +1,118 @@
+package dev.outrider.store.gcs;
+
+import static dev.outrider.setup.Values.require;
+
+import dev.outrider.setup.Values;
+import dev.outrider.store.Backend;
+import dev.outrider.store.Store;
+import dev.outrider.store.StoreSetting;
+import dev.outrider.store.StoreSettings;
+import dev.outrider.store.http.ProxySettings;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The settings of a Google Cloud Storage bucket. */
+public final class GcsBackend implements Backend {
+  /** Every part of an upload but the last must be a multiple of this. */
+  static final int QUANTUM_BYTES = 256 << 10;
+
+  static final StoreSetting<String> BUCKET =
+      StoreSetting.of(
+          "gcs.bucket",
+          "storage.gcs.bucket.name",
+          null,
+          GcsBackend::bucketName,
+          "The Google Cloud Storage bucket's name.");
+  static final StoreSetting<URI> ENDPOINT =
+      StoreSetting.of(
+          "gcs.endpoint",
+          "storage.gcs.endpoint.url",
+          null,
+          Values::url,
+          "The URL of a private or regional endpoint, or of an emulator.");
+  static final StoreSetting<Integer> PART_BYTES =
+      StoreSetting.brokerOnly(
+          "storage.gcs.resumable.upload.chunk.size", "26214400", GcsBackend::partSize);
+  static final StoreSetting<String> CREDENTIALS_JSON =
+      StoreSetting.<String>of(
+              "gcs.credentials.json",
+              "storage.gcs.credentials.json",
+              null,
+              text -> text,
+              "Google credentials as JSON, or JSON with only an access_token.")
+          .asSecret();
+  static final StoreSetting<Path> CREDENTIALS_FILE =
+      StoreSetting.of(
+              "gcs.credentials.path",
+              "storage.gcs.credentials.path",
+              null,
+              GcsBackend::file,
+              "A file with such JSON, read again when it changes.")
+          .asSecret();
+  static final StoreSetting<Boolean> CREDENTIALS_DEFAULT =
+      StoreSetting.of(
+          "gcs.credentials.default",
+          "storage.gcs.credentials.default",
+          null,
+          Values::bool,
+          "With true, use Google's default chain; with false, send no credentials.");
+  static final ProxySettings PROXY = new ProxySettings("gcs");
+
+  /** For {@link java.util.ServiceLoader}. */
+  public GcsBackend() {}
+
+  private static String bucketName(String text) {
+    require(
+        !text.contains("/"),
+        "only the bucket's name, without gs://; put any path in store.prefix, or the broker's key.prefix");
+    require(text.matches("\\w[\\w.-]{0,221}"), "a bucket name of letters, digits, dots and dashes");
+    return text;
+  }
+
+  private static Path file(String text) {
+    // Also because the error for a path that cannot be encoded would quote it.
+    require(!text.startsWith("{"), "a file's path, not the JSON itself");
+    return Values.path(text);
+  }
+
+  private static int partSize(String text) {
+    int bytes = Values.whole(QUANTUM_BYTES, Integer.MAX_VALUE).apply(text);
+    require(bytes % QUANTUM_BYTES == 0, "a multiple of " + QUANTUM_BYTES);
+    return bytes;
+  }
+
+  @Override
+  public String type() {
+    return "gcs";
+  }
+
+  @Override
+  public String brokerClassName() {
+    return "io.aiven.kafka.tieredstorage.storage.gcs.GcsStorage";
+  }
+
+  @Override
+  public StoreSetting<String> bucket() {
+    return BUCKET;
+  }
+
+  @Override
+  public StoreSetting<Integer> partBytes() {
+    return PART_BYTES;
+  }
+
+  @Override
+  public List<StoreSetting<?>> settings() {
+    Stream<StoreSetting<?>> own =
+        Stream.of(
+            BUCKET, ENDPOINT, PART_BYTES, CREDENTIALS_JSON, CREDENTIALS_FILE, CREDENTIALS_DEFAULT);
+    return Stream.concat(own, PROXY.settings().stream()).toList();
+  }
+
+  @Override
+  public Store open(StoreSettings settings) {
+    return GcsStore.open(settings);
+  }
+}
