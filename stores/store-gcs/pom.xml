@@ -17,6 +17,7 @@
       <groupId>dev.outrider</groupId>
       <artifactId>store-http</artifactId>
     </dependency>
+    <!-- Without Apache's HTTP client and the older OAuth library, which nothing here calls. -->
     <dependency>
       <groupId>com.google.auth</groupId>
       <artifactId>google-auth-library-oauth2-http</artifactId>
