@@ -10,6 +10,7 @@ import dev.outrider.store.http.Renewed;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Instant;
+import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -74,7 +75,7 @@ final class Tokens {
           StoreException.Kind.UNAVAILABLE, "the token that was issued does not fit in a header");
     }
     AccessToken token = credentials.getAccessToken();
-    boolean expires = token != null && token.getExpirationTime() != null;
-    return new Token(headers, expires ? token.getExpirationTime().toInstant() : Instant.MAX);
+    Date expiry = token == null ? null : token.getExpirationTime();
+    return new Token(headers, expiry == null ? Instant.MAX : expiry.toInstant());
   }
 }
