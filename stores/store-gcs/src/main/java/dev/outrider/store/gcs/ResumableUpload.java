@@ -84,13 +84,13 @@ final class ResumableUpload implements ObjectWriter.Upload {
   @Override
   public CompletableFuture<Void> send(Part part) {
     digest(part);
-    return api.attempt(key, () -> advance(part, null), done -> done);
+    return api.attempt(key, () -> advance(part, null), done -> null);
   }
 
   @Override
   public CompletableFuture<Void> commit(Part last) {
     Receipt receipt = digest(last);
-    return api.attempt(key, () -> advance(last, receipt), done -> done);
+    return api.attempt(key, () -> advance(last, receipt), done -> null);
   }
 
   /** Counts a repeated part once, and returns the receipt for an object that ends with it. */

@@ -14,6 +14,7 @@ import dev.outrider.testkit.KeyFiles;
 import dev.outrider.testkit.ScriptedServer;
 import dev.outrider.testkit.ScriptedServer.Received;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProxySelector;
 import java.nio.file.Files;
@@ -188,7 +189,8 @@ class GcsCredentialsTest extends GcsFixture {
     try (ScriptedServer proxy = new ScriptedServer()) {
       proxy.script(it -> it.method().equals("POST") ? issue("proxied", 3600) : answer(200, ""));
       ProxySelector.setDefault(
-          ProxySelector.of(new InetSocketAddress("127.0.0.1", proxy.endpoint().getPort())));
+          ProxySelector.of(
+              new InetSocketAddress(InetAddress.getLoopbackAddress(), proxy.endpoint().getPort())));
       open(Map.of(JSON, serviceAccount()));
       store.readAll("key", 1).join();
       assertThat(proxy.received())
