@@ -31,7 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The part of the contract that no emulator shows: each back end on HTTP, given bad answers. */
 @ParameterizedClass
-@ValueSource(strings = {"azure", "s3"})
+@ValueSource(strings = {"s3", "gcs", "azure"})
 class MisbehavingStoreIT {
   @Parameter String type;
   @AutoClose ScriptedServer server;
@@ -45,6 +45,7 @@ class MisbehavingStoreIT {
               "storage.azure.container.name", "bucket",
               "storage.azure.endpoint.url", endpoint + "/account?sig=hunter2");
       case "s3" -> new Bucket("bucket", Path.of(""), endpoint).pluginSettings();
+      case "gcs" -> GcsContractIT.addressOf("bucket", endpoint).plugin();
       default -> throw new IllegalArgumentException(type);
     };
   }

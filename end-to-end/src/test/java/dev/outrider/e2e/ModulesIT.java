@@ -46,6 +46,8 @@ class ModulesIT {
     "stores/store-http, ~store ~loop ~setup io.netty",
     "stores/store-azure, ~store ~loop ~setup com.azure reactor org.reactivestreams",
     "stores/store-s3, ~store ~loop ~setup software.amazon.awssdk org.reactivestreams",
+    "stores/store-gcs, ~store ~loop ~setup com.google.api com.google.auth",
+    "stores/store-filesystem, ~store ~loop ~setup",
     "chunk-downloader, ~download ~store ~loop ~memory",
     "batch-cache, ~cache ~memory ~format com.github.benmanes.caffeine",
     "metastore, ~metastore ~download ~store ~loop ~memory ~format org.slf4j",

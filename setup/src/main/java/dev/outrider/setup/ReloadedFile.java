@@ -14,22 +14,21 @@ public final class ReloadedFile<T> {
 
   private final Path file;
   private final Function<Path, T> read;
-  private String version;
+  private final FileWatch watch;
   private T value;
 
   /** {@code read} refuses a file with an {@link IllegalArgumentException}, which this passes on. */
   public ReloadedFile(Path file, Function<Path, T> read) {
     this.file = file;
     this.read = read;
-    this.version = versionOf(file);
+    this.watch = new FileWatch(List.of(file));
     this.value = read.apply(file);
   }
 
   /** Looks at the file, so it may block. */
   public synchronized T get() {
-    String now = versionOf(file);
-    if (!now.equals(version)) {
-      version = now;
+    // A change takes two looks, and the next call may be hours away.
+    if (watch.poll() || watch.poll()) {
       try {
         value = read.apply(file);
       } catch (IllegalArgumentException e) {
@@ -39,13 +38,4 @@ public final class ReloadedFile<T> {
     return value;
   }
 
-  /** With the file's identity, because Kubernetes replaces a file by swapping a link. */
-  private static String versionOf(Path file) {
-    try {
-      BasicFileAttributes now = Files.readAttributes(file, BasicFileAttributes.class);
-      return now.fileKey() + " " + now.lastModifiedTime() + " " + now.size();
-    } catch (IOException e) {
-      return "unreadable";
-    }
-  }
 }
