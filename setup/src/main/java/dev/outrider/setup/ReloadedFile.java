@@ -1,9 +1,6 @@
 package dev.outrider.setup;
 
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,5 +34,4 @@ public final class ReloadedFile<T> {
     }
     return value;
   }
-
 }
