@@ -30,7 +30,7 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: "S3 fails or refuses the reads of {{ $labels.instance }}. Its log says why."
+          summary: "The store fails or refuses the reads of {{ $labels.instance }}. Its log says why."
       - alert: OutriderRefusingReads
         expr: sum by (instance, outcome) (rate(outrider_requests_total{outcome=~"overloaded|too_large|unsupported|unauthorized|internal"}[2m])) > 0
         for: 10m
@@ -60,7 +60,7 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "S3 throttles over 5% of the requests of {{ $labels.instance }}."
+          summary: "The store throttles over 5% of the requests of {{ $labels.instance }}."
       - alert: OutriderWastingDownloads
         expr: rate(outrider_wasted_bytes_total[15m]) > rate(outrider_delivered_bytes_total[15m]) + 1024 * 1024
         for: 30m

@@ -9,15 +9,16 @@ import java.util.function.LongSupplier;
 /**
  * Decides which segments are not asked of a sidecar that is there.
  *
- * <p>A refusal can take the sidecar a round trip to S3 or more. If every fetch waited for one, none
- * would end before the broker gave up on it, so a refused segment is left alone for a while.
+ * <p>A refusal can take the sidecar a round trip to the store or more. If every fetch waited for
+ * one, none would end before the broker gave up on it, so a refused segment is left alone for a
+ * while.
  */
 final class Detours {
   static final Duration LENGTH = Duration.ofSeconds(10);
 
   /**
    * A sidecar that has been late for this long, with no range served in between, may have lost its
-   * own way to S3. Its lateness then counts as a refusal.
+   * own way to the store. Its lateness then counts as a refusal.
    */
   static final Duration STUCK = Duration.ofSeconds(30);
 
@@ -62,7 +63,7 @@ final class Detours {
     return now - firstLateNanos >= STUCK.toNanos();
   }
 
-  /** Notes that the sidecar does reach S3. */
+  /** Notes that the sidecar does reach the store. */
   synchronized void progressed() {
     late = false;
   }

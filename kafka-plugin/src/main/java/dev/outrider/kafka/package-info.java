@@ -1,7 +1,7 @@
 /**
- * Kafka's tiered-storage plugin. It writes straight to S3. It reads through the sidecar while that
- * answers pings ({@code SidecarSource}), and otherwise through the same engine inside the broker
- * ({@code EngineSource}).
+ * Kafka's tiered-storage plugin. It writes straight to the store. It reads through the sidecar
+ * while that answers pings ({@code SidecarSource}), and otherwise through the same engine inside
+ * the broker ({@code EngineSource}).
  *
  * <p>The engine has a loop of its own, and throws if any other thread calls it. {@code
  * HostedEngine} is the only way there, and hands back copies on the heap, never a lease.

@@ -14,11 +14,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A value from a source that may block, such as credentials or a host's addresses. The source is
- * asked at most once a second, and is expected to cache. While it hangs or fails, the last value
+ * asked at most twice a second, and is expected to cache. While it hangs or fails, the last value
  * serves for as long as that is valid.
  */
 public final class Renewed<T> {
-  private static final long FRESH_NANOS = Duration.ofSeconds(1).toNanos();
+  /**
+   * Less than the pauses between a request's attempts add up to, so that its last has a new one.
+   */
+  private static final long FRESH_NANOS = Duration.ofMillis(500).toNanos();
 
   /** A source that answers this soon is waited for, so that a replaced key is not used again. */
   private static final long GRACE_NANOS = Duration.ofMillis(100).toNanos();
