@@ -120,6 +120,7 @@ class PluginSettingsTest {
     Map<String, String> settings = new HashMap<>();
     stray.forEach(name -> settings.put(name, "x"));
     settings.put("storage.backend.class", "io.aiven.kafka.tieredstorage.storage.s3.S3Storage");
+    settings.put("storage.s3.bucket.name", "b");
     configure(settings);
     PluginSettings accepted = new PluginSettings(settings);
     assertThat(accepted.ignored().orElseThrow())
