@@ -17,13 +17,29 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** Small segments of one log, plain or encrypted. */
 public final class TestSegments {
   public static final String LOG = "t-" + "A".repeat(22) + "/0";
 
+  private static final Map<String, List<String>> PEMS = new HashMap<>();
+
   private TestSegments() {}
+
+  /** As {@link KeyFiles#rsa}, but all tests share the pair of a name, since making one is slow. */
+  public static synchronized KeyFiles keys(Path folder, String name) throws Exception {
+    if (!PEMS.containsKey(name)) {
+      KeyFiles made = KeyFiles.rsa(folder, name);
+      PEMS.put(
+          name, List.of(Files.readString(made.publicPart()), Files.readString(made.privateKey())));
+    }
+    return new KeyFiles(
+        Files.writeString(folder.resolve(name + ".pem"), PEMS.get(name).get(0)),
+        Files.writeString(folder.resolve(name + ".key"), PEMS.get(name).get(1)));
+  }
 
   public static SyntheticSegment plain(Path bucket, String prefix, int number) throws IOException {
     return new SyntheticSegment(prefix + LOG, number * 10L, number)

@@ -65,8 +65,8 @@ class CheckTest {
   @BeforeAll
   static void startS3() throws Exception {
     s3 = new EmbeddedS3(root);
-    rightKey = KeyFiles.rsa(keys, "right");
-    otherKey = KeyFiles.rsa(keys, "other");
+    rightKey = TestSegments.keys(keys, "right");
+    otherKey = TestSegments.keys(keys, "other");
   }
 
   @BeforeEach

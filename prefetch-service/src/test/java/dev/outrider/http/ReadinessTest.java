@@ -43,8 +43,8 @@ class ReadinessTest extends SidecarFixture {
 
   @Test
   void aSidecarWithTheWrongKeyIsNotReady() throws Exception {
-    TestSegments.encrypted(bucket.folder(), 0, "k", KeyFiles.rsa(folder, "right"));
-    Path wrong = KeyFiles.rsa(folder, "wrong").privateKey();
+    TestSegments.encrypted(bucket.folder(), 0, "k", TestSegments.keys(folder, "right"));
+    Path wrong = TestSegments.keys(folder, "other").privateKey();
     assertThat(readinessWith(Map.of("encryption.private.keys", "k=" + wrong)))
         .startsWith("503 the private key \"k\" does not open");
   }
@@ -59,7 +59,7 @@ class ReadinessTest extends SidecarFixture {
 
   @Test
   void damagedAndHalfDeletedSegmentsBesideASoundOneAreOnlyANotice() throws Exception {
-    KeyFiles keys = KeyFiles.rsa(folder, "k");
+    KeyFiles keys = TestSegments.keys(folder, "right");
     Path files = bucket.folder();
     Files.delete(files.resolve(TestSegments.plain(files, "", 0).key(".log")));
     Files.writeString(files.resolve(TestSegments.plain(files, "", 1).key(".rsm-manifest")), "{");

@@ -15,7 +15,6 @@ import dev.outrider.store.Store;
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.Bucket;
 import dev.outrider.testkit.EmbeddedS3;
-import dev.outrider.testkit.KeyFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -47,7 +46,7 @@ class ProbingTest {
         assertThat(readiness.awaitFirst().ready()).isTrue();
         // Elsewhere first, so that no probe meets it before it is encrypted.
         Path staged = Files.createDirectory(keys.resolve("staged"));
-        TestSegments.encrypted(staged, 0, "k", KeyFiles.rsa(keys, "k"));
+        TestSegments.encrypted(staged, 0, "k", TestSegments.keys(keys, "right"));
         Path topic = Path.of(TestSegments.LOG).getParent();
         Files.move(staged.resolve(topic), bucket.folder().resolve(topic));
         Await.until("it is not ready", () -> !readiness.now().ready());
