@@ -22,7 +22,8 @@ final class Logging {
 
   /** Until it is set up, Logback would write all that a config provider says to standard output. */
   static void silence() {
-    ((LoggerContext) LoggerFactory.getILoggerFactory()).reset();
+    LoggerContext context = (LoggerContext) LoggerFactory.getILoggerFactory();
+    context.getLogger(Logger.ROOT_LOGGER_NAME).detachAndStopAllAppenders();
   }
 
   static void start(Settings settings) {
