@@ -119,9 +119,10 @@ public final class SidecarProbe {
         .exceptionHandler(answer::tryFail)
         .handler(
             bytes -> {
-              if (body.appendBuffer(bytes).length() > MAX_BODY_BYTES) {
-                response.pause();
-                answer.tryComplete(foreign);
+              if (body.length() + bytes.length() <= MAX_BODY_BYTES) {
+                body.appendBuffer(bytes);
+              } else if (answer.tryComplete(foreign)) {
+                response.request().connection().close();
               }
             })
         .endHandler(
