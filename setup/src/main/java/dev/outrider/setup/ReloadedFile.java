@@ -1,6 +1,7 @@
 package dev.outrider.setup;
 
 import java.nio.file.Path;
+import java.util.List;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
