@@ -122,7 +122,7 @@ class SettingsTest {
         "s3.endpoint|http://localhost/?sig=secret|?***",
         "log.format|xml|text or json",
         "log.level|loud|error or warn or info or debug",
-        "s3.bucket|s3://b/prefix|s3.prefix",
+        "s3.bucket|s3://b/prefix|store.prefix",
         "s3.bucket|''|is not set",
         "s3.endpoint|localhost:9000|a URL such as",
         "s3.endpoint|http://me:secret@localhost|***@",

@@ -26,7 +26,8 @@ public final class ReloadedFile<T> {
   /** Looks at the file, so it may block. */
   public synchronized T get() {
     // A change takes two looks, and the next call may be hours away.
-    if (watch.poll() || watch.poll()) {
+    boolean seenBefore = watch.poll();
+    if (seenBefore || watch.poll()) {
       try {
         value = read.apply(file);
       } catch (IllegalArgumentException e) {

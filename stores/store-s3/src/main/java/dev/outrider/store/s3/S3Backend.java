@@ -70,7 +70,7 @@ public final class S3Backend implements Backend {
     if (!text.matches("arn:[\\w:./-]+")) {
       require(
           !text.contains("/"),
-          "only the bucket's name, without s3://; put any path in s3.prefix, or the broker's key.prefix");
+          "only the bucket's name, without s3://; put any path in store.prefix, or the broker's key.prefix");
       // Ceph writes a tenant's bucket with a colon.
       require(text.matches("[\\w.:-]{1,255}"), "a bucket name of letters, digits, dots and dashes");
     }
