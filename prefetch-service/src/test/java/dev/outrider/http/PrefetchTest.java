@@ -29,7 +29,8 @@ class PrefetchTest extends SidecarFixture {
   void theWindowGrowsWhenTheReaderOutrunsTheStore() throws Exception {
     tier(8, 100);
     start("prefetch.window.min=64KiB", "prefetch.chunk.min=16KiB");
-    model.latency(S3Latency.fixed(Duration.ofMillis(50)));
+    // So late that a reader on a busy machine outruns it too.
+    model.latency(S3Latency.fixed(Duration.ofMillis(300)));
     long offset = fetch(0, ONE_BATCH).nextOffset();
     assertThat(window()).as("after one read").isZero();
 

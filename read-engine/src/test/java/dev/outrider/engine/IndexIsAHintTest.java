@@ -28,6 +28,7 @@ class IndexIsAHintTest {
 
   private final SyntheticSegment segment = SegmentRig.emptySegment().append(65, 2, 2100);
 
+  @SuppressWarnings("ImmutableEnumChecker") // Its lambdas keep nothing.
   enum Damage {
     ZEROED(file -> file.putLong(OFFSET, 0)),
     OUT_OF_ORDER(file -> file.putLong(OFFSET, file.getLong(16))),
