@@ -21,6 +21,8 @@ public final class BucketProbe {
       Pattern.compile("\\bcredentials (are|have) |\\bno (\\w+ )?credentials\\b");
 
   /**
+   * What one probe has found.
+   *
    * @param steps the outcome of each of the {@link #STEPS}
    * @param listed whether the store answered the listing
    * @param opened whether there was a manifest that could be read

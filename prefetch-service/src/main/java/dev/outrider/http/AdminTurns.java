@@ -1,5 +1,7 @@
 package dev.outrider.http;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.outrider.loop.EventLoop;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpServerRequest;
@@ -50,7 +52,7 @@ public final class AdminTurns {
       return;
     }
     Connection connection = line.keySet().iterator().next();
-    Queue<Waiting> requests = line.remove(connection);
+    Queue<Waiting> requests = requireNonNull(line.remove(connection));
     Waiting next = requests.remove();
     if (!requests.isEmpty()) {
       line.put(connection, requests);

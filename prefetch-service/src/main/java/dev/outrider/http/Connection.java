@@ -25,6 +25,8 @@ import java.util.concurrent.CompletableFuture;
  * pipeline, below TLS and either HTTP, so it also sees what never becomes a request: a handshake or
  * headers that do not end, and pings whose answers are not read.
  */
+// Closing needs no answer, and a write is listened to through its promise.
+@SuppressWarnings("FutureReturnValueIgnored")
 final class Connection extends ChannelDuplexHandler {
   private static final AttributeKey<Connection> KEY =
       AttributeKey.valueOf(Connection.class.getName());

@@ -70,7 +70,7 @@ public final class Connections {
     if (open.size() >= limits.maxConnections()) {
       if (strangers.isEmpty()) {
         LOG.warn("Closed a new connection, because {} are open (http.requests.max)", open.size());
-        channel.close();
+        var unused = channel.close();
         return false;
       }
       close(strangers.iterator().next(), "the port is full, and this one was the oldest");

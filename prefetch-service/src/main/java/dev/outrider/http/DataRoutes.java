@@ -189,6 +189,7 @@ public final class DataRoutes {
     }
   }
 
+  @SuppressWarnings("CollectionUndefinedEquality") // A future is equal only to itself.
   private <T> void answer(Exchange exchange, CompletableFuture<T> outcome, Consumer<T> send) {
     Set<CompletableFuture<?>> ofConnection = exchange.connection().reads;
     reads++;
