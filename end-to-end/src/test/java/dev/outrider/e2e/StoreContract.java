@@ -17,12 +17,15 @@ import dev.outrider.testkit.ForkedBroker;
 import dev.outrider.testkit.ForkedSidecar;
 import dev.outrider.testkit.KafkaClients;
 import dev.outrider.testkit.SyntheticSegment;
+import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.Random;
 import java.util.UUID;
 import java.util.stream.IntStream;
@@ -198,7 +201,7 @@ abstract class StoreContract {
 
   @Test
   @Tag("stores")
-  void aBrokerTiersATopicAndReplaysItWithTheSidecarAndWithout() throws Exception {
+  void aBrokerReplaysWithTheSidecarAndWithoutAndEveryCommandReadsItsTopic() throws Exception {
     Map<String, String> sidecarSettings = new HashMap<>(address.sidecar());
     sidecarSettings.putAll(Map.of("http.port", "0", "admin.port", "0"));
     try (ForkedSidecar sidecar = new ForkedSidecar(folder.resolve("sidecar"), sidecarSettings);
@@ -212,9 +215,30 @@ abstract class StoreContract {
         Numbered second = Numbered.create(kafka, "second", 1, 6000, 1000).produce();
         first.awaitOnlyRemote().checkAll();
         assertThat(sidecar.metric("outrider_delivered_bytes_total")).isGreaterThan(6_000_000);
+        assertThat(command(settings, "check", "--write"))
+            .containsPattern("ok +delete.*\nok +sidecar");
+        assertThat(command(settings, "verify", "first", "--deep", "--json"))
+            .contains("\"readable\":true");
+        assertThat(command(settings, "ls")).contains("first");
+        assertThat(command(settings, "cat", "first", "--from", "3000", "--to", "3002", "--json"))
+            .contains("\"offset\":3001");
         sidecar.close();
         second.awaitOnlyRemote().checkAll();
       }
     }
+  }
+
+  /** Runs a command on the broker's settings, and returns its output. */
+  private String command(Map<String, String> settings, String... words) throws Exception {
+    Properties broker = new Properties();
+    settings.forEach((name, value) -> broker.put("rsm.config." + name, value));
+    Path file = folder.resolve("server.properties");
+    try (OutputStream out = Files.newOutputStream(file)) {
+      broker.store(out, null);
+    }
+    String[] arguments =
+        Stream.concat(Stream.of(words), Stream.of("--broker-config", file.toString()))
+            .toArray(String[]::new);
+    return Launcher.run(folder, "dev.outrider.cli.Main", arguments).succeeded();
   }
 }

@@ -22,8 +22,8 @@ final class Lister {
   /** What a segment costs in a listing and a history together, by the sizes of its objects. */
   static final int HEAP_BYTES_PER_SEGMENT = 288;
 
-  /** The SDK takes a few MiB of heap to parse a page. */
-  static final int MAX_REQUESTS = 16;
+  /** A back end takes a few MiB of heap to parse a page. */
+  private static final int MAX_REQUESTS = 16;
 
   /** The heap that one refresh has taken for newly listed segments. Closing it gives that back. */
   final class Allowance implements AutoCloseable {

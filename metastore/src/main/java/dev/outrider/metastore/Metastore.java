@@ -22,9 +22,6 @@ import org.jspecify.annotations.Nullable;
  * with the store's and the format's exceptions.
  */
 public final class Metastore {
-  /** How many requests for listings, manifests and indexes it runs at once, at most. */
-  public static final int MAX_REQUESTS = Footers.MAX_GETS + Lister.MAX_REQUESTS;
-
   /**
    * Only a history has to fit whole, so it is sure of the most. The others borrow what it leaves.
    */

@@ -33,9 +33,6 @@ import org.jspecify.annotations.Nullable;
  * receives a lease must close it, on the loop.
  */
 public final class ReadEngine implements AutoCloseable {
-  /** How many requests to the store it sends at once, at most, beside its downloads. */
-  public static final int MAX_METADATA_REQUESTS = Metastore.MAX_REQUESTS;
-
   /** How often idle streams and stale data are looked for. */
   private static final Duration TICK = Duration.ofMillis(250);
 
