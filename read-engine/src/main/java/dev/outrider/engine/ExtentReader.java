@@ -174,8 +174,8 @@ abstract class ExtentReader<T> extends Reader<T> {
 
   private Demand demand(Manifest extent, Target target, Boundary at, long walkedBytes) {
     long position = target.positionAfter(at);
-    long wantedEnd =
-        position + Math.max(maxBytes, Math.min(MIN_DEMAND_BYTES, options.minChunkBytes()));
+    long leastBytes = Math.min(MIN_DEMAND_BYTES, options.minChunkBytes());
+    long wantedEnd = position + Math.max(maxBytes, leastBytes);
     if (walkedBytes > LONG_WALK_BYTES) {
       wantedEnd = Math.max(wantedEnd, at.position() + walkedBytes);
     }
@@ -188,6 +188,9 @@ abstract class ExtentReader<T> extends Reader<T> {
           batchBytes <= maxBytes / 4
               ? wantedEnd + batchBytes
               : Math.max(wantedEnd, at.position() + batchBytes);
+    } else if (walkedBytes + position - at.position() > maxBytes) {
+      // Without a stream, the read for the batch that this one cuts may have to walk here again.
+      wantedEnd = Math.max(wantedEnd, position + maxBytes + Math.min(maxBytes, leastBytes));
     }
     Demand next =
         workingSet.await(

@@ -12,6 +12,8 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SimulatorTest {
   /** Runs {@code -Dseeds=FIRST-LAST}, one seed, or 10,000 {@code new} ones. */
@@ -47,6 +49,13 @@ class SimulatorTest {
   @Tag("slow")
   void aCrowdThatOutwaitsItsDeadlineStillAdvances() {
     assertThatCode(() -> Simulation.run(10_000)).doesNotThrowAnyException();
+  }
+
+  /** Readers without streams share one page, and each read walks from the segment's start. */
+  @ParameterizedTest
+  @ValueSource(longs = {83_004_772, 83_005_488})
+  void aLongWalkBringsTheBatchThatTheReadCuts(long seed) {
+    assertThatCode(() -> Simulation.run(seed)).doesNotThrowAnyException();
   }
 
   @Test
