@@ -109,8 +109,8 @@ class PackagesIT {
       Program stopped = Program.awaitEnd(folder, sidecar);
       assertThat(stopped.succeeded()).isEmpty();
       assertThat(stopped.err().lines().map(line -> new JsonObject(line).getString("level")))
-          .as("a quiet log, as JSON")
-          .containsExactly("INFO");
+          .as("a quiet log, as JSON: where it listens, and that it is ready")
+          .containsExactly("INFO", "INFO");
     }
   }
 

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.server.log.remote.storage.RemoteStorageManager.IndexType;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The ways in which the plugin reaches the sidecar, and what it reports of that by JMX. */
@@ -26,6 +27,7 @@ class PluginAccessIT extends PluginFixture {
   }
 
   @Test
+  @Tag("slow")
   void aWrongTokenFallsBackUntilItsFileIsCorrected() throws Exception {
     Path right = Files.writeString(folder.resolve("right"), "0123456789abcdef-right\n");
     Path own = Files.writeString(folder.resolve("own"), "0123456789abcdef-wrong\n");
@@ -100,6 +102,7 @@ class PluginAccessIT extends PluginFixture {
   }
 
   @Test
+  @Tag("slow")
   void thePluginConnectsWithItsNewTlsFiles() throws Exception {
     KeyFiles right = KeyFiles.certificate(folder, "right");
     KeyFiles own = KeyFiles.certificate(folder, "own");

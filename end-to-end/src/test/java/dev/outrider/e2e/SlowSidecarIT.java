@@ -80,6 +80,7 @@ class SlowSidecarIT extends PluginFixture {
   }
 
   @Test
+  @Tag("slow")
   void tricklingGetsAreHedgedAndSendNoReadPastTheSidecar() throws Exception {
     sidecarSettings.put("prefetch.chunk.max", "256KiB");
     configure(true, Map.of());

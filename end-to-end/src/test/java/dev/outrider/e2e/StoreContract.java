@@ -220,7 +220,8 @@ abstract class StoreContract {
         assertThat(command(settings, "verify", "first", "--deep", "--json"))
             .contains("\"readable\":true");
         assertThat(command(settings, "ls")).contains("first");
-        assertThat(command(settings, "cat", "first", "--from", "3000", "--to", "3002", "--json"))
+        assertThat(
+                command(settings, "cat", "first", "0", "--from", "3000", "--to", "3002", "--json"))
             .contains("\"offset\":3001");
         sidecar.close();
         second.awaitOnlyRemote().checkAll();
