@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The leader epochs of the newest history, which tell its records from those it replaced. */
 final class Lineage {
-  static final Lineage NONE = new Lineage(LeaderEpochs.EMPTY);
+  static final Lineage NONE = new Lineage(LeaderEpochs.EMPTY, false);
 
   /** Orders extents so that the greatest ends the newest history. */
   static final Comparator<Extent> NEWEST_LAST =
@@ -21,17 +21,29 @@ final class Lineage {
 
   private final LeaderEpochs epochs;
 
-  private Lineage(LeaderEpochs epochs) {
+  private final boolean indexed;
+
+  private Lineage(LeaderEpochs epochs, boolean indexed) {
     this.epochs = epochs;
+    this.indexed = indexed;
   }
 
-  /** Returns the lineage that ends in {@code tip}, whose leader-epoch index is {@code file}. */
-  static Lineage endingIn(Extent tip, LeaderEpochs file) {
+  /** Returns the lineage that ends in {@code tip}, as far back as its manifest tells. */
+  static Lineage endingIn(Extent tip) {
     List<Entry> own =
         tip.leaderEpochs().entries().stream()
             .filter(entry -> entry.startOffset() <= tip.endOffset())
             .toList();
-    return new Lineage(new LeaderEpochs(own)).precededBy(file);
+    return new Lineage(new LeaderEpochs(own), false);
+  }
+
+  /** Returns this lineage carried back through its newest leader's leader-epoch index. */
+  Lineage withIndex(LeaderEpochs file) {
+    return new Lineage(precededBy(file).epochs, true);
+  }
+
+  boolean isIndexed() {
+    return indexed;
   }
 
   LeaderEpochs epochs() {
@@ -104,6 +116,6 @@ final class Lineage {
         starts.put(entry.epoch(), entry.startOffset());
       }
     }
-    return new Lineage(LeaderEpochs.of(starts));
+    return new Lineage(LeaderEpochs.of(starts), indexed);
   }
 }

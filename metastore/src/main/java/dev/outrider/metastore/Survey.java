@@ -5,7 +5,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.outrider.format.CorruptException;
-import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.format.Sorted;
 import dev.outrider.format.UnsupportedSegmentException;
@@ -205,10 +204,15 @@ final class Survey {
    */
   private CompletableFuture<Optional<Lineage>> newestLineage(
       History before, List<Extent> all, @Nullable Extent tip) {
-    if (tip == null || tip.lastEpoch() <= before.leaderEpochs().latestEpoch()) {
+    int latestEpoch = before.leaderEpochs().latestEpoch();
+    if (tip == null
+        || tip.lastEpoch() < latestEpoch
+        || (tip.lastEpoch() == latestEpoch && before.lineage().isIndexed())) {
       return completedFuture(Optional.of(before.lineage()));
     }
-    Optional<Lineage> alone = Optional.of(Lineage.endingIn(tip, LeaderEpochs.EMPTY));
+    // An older leader's extent can show late, as when its manifest could not be read at first.
+    Lineage known = tip.lastEpoch() == latestEpoch ? before.lineage() : Lineage.endingIn(tip);
+    Optional<Lineage> alone = Optional.of(known);
     if (all.stream()
         .filter(Extent::isDescribed)
         .allMatch(extent -> isAllIn(extent, tip.lastEpoch()))) {
@@ -218,7 +222,7 @@ final class Survey {
     return footers
         .manifest(tip.key())
         .thenCompose(footers::leaderEpochs)
-        .thenApply(file -> Optional.of(Lineage.endingIn(tip, file)))
+        .thenApply(file -> Optional.of(known.withIndex(file)))
         .exceptionallyCompose(
             failure ->
                 StoreException.isNotFound(failure)

@@ -458,6 +458,21 @@ class MetastoreTest {
   }
 
   @Test
+  void anOlderLeadersSegmentThatCanBeReadOnlyLaterIsNotTakenForPurged() {
+    SyntheticSegment older = tier(0, 29);
+    tier(20, 39, 1, 20);
+    byte[] manifest = store.objects.put(older.key(".rsm-manifest"), new byte[] {'{'});
+    assertThat(history(Freshness.WHOLE).startOffset()).hasValue(0);
+
+    store.objects.put(older.key(".rsm-manifest"), manifest);
+    metastore.notice(key(older));
+    History history = history(Freshness.WHOLE);
+
+    assertThat(history.startOffset()).hasValue(0);
+    assertThat(history.timeline()).map(Location.Held::lastOffset).containsExactly(19L, 39L);
+  }
+
+  @Test
   void aDamagedManifestBlocksOnlyItsOwnOffsets() {
     List<SyntheticSegment> segments = tierTens(4);
     store.objects.put(segments.get(1).key(".rsm-manifest"), new byte[] {'{'});
