@@ -12,6 +12,7 @@ import dev.outrider.testkit.S3Model;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.server.log.remote.storage.RemoteStorageException;
@@ -150,24 +151,26 @@ class SlowSidecarIT extends PluginFixture {
       Segment segment = copy(fixture(435, 673));
       assertReadsBack(plugin, segment);
       Segment cold = copy(fixture(673, 899));
+      Set<Thread> before = engineThreads();
       try (AutoCloseable frozen = forked.freeze()) {
         assertThat(plugin.fetchLogSegment(cold.metadata(), 0)).hasBinaryContent(cold.bytes());
         assertThat(jmx("FallingBack")).isOne();
         assertThat(jmx("EngineMemoryBytes")).isPositive();
       }
-      List<Thread> callers =
+      // The engine's loop. The store's threads stay, for uploads.
+      List<Thread> loops =
           engineThreads().stream()
-              .filter(thread -> thread.getName().equals("outrider-s3"))
+              .filter(thread -> !before.contains(thread) && thread.getName().contains("eventloop"))
               .toList();
-      assertThat(callers).isNotEmpty();
+      assertThat(loops).isNotEmpty();
       Await.until(
           "the engine has stopped",
-          () -> jmx("EngineMemoryBytes") == 0 && callers.stream().noneMatch(Thread::isAlive));
+          () -> jmx("EngineMemoryBytes") == 0 && loops.stream().noneMatch(Thread::isAlive));
       long directReads = jmx("DirectReads");
       assertReadsBack(plugin, cold);
       assertThat(jmx("DirectReads")).isEqualTo(directReads);
     }
-    // A second engine starts, with credentials that the first must not have closed.
+    // A second engine starts, on a store that the first must not have closed.
     assertReadsBack(plugin, copy(fixture(0, 221)));
   }
 }
