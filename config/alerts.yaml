@@ -1,5 +1,6 @@
-# Prometheus alert rules. They expect the scrape job to be named "outrider". See docs/operations.md.
+# Prometheus alert rules. A group stays silent where its metrics are not scraped.
 groups:
+  # The sidecar's. They expect its scrape job to be named "outrider". See docs/operations.md.
   - name: outrider
     rules:
       - alert: OutriderDown
@@ -67,3 +68,37 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} drops more bytes unread than it delivers."
+  # The plugin's. They need the brokers scraped with jmx-exporter.yaml, under any job. See docs/plugin-metrics.md.
+  - name: outrider-plugin
+    rules:
+      # One failure stays in the range for ten minutes, so it takes at least three to fire.
+      - alert: OutriderUploadsFailing
+        expr: sum by (instance) (increase(outrider_plugin_upload_errors_total[10m])) > 0
+        for: 20m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} keeps failing to upload segments, which stay on its disk until it succeeds. Its log says why."
+      - alert: OutriderDeletesFailing
+        expr: sum by (instance) (increase(outrider_plugin_delete_errors_total[10m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps failing to delete segments, which stay in the bucket past their retention. Its log says why."
+      - alert: OutriderDirectReadsFailing
+        expr: sum by (instance) (rate(outrider_plugin_read_errors_total{path="direct"}[2m])) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} keeps failing to read tiered segments from the store, so consumers are held up. Its log says why."
+      # Without a sidecar.url, the first metric is absent and the second is 0. The second stays 1 after
+      # one refusal until the next read, so it counts only while the broker is reading.
+      - alert: OutriderRunningWithoutSidecar
+        expr: >-
+          sum by (instance) (
+            outrider_plugin_sidecar_agrees == 0
+            or (outrider_plugin_falling_back == 1 and rate(outrider_plugin_direct_reads_total[5m]) > 0)
+          )
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The sidecar of {{ $labels.instance }} is away, has another bucket or prefix, or refuses its reads, so the broker reads ahead by itself. The broker's log says which."

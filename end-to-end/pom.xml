@@ -81,6 +81,19 @@
       <version>2.46.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.prometheus.jmx</groupId>
+      <artifactId>collector</artifactId>
+      <version>1.7.0</version>
+      <scope>test</scope>
+      <exclusions>
+        <!-- The sidecar runs in the same JVM, and must keep the version that it is shipped with. -->
+        <exclusion>
+          <groupId>io.prometheus</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
   </dependencies>
 
   <build>

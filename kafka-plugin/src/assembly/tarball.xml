@@ -12,6 +12,18 @@
       <source>${project.basedir}/../config/broker.properties</source>
       <fileMode>0644</fileMode>
     </file>
+    <file>
+      <source>${project.basedir}/../config/jmx-exporter.yaml</source>
+      <fileMode>0644</fileMode>
+    </file>
+    <file>
+      <source>${project.basedir}/../config/alerts.yaml</source>
+      <fileMode>0644</fileMode>
+    </file>
+    <file>
+      <source>${project.basedir}/../config/grafana-dashboard.json</source>
+      <fileMode>0644</fileMode>
+    </file>
   </files>
   <dependencySets>
     <dependencySet>

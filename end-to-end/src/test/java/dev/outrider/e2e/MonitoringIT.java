@@ -10,23 +10,32 @@ import dev.outrider.testkit.Checkout;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
- * The dashboard, the alert rules and the manual, against the metrics of a sidecar that has just
- * started.
+ * The dashboard, the alert rules and the manual, against the metrics of a sidecar and a plugin that
+ * have tiered and read one segment.
  */
-class MonitoringIT extends RunningSidecar {
+class MonitoringIT extends PluginFixture {
   private static final Pattern SELECTOR = Pattern.compile("(outrider_\\w+)(?:\\{([^}]*)})?");
   private static final Pattern MATCHER = Pattern.compile("(\\w+)=~?\"([^\"]*)\"");
   private static final Path ALERTS = Checkout.resolve("config/alerts.yaml");
+
+  @BeforeEach
+  void tierAndRead() throws Exception {
+    configure(true, Map.of());
+    assertReadsBack(plugin, copy(fixture(0, 221)));
+  }
 
   private static List<String> dashboardQueries() throws IOException {
     return new ObjectMapper()
@@ -34,11 +43,29 @@ class MonitoringIT extends RunningSidecar {
         .findValuesAsText("expr");
   }
 
-  private List<String> series() throws Exception {
-    return new String(Http.get(sidecar.adminUrl().resolve("/metrics")).body(), UTF_8)
-        .lines()
-        .filter(line -> line.startsWith("outrider_"))
+  /** Returns what Prometheus gets from the sidecar and from the broker, comments included. */
+  private List<String> pages() throws Exception {
+    String own = new String(Http.get(sidecar.adminUrl().resolve("/metrics")).body(), UTF_8);
+    return Stream.concat(own.lines(), new JmxExporter().page().stream())
+        .filter(line -> line.contains("outrider_"))
         .toList();
+  }
+
+  private List<String> series() throws Exception {
+    return pages().stream().filter(line -> line.startsWith("outrider_")).toList();
+  }
+
+  private static Set<String> namesIn(String... pages) throws IOException {
+    Set<String> names = new HashSet<>();
+    for (String page : pages) {
+      SELECTOR
+          .matcher(Files.readString(Checkout.resolve("docs/" + page)))
+          .results()
+          .forEach(name -> names.add(name.group(1)));
+    }
+    // One that ends so is a prefix, as in outrider_plugin_*.
+    names.removeIf(name -> name.endsWith("_"));
+    return names;
   }
 
   @Test
@@ -68,28 +95,19 @@ class MonitoringIT extends RunningSidecar {
 
   @Test
   void theManualNamesEveryMetricAndNoOther() throws Exception {
-    String manual = Files.readString(Checkout.resolve("docs/operations.md"));
-    assertThat(
-            SELECTOR
-                .matcher(manual)
-                .results()
-                .map(name -> name.group(1))
-                .collect(Collectors.toSet()))
-        .containsExactlyInAnyOrderElementsOf(
-            series().stream()
-                .map(line -> line.replaceFirst("(_bucket|_count|_sum|_max)?[{ ].*", ""))
-                .collect(Collectors.toSet()));
+    Set<String> metrics =
+        series().stream()
+            .map(line -> line.replaceFirst("(_bucket|_count|_sum|_max)?[{ ].*", ""))
+            .collect(Collectors.toSet());
+    assertThat(namesIn("operations.md", "plugin-metrics.md"))
+        .containsExactlyInAnyOrderElementsOf(metrics);
+    assertThat(namesIn("migration.md")).isNotEmpty().isSubsetOf(metrics);
   }
 
   @Test
   @Tag("deploy")
   void promtoolAcceptsTheMetricsTheRulesAndEveryQuery() throws Exception {
-    Files.write(
-        folder.resolve("metrics"),
-        new String(Http.get(sidecar.adminUrl().resolve("/metrics")).body(), UTF_8)
-            .lines()
-            .filter(line -> line.contains("outrider_"))
-            .toList());
+    Files.write(folder.resolve("metrics"), pages());
     Program.run(folder, "sh", "-c", "promtool check metrics < metrics").succeeded();
 
     List<Map<String, String>> rules =

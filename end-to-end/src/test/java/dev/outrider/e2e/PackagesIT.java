@@ -16,6 +16,7 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -139,6 +140,16 @@ class PackagesIT {
         .contains("prefetch.memory.budget", "this container or machine has")
         .hasLineCount(1);
     assertThat(greedy.status()).isEqualTo(2);
+  }
+
+  @Test
+  void eachBringsTheFilesForMonitoring() {
+    for (String name : List.of("jmx-exporter.yaml", "alerts.yaml", "grafana-dashboard.json")) {
+      Path source = Checkout.resolve("config/" + name);
+      assertThat(plugin.resolve(name)).hasSameBinaryContentAs(source);
+      assertThat(launcher.resolve("../../config/" + name).normalize())
+          .hasSameBinaryContentAs(source);
+    }
   }
 
   @Test

@@ -13,7 +13,6 @@ import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.Lease;
-import dev.outrider.memory.Slabs;
 import dev.outrider.metastore.TooLargeException;
 import dev.outrider.store.ObjectStore;
 import java.time.Duration;
@@ -39,23 +38,42 @@ final class Engines implements AutoCloseable {
   /** A segment that is forgotten only costs one more refusal by the usual engine. */
   private static final int MAX_OVERSIZE_SEGMENTS = 1024;
 
+  /** How old the engines' metrics can be. Reporting on a timer costs a read nothing. */
+  private static final Duration REPORT_INTERVAL = Duration.ofSeconds(1);
+
   private static final Logger LOG = LoggerFactory.getLogger(Engines.class);
 
   private final EngineSetup setup;
   private final ObjectStore store;
   private final EventLoop loop;
-  private final Slabs slabs;
+  private final EngineUsage usage;
   private final ReadEngine usual;
   private final Set<SegmentKey> oversizeSegments = new LinkedHashSet<>();
   private @Nullable Oversize oversize;
   private boolean closed;
 
-  Engines(EngineSetup setup, ObjectStore store, EventLoop loop, Slabs slabs) {
+  Engines(EngineSetup setup, ObjectStore store, EventLoop loop, EngineUsage usage) {
     this.setup = setup;
     this.store = store;
     this.loop = loop;
-    this.slabs = slabs;
-    this.usual = ReadEngine.open(setup.options(), store, loop, new Random(), slabs);
+    this.usage = usage;
+    this.usual = ReadEngine.open(setup.options(), store, loop, new Random(), usage.slabs);
+    Periodic.run(loop, REPORT_INTERVAL, this::report);
+  }
+
+  private void report() {
+    if (!closed) {
+      usage.report(usual, usual.stats());
+    }
+    if (oversize != null) {
+      usage.report(oversize.engine, oversize.engine.stats());
+    }
+  }
+
+  /** What it has read ahead in vain counts as wasted only once it is closed. */
+  private void stop(ReadEngine engine) {
+    engine.close();
+    usage.stopped(engine, engine.stats());
   }
 
   CompletableFuture<RangeOutcome> read(RangeRequest request) {
@@ -128,7 +146,7 @@ final class Engines implements AutoCloseable {
     oversize = null;
     if (closing != null) {
       closing.linger.cancel();
-      closing.engine.close();
+      stop(closing.engine);
     }
   }
 
@@ -136,7 +154,7 @@ final class Engines implements AutoCloseable {
   public void close() {
     closed = true;
     closeOversize();
-    usual.close();
+    stop(usual);
   }
 
   private final class Oversize {
@@ -148,7 +166,7 @@ final class Engines implements AutoCloseable {
     Oversize(long budgetBytes) {
       this.budgetBytes = budgetBytes;
       this.engine =
-          ReadEngine.open(setup.withBudget(budgetBytes), store, loop, new Random(), slabs);
+          ReadEngine.open(setup.withBudget(budgetBytes), store, loop, new Random(), usage.slabs);
     }
 
     <T> CompletableFuture<T> ask(Function<ReadEngine, CompletableFuture<T>> read) {

@@ -43,13 +43,13 @@ final class HostedEngine implements AutoCloseable {
   private final Engines engines;
   private final EarlyIndexes<Optional<BuffersStream>> indexes;
 
-  HostedEngine(EngineSetup setup, ObjectStore bucket, FreeableSlabs slabs) {
+  HostedEngine(EngineSetup setup, ObjectStore bucket, EngineUsage usage) {
     this.setup = setup;
-    this.slabs = slabs;
+    this.slabs = usage.slabs;
     this.loop = VertxLoop.daemon();
     this.store = new MovedSegments(bucket, setup.options().layout());
     try {
-      this.engines = loop.call(() -> completedFuture(new Engines(setup, store, loop, slabs)));
+      this.engines = loop.call(() -> completedFuture(new Engines(setup, store, loop, usage)));
     } catch (RuntimeException e) {
       loop.close();
       throw e;

@@ -60,7 +60,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
     EngineSetup setup =
         EngineSetup.of(settings, layout, encryption.ring(), PlatformDependent.maxDirectMemory());
     PluginStats stats = new PluginStats();
-    Store bucket = open(settings.store());
+    CountedStore bucket = new CountedStore(open(settings.store()));
     SegmentStore store;
     SidecarClient sidecar;
     try {
@@ -75,7 +75,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
     }
     EngineSource engine = new EngineSource(setup, bucket, stats);
     close();
-    stats.register();
+    stats.register(bucket, setup.options().budget().totalBytes(), sidecar);
     if (sidecar != null) {
       Periodic.run(
           sidecar.loop(),
@@ -86,22 +86,18 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
             }
           });
     }
-    parts =
-        new Parts(
-            layout,
-            bucket,
-            store,
-            sidecar == null ? engine : new SidecarSource(sidecar, engine, layout, stats),
+    SegmentSource source =
+        stats.reads.counting(
             engine,
-            sidecar,
-            stats);
+            direct -> sidecar == null ? direct : new SidecarSource(sidecar, direct, layout, stats));
+    parts = new Parts(layout, bucket, store, source, engine, sidecar, stats);
   }
 
   @Override
   public Optional<RemoteLogSegmentMetadata.CustomMetadata> copyLogSegmentData(
       RemoteLogSegmentMetadata metadata, LogSegmentData data) throws RemoteStorageException {
     SegmentKey segment = keyOf(metadata);
-    try {
+    try (SegmentStats.Call call = parts().stats().segments.upload(segment.log().topic())) {
       SegmentInfo info =
           new SegmentInfo(
               segment,
@@ -110,8 +106,11 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
               metadata.brokerId(),
               metadata.eventTimestampMs(),
               LeaderEpochs.of(metadata.segmentLeaderEpochs()));
-      CustomFields kept = parts().store().copy(info, metadata.segmentSizeInBytes(), data);
+      SegmentStore.Copy copy = parts().store().copy(info, metadata.segmentSizeInBytes(), data);
+      CustomFields kept = copy.kept();
       parts().source().notice(StoredSegment.of(segment, parts().layout(), kept), true);
+      call.stored(copy.storedBytes());
+      call.succeeded(metadata.segmentSizeInBytes());
       return kept.equals(CustomFields.NONE)
           ? Optional.empty()
           : Optional.of(new RemoteLogSegmentMetadata.CustomMetadata(kept.encode()));
@@ -175,10 +174,11 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
   public void deleteLogSegmentData(RemoteLogSegmentMetadata metadata)
       throws RemoteStorageException {
     SegmentKey segment = keyOf(metadata);
-    try {
+    try (SegmentStats.Call call = parts().stats().segments.delete(segment.log().topic())) {
       StoredSegment stored = stored(metadata);
       parts().store().delete(stored);
       parts().source().notice(stored, false);
+      call.succeeded(metadata.segmentSizeInBytes());
     } catch (IOException | RuntimeException | Error e) {
       throw failure("cannot delete " + segment, e);
     }
@@ -189,12 +189,13 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
     Parts closing = parts;
     parts = null;
     if (closing != null) {
+      // First, so that the MBeans go even if something else fails to close.
+      closing.stats().close();
       if (closing.sidecar() != null) {
         closing.sidecar().close();
       }
       closing.engine().close();
       closing.bucket().close();
-      closing.stats().close();
     }
   }
 

@@ -1,61 +1,58 @@
 package dev.outrider.kafka;
 
-import java.lang.management.ManagementFactory;
+import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
-import javax.management.JMException;
-import javax.management.ObjectName;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
 
-/** Counts where reads went, and shows that by JMX while it is open. */
-final class PluginStats implements PluginMXBean, AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(PluginStats.class);
-  private static final String NAME = "dev.outrider:type=Plugin";
+/**
+ * All that the plugin counts, shown by JMX from {@link #register} until it is closed. {@code
+ * docs/plugin-metrics.md} lists the names, and {@code config/jmx-exporter.yaml} matches them.
+ */
+final class PluginStats implements AutoCloseable {
+  private final Beans beans = new Beans();
 
+  final SegmentStats segments = new SegmentStats(beans, System::nanoTime);
+  final ReadStats reads = new ReadStats();
+  final EngineUsage slabs = new EngineUsage();
   final LongAdder sidecarReads = new LongAdder();
   final LongAdder directReads = new LongAdder();
-  final FreeableSlabs slabs = new FreeableSlabs();
   volatile boolean sidecarUnusable;
   volatile boolean sidecarRefused;
-  private volatile boolean registered;
 
-  void register() {
-    try {
-      ManagementFactory.getPlatformMBeanServer().registerMBean(this, new ObjectName(NAME));
-      registered = true;
-    } catch (JMException e) {
-      LOG.warn("Cannot report by JMX as {}: {}", NAME, e.toString());
+  void register(CountedStore bucket, long budgetBytes, @Nullable SidecarClient sidecar) {
+    beans.open(
+        new Bean("type=Plugin")
+            .number("SidecarReads", "Reads that the sidecar answered.", sidecarReads::sum)
+            .number("DirectReads", "Reads that the plugin did itself.", directReads::sum)
+            .flag(
+                "FallingBack",
+                "1 if the sidecar is away, has another bucket, or refused the last read.",
+                () -> getFallingBack() == 1)
+            .number(
+                "EngineMemoryBytes",
+                "The direct memory that the plugin holds for its own reads.",
+                slabs::directBytes));
+    List.of(segments.beans(), reads.beans(), bucket.beans())
+        .forEach(some -> some.forEach(beans::add));
+    beans.add(slabs.bean(budgetBytes));
+    // Without a sidecar there is no such bean, so that no alert can miss one that was never meant.
+    if (sidecar != null) {
+      beans.add(
+          new Bean("type=Sidecar")
+              .flag("Answers", "1 while the sidecar answers pings.", () -> !sidecar.isAway())
+              .flag(
+                  "Agrees",
+                  "1 while it answers, and has not refused the plugin's bucket and prefix.",
+                  sidecar::isUsable));
     }
   }
 
-  @Override
-  public long getSidecarReads() {
-    return sidecarReads.sum();
-  }
-
-  @Override
-  public long getDirectReads() {
-    return directReads.sum();
-  }
-
-  @Override
-  public int getFallingBack() {
+  int getFallingBack() {
     return sidecarUnusable || sidecarRefused ? 1 : 0;
   }
 
   @Override
-  public long getEngineMemoryBytes() {
-    return slabs.allocatedBytes();
-  }
-
-  @Override
   public void close() {
-    try {
-      if (registered) {
-        ManagementFactory.getPlatformMBeanServer().unregisterMBean(new ObjectName(NAME));
-      }
-    } catch (JMException e) {
-      LOG.debug("{} was gone already", NAME, e);
-    }
+    beans.close();
   }
 }

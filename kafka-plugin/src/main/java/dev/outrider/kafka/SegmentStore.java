@@ -28,6 +28,14 @@ final class SegmentStore {
   /** Enough of a segment to see its first batch's codec. */
   private static final int HEADER_BYTES = 64;
 
+  /**
+   * A finished upload.
+   *
+   * @param kept what the broker should keep with the segment
+   * @param storedBytes the size of its three objects
+   */
+  record Copy(CustomFields kept, long storedBytes) {}
+
   private final Uploads uploads;
   private final UploadMemory memory;
   private final KeptFields customMetadata;
@@ -72,17 +80,14 @@ final class SegmentStore {
     }
   }
 
-  /**
-   * Returns what the broker should keep. The manifest goes last, so a segment that has one is
-   * whole.
-   */
-  CustomFields copy(SegmentInfo info, int segmentBytes, LogSegmentData data) throws IOException {
+  /** The manifest goes last, so a segment that has one is whole. */
+  Copy copy(SegmentInfo info, int segmentBytes, LogSegmentData data) throws IOException {
     try (UploadMemory.Room room = memory.await()) {
       return write(info, segmentBytes, data);
     }
   }
 
-  private CustomFields write(SegmentInfo info, int segmentBytes, LogSegmentData data)
+  private Copy write(SegmentInfo info, int segmentBytes, LogSegmentData data)
       throws IOException {
     SegmentWriter writer =
         new SegmentWriter(
@@ -118,7 +123,7 @@ final class SegmentStore {
       manifest.complete();
       storedBytes += manifest.writtenBytes();
     }
-    return customMetadata.of(info.key(), storedBytes);
+    return new Copy(customMetadata.of(info.key(), storedBytes), storedBytes);
   }
 
   /**

@@ -1,0 +1,89 @@
+package dev.outrider.kafka;
+
+import dev.outrider.engine.EngineStats;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ToLongFunction;
+
+/**
+ * What the engines inside the broker hold, and what they have done. They start and stop, and their
+ * counts go on here. They report from their loop, so reading a figure never waits for one.
+ */
+final class EngineUsage {
+  private record Figure(String attribute, String description, ToLongFunction<EngineStats> value) {}
+
+  private static final List<Figure> COUNTS =
+      List.of(
+          new Figure(
+              "Hits", "Reads whose first byte was in memory already.", now -> now.reads().hits()),
+          new Figure("Misses", "Reads whose first byte was not.", now -> now.reads().misses()),
+          new Figure(
+              "DeliveredBytes",
+              "Bytes of segments given to readers.",
+              now -> now.reads().deliveredBytes()),
+          new Figure(
+              "DownloadedBytes",
+              "Bytes received from the store.",
+              now -> now.store().downloadedBytes()),
+          new Figure(
+              "WastedBytes",
+              "Bytes downloaded and dropped unread.",
+              now -> now.reads().wastedBytes()),
+          new Figure(
+              "Retries", "Requests sent again after a failure.", now -> now.store().retries()),
+          new Figure("Hedges", "GETs sent to race a slow one.", now -> now.store().hedges()));
+
+  private static final List<Figure> LEVELS =
+      List.of(
+          new Figure(
+              "UsedBytes",
+              "The part of the budget that holds something.",
+              now -> now.memory().usedBytes() + now.memory().metadataBytes()),
+          new Figure(
+              "UnreadBytes",
+              "Bytes that have been read ahead, and wait for their reader.",
+              now -> now.memory().unreadBytes()),
+          new Figure(
+              "NeededBytes",
+              "The budget in which no stream would be starved.",
+              now -> now.memory().neededBudgetBytes()),
+          new Figure("MemoryWaiters", "Reads waiting for memory.", now -> now.memory().waiters()),
+          new Figure("Streams", "Sequential readers being followed.", now -> now.streams().open()),
+          new Figure(
+              "StarvedStreams",
+              "Streams that download bytes again, because the budget is too small.",
+              now -> now.streams().starved()));
+
+  final FreeableSlabs slabs = new FreeableSlabs();
+  private final IdentityHashMap<Object, EngineStats> running = new IdentityHashMap<>();
+  private final Map<Figure, Long> ofStopped = new HashMap<>();
+
+  long directBytes() {
+    return slabs.allocatedBytes();
+  }
+
+  synchronized void report(Object engine, EngineStats now) {
+    running.put(engine, now);
+  }
+
+  synchronized void stopped(Object engine, EngineStats last) {
+    running.remove(engine);
+    COUNTS.forEach(count -> ofStopped.merge(count, count.value.applyAsLong(last), Long::sum));
+  }
+
+  private synchronized long sum(Figure figure) {
+    return ofStopped.getOrDefault(figure, 0L)
+        + running.values().stream().mapToLong(figure.value).sum();
+  }
+
+  Bean bean(long budgetBytes) {
+    Bean bean =
+        new Bean("type=Engine").number("BudgetBytes", "prefetch.memory.budget.", () -> budgetBytes);
+    for (List<Figure> figures : List.of(LEVELS, COUNTS)) {
+      figures.forEach(one -> bean.number(one.attribute, one.description, () -> sum(one)));
+    }
+    return bean;
+  }
+}
