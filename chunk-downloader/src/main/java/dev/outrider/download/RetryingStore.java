@@ -9,8 +9,11 @@ import dev.outrider.store.Retries;
 import dev.outrider.store.StoreException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.ObjLongConsumer;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +39,11 @@ public final class RetryingStore {
   private final Duration attemptTimeout;
   private final StoreStats stats = new StoreStats();
 
+  /** From their first attempt to their end, with the pauses between attempts. */
+  private final Set<Call<?>> underWay = new LinkedHashSet<>();
+
+  private ObjLongConsumer<String> onDownloaded = (key, bytes) -> {};
+
   public RetryingStore(
       ObjectStore store, EventLoop loop, RandomGenerator random, Duration attemptTimeout) {
     this.bandwidth = new Bandwidth(loop);
@@ -47,6 +55,34 @@ public final class RetryingStore {
 
   public StoreStats stats() {
     return stats;
+  }
+
+  /** Has a listener told the key of all that {@link StoreStats#downloadedBytes} counts. */
+  public void onDownloaded(ObjLongConsumer<String> listener) {
+    onDownloaded = listener;
+  }
+
+  /** Returns whether the bandwidth limit is keeping a GET from being sent. */
+  public boolean isHeldBack() {
+    return bandwidth.isHoldingBack();
+  }
+
+  /** Returns whether any request has been sent and has not ended. */
+  public boolean isBusy() {
+    return !underWay.isEmpty();
+  }
+
+  /** Returns whether most of the requests under way were first sent longer ago than this. */
+  public boolean isMostlyOlderThan(Duration age) {
+    long now = loop.nanoTime();
+    return 2 * underWay.stream().filter(call -> now - call.firstSentNanos > age.toNanos()).count()
+        > underWay.size();
+  }
+
+  private void downloaded(String key, int bytes) {
+    if (bytes > 0) {
+      onDownloaded.accept(key, bytes);
+    }
   }
 
   public CompletableFuture<byte[]> readAll(String key, int maxBytes) {
@@ -79,8 +115,9 @@ public final class RetryingStore {
           }
 
           @Override
-          public CompletableFuture<byte[]> send(ObjectStore store) {
+          public CompletableFuture<byte[]> send(ObjectStore watched) {
             stats.gets++;
+            // Not watched, because these bytes count only once all of them have arrived.
             return get.send(store);
           }
         };
@@ -88,8 +125,9 @@ public final class RetryingStore {
         .result
         .thenApply(
             bytes -> {
-              bandwidth.charge(bytes.length - knownBytes);
+              bandwidth.chargeAfterwards(bytes.length - knownBytes);
               stats.downloadedBytes += bytes.length;
+              downloaded(key, bytes.length);
               return bytes;
             });
   }
@@ -116,7 +154,9 @@ public final class RetryingStore {
     private final String key;
     private final int attempts;
     private final Request<T> request;
+    private final WatchedStore watched = new WatchedStore(store);
     private int attempt;
+    private long firstSentNanos;
     private @Nullable CompletableFuture<T> sent;
     private Cancellable timer = NOTHING;
 
@@ -127,6 +167,7 @@ public final class RetryingStore {
     }
 
     private void begin() {
+      downloaded(key, watched.takeReceivedBytes());
       Duration wait = request.admit();
       if (wait.isZero()) {
         send();
@@ -137,7 +178,11 @@ public final class RetryingStore {
 
     private void send() {
       int current = ++attempt;
-      sent = request.send(store);
+      if (current == 1) {
+        firstSentNanos = loop.nanoTime();
+        underWay.add(this);
+      }
+      sent = request.send(watched);
       timer = loop.schedule(attemptTimeout, () -> failed(Retries.timeout(key, attemptTimeout)));
       Futures.then(
           sent,
@@ -160,11 +205,12 @@ public final class RetryingStore {
     }
 
     private void failed(Throwable failure) {
-      cancel();
+      endAttempt();
       if (StoreException.isThrottled(failure)) {
         stats.throttles++;
       }
       if (attempt == attempts || !Retries.mayHelp(failure)) {
+        underWay.remove(this);
         result.completeExceptionally(failure);
         return;
       }
@@ -174,6 +220,12 @@ public final class RetryingStore {
 
     @Override
     public void cancel() {
+      endAttempt();
+      underWay.remove(this);
+      downloaded(key, watched.takeReceivedBytes());
+    }
+
+    private void endAttempt() {
       timer.cancel();
       if (sent != null) {
         sent.cancel(false);
