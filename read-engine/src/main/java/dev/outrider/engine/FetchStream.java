@@ -147,6 +147,12 @@ final class FetchStream implements Claim.Yielding {
         pacer.drainBytesPerSecond());
   }
 
+  /** Returns whether it needs a larger share, and has asked for all that fits in this one. */
+  boolean isCramped() {
+    Shares.Need need = need();
+    return sequential && (shareBytes == 0 || shareBytes < need.neededBytes()) && nextWant() == null;
+  }
+
   /** A smaller window would spare no wait, or take many tiny GETs. */
   private long leastBytes() {
     return Math.min(

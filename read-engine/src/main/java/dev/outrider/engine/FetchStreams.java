@@ -184,6 +184,10 @@ final class FetchStreams {
     return leastRecentFirst.size();
   }
 
+  List<FetchStream> blocked() {
+    return leastRecentFirst.stream().filter(stream -> stream.visits().isBlocked()).toList();
+  }
+
   List<StreamStatus> statuses() {
     return leastRecentFirst.stream().map(FetchStream::status).toList();
   }

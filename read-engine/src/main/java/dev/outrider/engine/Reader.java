@@ -96,7 +96,7 @@ abstract class Reader<T> {
     }
   }
 
-  private boolean isInLine() {
+  final boolean isInLine() {
     return current != null && current.isInLine();
   }
 

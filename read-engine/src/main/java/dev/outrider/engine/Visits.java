@@ -56,6 +56,10 @@ final class Visits {
     return blockedReaders > 0 ? 0 : loop.nanoTime() - servedNanos;
   }
 
+  boolean isBlocked() {
+    return blockedReaders > 0;
+  }
+
   boolean hasJustBeenHere() {
     return awayNanos() < MIN_IDLE_NANOS / 4;
   }
