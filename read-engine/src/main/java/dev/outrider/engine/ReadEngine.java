@@ -38,7 +38,7 @@ public final class ReadEngine implements AutoCloseable {
 
   private final EventLoop loop;
   private final PrefetchOptions options;
-  private final Counts counts = new Counts();
+  private final Counts counts;
   private final RetryingStore store;
   private final ChunkDownloader downloader;
   private final Metastore metastore;
@@ -67,6 +67,8 @@ public final class ReadEngine implements AutoCloseable {
     options = all.prefetch();
     BucketLayout layout = all.layout();
     store = new RetryingStore(bucket, loop, random, all.requestTimeout());
+    counts = new Counts(loop);
+    store.onDownloaded((key, bytes) -> counts.topics.downloaded(layout.parse(key), bytes));
     downloader = new ChunkDownloader(store, loop, all.downloads());
     Metastore.Options limits =
         new Metastore.Options(all.budget().metadataBytes(), all.maxLogs(), all.refreshInterval());
@@ -162,7 +164,14 @@ public final class ReadEngine implements AutoCloseable {
             asked.throttles(),
             asked.hedges(),
             asked.downloadedBytes(),
-            downloader.getsInFlight()));
+            downloader.getsInFlight()),
+        counts.topics.snapshot());
+  }
+
+  /** Returns what sets the pace of replay at this moment, or nothing if nothing is replaying. */
+  public Optional<Limit> limit() {
+    checkOn(loop);
+    return Bottleneck.find(readers, streams, store, counts);
   }
 
   /**

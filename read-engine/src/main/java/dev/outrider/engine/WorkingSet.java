@@ -189,7 +189,7 @@ final class WorkingSet {
       leases.add(cache.read(run, at, Math.min(range.to(), run.end().position())));
       at = run.end().position();
     }
-    counts.deliveredBytes += range.length();
+    counts.delivered(extent.key().log(), range.length());
     return Lease.join(leases);
   }
 
