@@ -1,7 +1,15 @@
 package dev.outrider.engine;
 
-/** The engine's figures at one moment. Counts are since it was opened. */
-public record EngineStats(Reads reads, Streams streams, Memory memory, Store store) {
+import java.util.Map;
+
+/**
+ * The engine's figures at one moment. Counts are since it was opened.
+ *
+ * @param topics by name, for a bounded number of them, and the rest under {@code (other)}. They add
+ *     up to the totals, and no name ever goes.
+ */
+public record EngineStats(
+    Reads reads, Streams streams, Memory memory, Store store, Map<String, Topic> topics) {
   /**
    * What readers got.
    *
@@ -43,4 +51,12 @@ public record EngineStats(Reads reads, Streams streams, Memory memory, Store sto
       long hedges,
       long downloadedBytes,
       long getsInFlight) {}
+
+  /** One topic's part of the delivered and the downloaded bytes. */
+  public record Topic(long deliveredBytes, long downloadedBytes) {
+    Topic plus(Topic more) {
+      return new Topic(
+          deliveredBytes + more.deliveredBytes, downloadedBytes + more.downloadedBytes);
+    }
+  }
 }

@@ -1,0 +1,50 @@
+package dev.outrider.engine;
+
+import dev.outrider.download.RetryingStore;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Finds the {@link Limit} of the moment. One cause brings on the signs of the others: downloads
+ * that the cap or a slow store holds up also fill the memory. So the signs are tried in the order
+ * of cause and effect.
+ *
+ * <p>One waiting read is enough, however many streams do not wait. Reads carry no identity, and a
+ * consumer of many partitions stands still while it waits for any one of them.
+ */
+final class Bottleneck {
+  /** A replay counts as going on for this long after its last read. */
+  private static final Duration LINGER = Duration.ofSeconds(1);
+
+  /** Several times what a ranged GET takes on a healthy store, and all that a broker waits. */
+  private static final Duration OVERDUE = Duration.ofMillis(500);
+
+  private Bottleneck() {}
+
+  /** Returns nothing if nothing is replaying. */
+  static Optional<Limit> find(
+      Collection<Reader<?>> waiting, FetchStreams streams, RetryingStore store, Counts counts) {
+    if (!waiting.isEmpty()) {
+      if (store.isHeldBack()) {
+        return Optional.of(Limit.CAP);
+      }
+      if (store.isMostlyOlderThan(OVERDUE)) {
+        return Optional.of(Limit.STORE);
+      }
+      if (waiting.stream().anyMatch(Reader::isInLine)) {
+        return Optional.of(Limit.BUDGET);
+      }
+      // Without a request under way, the reads wait only for their bytes to be decoded and checked.
+      if (store.isBusy()) {
+        return Optional.of(areMostlyCramped(streams.blocked()) ? Limit.BUDGET : Limit.STORE);
+      }
+    }
+    return counts.deliveredWithin(LINGER) ? Optional.of(Limit.CONSUMERS) : Optional.empty();
+  }
+
+  private static boolean areMostlyCramped(List<FetchStream> blocked) {
+    return 2 * blocked.stream().filter(FetchStream::isCramped).count() > blocked.size();
+  }
+}
