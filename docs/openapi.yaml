@@ -201,7 +201,7 @@ paths:
     get:
       operationId: statusPage
       responses:
-        "200": {description: The status page, content: {text/html: {}}}
+        "200": {description: "The status page: what limits replay, throughput, cost, memory, topics and streams", content: {text/html: {}}}
   /healthz:
     servers: *admin
     get:

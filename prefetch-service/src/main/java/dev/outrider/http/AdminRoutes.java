@@ -3,7 +3,6 @@ package dev.outrider.http;
 import dev.outrider.check.Verdict;
 import dev.outrider.engine.ReadEngine;
 import dev.outrider.engine.StreamStatus;
-import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
@@ -15,14 +14,13 @@ import java.util.function.Supplier;
 /** The routes of the admin port, which serves no record data. */
 public final class AdminRoutes {
   private final ReadEngine engine;
-  private final PrometheusMeterRegistry registry;
+  private final Supplier<String> metrics;
   private final Supplier<Verdict> verdicts;
   private boolean stopping;
 
-  public AdminRoutes(
-      ReadEngine engine, PrometheusMeterRegistry registry, Supplier<Verdict> verdicts) {
+  public AdminRoutes(ReadEngine engine, Supplier<String> metrics, Supplier<Verdict> verdicts) {
     this.engine = engine;
-    this.registry = registry;
+    this.metrics = metrics;
     this.verdicts = verdicts;
   }
 
@@ -43,7 +41,7 @@ public final class AdminRoutes {
       case "/metrics" ->
           response
               .putHeader("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-              .end(registry.scrape());
+              .end(metrics.get());
       case "/streams" ->
           response.putHeader("Content-Type", "application/json").end(streams().encode() + "\n");
       default ->

@@ -1,32 +1,63 @@
 package dev.outrider.sidecar;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.outrider.engine.EngineStats;
+import dev.outrider.engine.ReadEngine;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
-import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.ToLongFunction;
 
-/** Exposes the read path's counts as metrics. They are read on the loop, when scraped. */
+/** Exposes the engine's figures as metrics. All of one scrape are from the same moment. */
 final class Meters {
-  private final MeterRegistry registry;
-  private final ReadPath path;
+  private final PrometheusMeterRegistry registry;
+  private final ReadEngine engine;
+  private final Set<String> topics = new HashSet<>();
+  private EngineStats snapshot;
 
-  private Meters(MeterRegistry registry, ReadPath path) {
+  Meters(PrometheusMeterRegistry registry, ReadPath path, long budgetBytes) {
     this.registry = registry;
-    this.path = path;
-  }
-
-  static void register(MeterRegistry registry, ReadPath path, long budgetBytes) {
-    Meters meters = new Meters(registry, path);
-    meters.reads();
-    meters.store();
-    meters.memory(budgetBytes);
+    this.engine = path.engine;
+    this.snapshot = path.loop.call(() -> completedFuture(path.engine.stats()));
+    reads();
+    store();
+    memory(budgetBytes);
     new JvmMemoryMetrics().bindTo(registry);
     new ProcessorMetrics().bindTo(registry);
+  }
+
+  /** Returns all of the registry's metrics in Prometheus's text format. Call it on the loop. */
+  String scrape() {
+    snapshot = engine.stats();
+    for (String topic : snapshot.topics().keySet()) {
+      if (topics.add(topic)) {
+        topic(topic);
+      }
+    }
+    return registry.scrape();
+  }
+
+  private void topic(String name) {
+    counter(
+        "topic.delivered.bytes",
+        "Bytes of records given to readers, by topic",
+        now -> requireNonNull(now.topics().get(name)).deliveredBytes(),
+        "topic",
+        name);
+    counter(
+        "topic.downloaded.bytes",
+        "Bytes of objects received from the store, by topic",
+        now -> requireNonNull(now.topics().get(name)).downloadedBytes(),
+        "topic",
+        name);
   }
 
   private void reads() {
@@ -41,7 +72,7 @@ final class Meters {
         "wasted.bytes", "Bytes downloaded and dropped unread", now -> now.reads().wastedBytes());
     counter(
         "lookahead.wrong.guesses",
-        "Times a reader entered another extent than the one prefetched",
+        "Times a reader entered another segment than the one prefetched",
         now -> now.streams().wrongGuesses());
     counter("streams.opened", "Fetch streams opened", now -> now.streams().opened());
     counter(
@@ -69,7 +100,7 @@ final class Meters {
         "Requests that the store answered with 503 or 429",
         now -> now.store().throttles());
     counter("s3.hedges", "GETs sent to race a slow one", now -> now.store().hedges());
-    gauge("downloads", "Chunks being downloaded", now -> now.store().getsInFlight());
+    gauge("downloads", "Ranged GETs under way", now -> now.store().getsInFlight());
   }
 
   private void memory(long budgetBytes) {
@@ -102,16 +133,16 @@ final class Meters {
 
   private void counter(
       String name, String help, ToLongFunction<EngineStats> value, String... tags) {
-    // Micrometer holds the observed object weakly, so it is the path, which the sidecar keeps.
+    // Micrometer holds the observed object weakly. The admin routes keep this one.
     FunctionCounter.builder(
-            "outrider." + name, path, kept -> (double) value.applyAsLong(kept.engine.stats()))
+            "outrider." + name, this, kept -> (double) value.applyAsLong(kept.snapshot))
         .description(help)
         .tags(tags)
         .register(registry);
   }
 
   private void gauge(String name, String help, ToLongFunction<EngineStats> value, String... tags) {
-    Gauge.builder("outrider." + name, () -> value.applyAsLong(path.engine.stats()))
+    Gauge.builder("outrider." + name, () -> value.applyAsLong(snapshot))
         .description(help)
         .tags(tags)
         .register(registry);

@@ -40,11 +40,13 @@ public final class Sidecar implements AutoCloseable {
 
   private Sidecar(Settings settings, ReadPath path, PrometheusMeterRegistry registry) {
     this.path = path;
-    Meters.register(registry, path, settings.get(EngineSettings.MEMORY_BUDGET));
+    Meters meters = new Meters(registry, path, settings.get(EngineSettings.MEMORY_BUDGET));
+    InfoMeter.register(registry, settings.store(), path.layout.prefix());
+    LimitMeters.start(registry, path.engine, path.loop);
     ServedBucket bucket = new ServedBucket(settings.store().bucket(), path.layout.prefix());
     data = new DataPort(settings, bucket, path, registry);
     readiness = new Readiness(path.probe, Readiness.Pauses.USUAL);
-    admin = new AdminRoutes(path.engine, registry, readiness::now);
+    admin = new AdminRoutes(path.engine, meters::scrape, readiness::now);
     if (settings.get(SidecarSettings.ADMIN_PORT) == data.url.getPort()) {
       // Vert.x would not refuse this, but let the two servers take turns on the port.
       throw new SettingsException(

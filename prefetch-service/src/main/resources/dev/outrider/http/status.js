@@ -2,8 +2,18 @@
 
 const SAMPLES = 60;
 const RATE_SAMPLES = 3;
+const LIMIT_SAMPLES = 5;
 const MAX_ROWS = 100;
+const MAX_TOPIC_ROWS = 20;
 const MEMORY_STATES = ['consumed', 'ready', 'in_flight', 'other', 'metadata', 'free'];
+// Dollars per 1,000 requests.
+const PRICES = {get: 0.0004, list: 0.005};
+const LIMITS = {
+  store: 'The store limits replay: reads are waiting for its answers.',
+  budget: 'The memory budget limits replay: with a larger prefetch.memory.budget, reads would wait less.',
+  cap: 'The bandwidth cap limits replay: prefetch.bandwidth.max is holding downloads back.',
+  consumers: 'The consumers limit replay: the store keeps up with what they and the broker take.',
+};
 const samples = [];
 
 const byId = id => document.getElementById(id);
@@ -21,6 +31,10 @@ function size(bytes) {
   return (bytes / 1024 ** power).toFixed(power ? 1 : 0) + ' ' + ['B', 'KiB', 'MiB', 'GiB', 'TiB'][power];
 }
 
+const row = (...cells) => element('tr', '', ...cells.map(cell => element('td', '', cell)));
+const percent = fraction => Math.round(100 * fraction) + '%';
+const perByte = (downloaded, delivered) => delivered ? (downloaded / delivered).toFixed(2) : '–';
+
 function barPart(state, bytes, total) {
   const part = element('span', state);
   part.style.width = 100 * bytes / total + '%';
@@ -29,17 +43,72 @@ function barPart(state, bytes, total) {
 
 function parseMetrics(page) {
   const values = {};
-  for (const [, series, value] of page.matchAll(/^outrider_(\S+) (\S+)$/gm)) {
+  for (const [, series, value] of page.matchAll(/^(?:outrider_|(?=system_cpu_usage))(.+) (\S+)$/gm)) {
     values[series] = Number(value);
   }
   return values;
 }
 
-// Per second, between two samples. A restart of the sidecar resets its counters.
-const rate = (name, from, to) => Math.max(0, to[name] - from[name]) / (to.seconds - from.seconds) || 0;
+// Returns the labels of each series of a metric.
+function labelsOf(name, sample) {
+  const unescaped = text => text.replace(/\\(.)/g, (all, character) => character === 'n' ? '\n' : character);
+  return Object.keys(sample).filter(series => series.startsWith(name + '{')).map(series =>
+    Object.fromEntries([...series.matchAll(/(\w+)="((?:[^"\\]|\\.)*)"/g)].map(([, label, value]) => [label, unescaped(value)])));
+}
+
+// Per second, between two samples. A restart of the sidecar resets its counters, and a topic's begin with its first byte.
+const rate = (name, from, to) => Math.max(0, to[name] - (from[name] ?? 0)) / (to.seconds - from.seconds) || 0;
+const sampleBefore = count => samples[Math.max(0, samples.length - 1 - count)];
+
+function showInfo({version, store, bucket, prefix}) {
+  const place = {filesystem: 'folder', azure: 'container'}[store] ?? 'bucket';
+  byId('info').textContent = `version ${version} · store ${store} · ${place} ${bucket} · ${prefix ? 'prefix ' + prefix : 'no prefix'}`;
+}
+
+function showLimit(now) {
+  const share = by => rate(`replay_limited_seconds_total{by="${by}"}`, sampleBefore(LIMIT_SAMPLES), now);
+  const causes = ['store', 'budget', 'cap'].sort((a, b) => share(b) - share(a));
+  const waiting = causes.reduce((sum, by) => sum + share(by), 0);
+  const replaying = waiting + share('consumers');
+  // A stray request, such as a listing for a reader at the end of a partition, is no replay.
+  const idle = replaying < 0.1;
+  byId('limit').textContent = idle ? 'Nothing is replaying.' : LIMITS[waiting > replaying / 2 ? causes[0] : 'consumers'];
+  const cpu = now.system_cpu_usage >= 0 ? ` The CPUs are ${percent(now.system_cpu_usage)} busy.` : '';
+  byId('limit-note').textContent =
+    idle ? 'No tiered data is being read through this sidecar.' : `A read was waiting for data ${percent(waiting / replaying)} of the time.${cpu}`;
+}
+
+function showCosts(now, {store}) {
+  const minute = name => rate(name, samples[0], now);
+  byId('per-byte').textContent = perByte(minute('downloaded_bytes_total'), minute('delivered_bytes_total'));
+  const dollars = Object.entries(PRICES).reduce(
+    (sum, [operation, price]) => sum + 3600 * minute(`s3_requests_total{operation="${operation}"}`) * price / 1000, 0);
+  byId('cost').textContent = '$' + dollars.toFixed(dollars > 0 && dollars < 0.1 ? 4 : 2);
+  const free = store === 'filesystem';
+  byId('cost-figure').hidden = free;
+  byId('prices').textContent = free ? 'Bytes per byte are for the last minute.'
+    : `Bytes per byte and cost are for the last minute, at the list prices of S3 Standard: $${PRICES.get} per 1,000 GETs and $${PRICES.list} per 1,000 listings.`;
+}
+
+function showTopics(now) {
+  const topics = labelsOf('topic_delivered_bytes_total', now).map(({topic}) => {
+    const series = ['delivered', 'downloaded'].map(name => `topic_${name}_bytes_total{topic="${topic}"}`);
+    const [delivering, downloading] = series.map(name => rate(name, sampleBefore(RATE_SAMPLES), now));
+    const [delivered, downloaded] = series.map(name => now[name]);
+    return {topic, delivering, downloading, delivered, downloaded};
+  }).filter(t => t.delivered + t.downloaded > 0);
+  const shown = topics
+    .sort((a, b) => b.delivering - a.delivering || b.delivered - a.delivered)
+    .slice(0, MAX_TOPIC_ROWS)
+    .sort((a, b) => a.topic.localeCompare(b.topic, 'en', {numeric: true}));
+  byId('topic-note').textContent = !topics.length ? 'none has been read yet'
+    : (shown.length < topics.length ? `the ${MAX_TOPIC_ROWS} busiest, with ` : '') + 'totals since the sidecar started';
+  byId('topics').replaceChildren(...shown.map(t => row(
+    t.topic, size(t.delivering) + '/s', size(t.downloading) + '/s', size(t.delivered), size(t.downloaded), perByte(t.downloaded, t.delivered))));
+}
 
 function showRates(now) {
-  const before = samples[Math.max(0, samples.length - 1 - RATE_SAMPLES)];
+  const before = sampleBefore(RATE_SAMPLES);
   const steps = name => samples.slice(1).map((to, i) => rate(name + '_bytes_total', samples[i], to));
   const peak = Math.max(0, ...steps('delivered'), ...steps('downloaded'));
   for (const name of ['delivered', 'downloaded']) {
@@ -50,7 +119,7 @@ function showRates(now) {
   byId('peak').textContent = `last minute, peak ${size(peak)}/s`;
   const hits = rate('reads_total{result="hit"}', before, now);
   const reads = hits + rate('reads_total{result="miss"}', before, now);
-  byId('hit-rate').textContent = reads ? Math.round(100 * hits / reads) + '%' : '–';
+  byId('hit-rate').textContent = reads ? percent(hits / reads) : '–';
 }
 
 function showMemory(now) {
@@ -77,8 +146,7 @@ function showStreams(streams) {
       barPart('ready', stream.readyBytes, 1.5 * widest),
       barPart('in_flight', stream.inFlightBytes, 1.5 * widest));
     const readRate = stream.idleMillis > 2000 ? 'idle' : size(stream.drainBytesPerSecond) + '/s';
-    const cells = [topic, partition, readRate, size(stream.consumedBytes), size(stream.readyBytes), size(stream.inFlightBytes), bar];
-    return element('tr', '', ...cells.map(cell => element('td', '', cell)));
+    return row(topic, partition, readRate, size(stream.consumedBytes), size(stream.readyBytes), size(stream.inFlightBytes), bar);
   }));
 }
 
@@ -94,7 +162,12 @@ async function refresh() {
     const now = {...parseMetrics(metrics), seconds: performance.now() / 1000};
     samples.push(now);
     samples.splice(0, samples.length - SAMPLES - 1);
+    const [info] = labelsOf('info', now);
+    showInfo(info);
+    showLimit(now);
     showRates(now);
+    showCosts(now, info);
+    showTopics(now);
     showMemory(now);
     showStreams(JSON.parse(streams));
     showState(readiness.split('\n')[0]);

@@ -37,7 +37,22 @@ class MetricsTest extends SidecarFixture {
     assertThat(memory("in_flight", "ready")).isZero();
     assertThat(memory("consumed", "other", "metadata", "free"))
         .isEqualTo(metric("memory_budget_bytes"));
-    assertThat(admin("/metrics").body()).asString(UTF_8).doesNotContain("topic-a");
+    assertThat(new String(admin("/metrics").body(), UTF_8).lines())
+        .as("only the metrics by topic name one")
+        .filteredOn(line -> line.contains("topic-a"))
+        .hasSize(2)
+        .allMatch(line -> line.startsWith("outrider_topic_"));
+  }
+
+  @Test
+  void infoNamesTheVersionAndWhereItReads() throws Exception {
+    start("store.prefix=a \"b\"/");
+    assertThat(admin("/metrics").body())
+        .asString(UTF_8)
+        .containsPattern(
+            "(?m)^\\Qoutrider_info{bucket=\""
+                + bucket.name()
+                + "\",prefix=\"a \\\"b\\\"/\",store=\"s3\",version=\"\\E\\d+\\.\\d+[^\"]*\"} 1");
   }
 
   @Test
