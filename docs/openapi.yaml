@@ -308,8 +308,9 @@ components:
               reason: {type: string, enum: [slow, throttled, refused], description: With store_unavailable}
               bucket: {type: string, description: "With wrong_bucket, the sidecar's"}
               prefix: {type: string, description: "With wrong_bucket, the sidecar's"}
-              firstOffset: {type: integer, format: int64, description: With missing_extent}
-              lastOffset: {type: integer, format: int64, description: With missing_extent}
+              firstOffset: {type: integer, format: int64, description: "With missing_extent or corrupt, the first offset that is lost"}
+              lastOffset: {type: integer, format: int64, description: "With missing_extent or corrupt, the last offset that is lost"}
+              consumerOffset: {type: integer, format: int64, description: "With corrupt, where a Kafka consumer can go on"}
 
   schemas:
     Offset: {type: integer, format: int64, minimum: 0}

@@ -1,6 +1,8 @@
 package dev.outrider.http;
 
 import dev.outrider.engine.FailureKind;
+import dev.outrider.format.CorruptException;
+import dev.outrider.format.Damage;
 import dev.outrider.store.StoreException;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerResponse;
@@ -36,7 +38,7 @@ final class ApiError extends RuntimeException {
     }
     return switch (FailureKind.of(failure)) {
       case NOT_FOUND -> new ApiError(404, "no_such_segment", message);
-      case CORRUPT -> new ApiError(502, "corrupt", message);
+      case CORRUPT -> corrupt(failure);
       case UNSUPPORTED -> new ApiError(501, "unsupported", message);
       case TOO_LARGE -> new ApiError(507, "too_large", message + "; raise prefetch.memory.budget");
       case REFUSED -> storeUnavailable("refused", message);
@@ -46,6 +48,17 @@ final class ApiError extends RuntimeException {
       case INTERNAL ->
           new ApiError(500, "internal", "a bug in the sidecar; its log has the details");
     };
+  }
+
+  private static ApiError corrupt(Throwable failure) {
+    ApiError error = new ApiError(502, "corrupt", failure.getMessage());
+    Damage damage = failure instanceof CorruptException corrupt ? corrupt.damage() : null;
+    return damage == null
+        ? error
+        : error
+            .with("firstOffset", damage.firstOffset())
+            .with("lastOffset", damage.lastOffset())
+            .with("consumerOffset", damage.consumerOffset());
   }
 
   private static ApiError storeUnavailable(String reason, @Nullable String message) {

@@ -66,7 +66,12 @@ public final class Audit {
     bucket.footers(
         withManifest,
         (extent, footer) -> {
-          attempt(history.log(), extent.key(), () -> checkContent(extent, footer.get()));
+          Kind failed =
+              attempt(history.log(), extent.key(), () -> checkContent(extent, footer.get()));
+          // Damaged indexes, or an object of the wrong size, leave records that can be read.
+          if (deep && !extent.isUnreadable() && (failed == null || failed == Kind.CORRUPT)) {
+            attempt(history.log(), extent.key(), () -> DeepCheck.run(bucket, extent.key(), report));
+          }
           progress.accept((double) done.incrementAndGet() / withManifest.size());
         });
   }
@@ -121,16 +126,16 @@ public final class Audit {
       found(Kind.DAMAGED_INDEX, extent, damage);
     }
     var unused = footer.leaderEpochs();
-    for (long position = 0; deep && position < size; ) {
-      position += bucket.check(extent.key(), position);
-    }
   }
 
-  private void attempt(LogId log, @Nullable SegmentKey segment, Runnable check) {
+  /** Returns what it has reported, if the check failed. */
+  private @Nullable Kind attempt(LogId log, @Nullable SegmentKey segment, Runnable check) {
     try {
       check.run();
+      return null;
     } catch (CorruptException | UnsupportedSegmentException | StoreException e) {
       report.accept(new Finding(kindOf(e), log, segment, String.valueOf(e.getMessage())));
+      return kindOf(e);
     }
   }
 

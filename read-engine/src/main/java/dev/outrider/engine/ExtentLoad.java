@@ -34,6 +34,10 @@ final class ExtentLoad {
   private final Counts counts;
   private final Consumer<ExtentLoad> onChanged;
   private long damagedPosition = -1;
+
+  /** Where the first transfer ended that met a piece that does not decode, or the object's end. */
+  private long failedEnd = Long.MAX_VALUE;
+
   private long activeNanos;
 
   /** {@code onChanged} hears when work has ended, after the holders of claims. */
@@ -131,7 +135,21 @@ final class ExtentLoad {
         extent.pieces().isTransformed()
             ? new Transfer.Decoded(source, extent, range, reservation, pieces.use(range))
             : new Transfer.Plain(source, extent, range, reservation, priority),
-        this::ended);
+        (ended, failure) -> {
+          if (failure != null && FailureKind.of(failure) == FailureKind.CORRUPT) {
+            failedEnd = Math.min(failedEnd, ended.to());
+          }
+          ended(ended, failure);
+        });
+  }
+
+  /**
+   * Returns how far a reader at a position should ask at most. A transfer fails as a whole, so this
+   * halves the way to a failure, or each sound batch before it would be downloaded by itself.
+   */
+  long shortOfFailure(long position) {
+    failedEnd = position < failedEnd ? failedEnd : Long.MAX_VALUE;
+    return position + (failedEnd - position) / 2;
   }
 
   void promote(ByteRange range) {

@@ -6,8 +6,11 @@ import dev.outrider.cache.Run;
 import dev.outrider.format.BatchBytes;
 import dev.outrider.format.Boundary;
 import dev.outrider.format.ByteRange;
+import dev.outrider.format.CorruptException;
+import dev.outrider.format.Damage;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.Manifest;
+import dev.outrider.format.ObjectKind;
 import dev.outrider.format.OffsetIndex;
 import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.EventLoop;
@@ -55,7 +58,11 @@ abstract class ExtentReader<T> extends Reader<T> {
       Consumer<@Nullable Run> found,
       long from,
       @Nullable OffsetIndex index,
-      int falseEntries) {}
+      int falseEntries) {
+    Search from(Boundary start) {
+      return new Search(extent, target, found, start.position(), index, falseEntries);
+    }
+  }
 
   ExtentReader(
       EventLoop loop,
@@ -144,18 +151,7 @@ abstract class ExtentReader<T> extends Reader<T> {
     while (at.position() < extent.segmentBytes()) {
       Run run = workingSet.runAt(extent, at.position());
       if (run == null) {
-        Boundary missing = at;
-        noteLookUp(false);
-        await(
-            () -> demand(extent, target, missing, missing.position() - search.from()),
-            landed -> walk(search, missing),
-            failure -> {
-              if (failure instanceof FalseEntryException) {
-                stepBack(search, missing);
-              } else {
-                failed(failure);
-              }
-            });
+        download(search, at);
         return;
       }
       if (at.indexed() && !target.isAtOrAfter(run.start())) {
@@ -170,6 +166,66 @@ abstract class ExtentReader<T> extends Reader<T> {
       at = run.end();
     }
     search.found().accept(null);
+  }
+
+  private void download(Search search, Boundary at) {
+    Manifest extent = search.extent();
+    Damage known = workingSet.damages.known(extent, at);
+    if (known != null && search.target().isAtOrAfter(known.end())) {
+      walk(search.from(known.end()), known.end());
+      return;
+    }
+    noteLookUp(false);
+    await(
+        () ->
+            known == null
+                ? demand(extent, search.target(), at, at.position() - search.from())
+                : demand(extent, at, at.position()),
+        landed -> {
+          workingSet.damages.mended(extent, at);
+          walk(search, at);
+        },
+        failure -> {
+          FailureKind kind = FailureKind.of(failure);
+          if (failure instanceof FalseEntryException
+              || (kind == FailureKind.CORRUPT && at.indexed())) {
+            // Only a walk from a sound batch shows where the damage begins.
+            stepBack(search, at);
+          } else if (kind == FailureKind.CORRUPT || kind == FailureKind.TOO_LARGE) {
+            metDamage(search, at, failure);
+          } else {
+            failed(failure);
+          }
+        });
+  }
+
+  /** Walks on after the damage if the target lies there, and otherwise fails with what is lost. */
+  private void metDamage(Search search, Boundary at, Throwable failure) {
+    await(
+        workingSet.damages.find(search.extent(), at),
+        found -> {
+          Damage damage = found.orElse(null);
+          if (damage == null) {
+            failed(failure);
+          } else if (search.target().isAtOrAfter(damage.end())) {
+            walk(search.from(damage.end()), damage.end());
+          } else {
+            failed(new CorruptException(fault(search.extent(), at, failure), lostBy(damage)));
+          }
+        });
+  }
+
+  /** A batch that is too large and damaged has a false length, which more memory will not cure. */
+  private static Throwable fault(Manifest extent, Boundary at, Throwable failure) {
+    return failure instanceof CorruptException
+        ? failure
+        : new CorruptException("the batch at position " + at.position() + " has a false length")
+            .in(extent.key() + ObjectKind.LOG.suffix);
+  }
+
+  /** Returns what this reader loses by damage in the extent that it reads. */
+  Damage lostBy(Damage damage) {
+    return damage;
   }
 
   private Demand demand(Manifest extent, Target target, Boundary at, long walkedBytes) {
@@ -192,9 +248,12 @@ abstract class ExtentReader<T> extends Reader<T> {
       // Without a stream, the read for the batch that this one cuts may have to walk here again.
       wantedEnd = Math.max(wantedEnd, position + maxBytes + Math.min(maxBytes, leastBytes));
     }
-    Demand next =
-        workingSet.await(
-            extent, at, Math.min(wantedEnd, at.position() + options.maxChunkBytes()), isAdmitted());
+    return demand(extent, at, Math.min(wantedEnd, at.position() + options.maxChunkBytes()));
+  }
+
+  private Demand demand(Manifest extent, Boundary at, long wantedEnd) {
+    long end = Math.min(wantedEnd, workingSet.load(extent).shortOfFailure(at.position()));
+    Demand next = workingSet.await(extent, at, end, isAdmitted());
     demand = next;
     return next;
   }

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.outrider.cache.Run;
 import dev.outrider.format.Boundary;
 import dev.outrider.format.ByteRange;
+import dev.outrider.format.Damage;
 import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
@@ -40,6 +41,9 @@ final class OffsetReader extends ExtentReader<FetchOutcome> {
 
   /** The extent being read. */
   private @Nullable SegmentKey segment;
+
+  /** The last offset that this extent answers for. */
+  private long heldUntil;
 
   OffsetReader(
       EventLoop loop,
@@ -82,6 +86,11 @@ final class OffsetReader extends ExtentReader<FetchOutcome> {
     } else {
       super.failed(failure);
     }
+  }
+
+  @Override
+  Damage lostBy(Damage damage) {
+    return damage.upTo(heldUntil);
   }
 
   private void resolve(History history) {
@@ -132,6 +141,7 @@ final class OffsetReader extends ExtentReader<FetchOutcome> {
 
   private void readHeld(History history, Location.Held held, long offset) {
     segment = held.extent().key();
+    heldUntil = held.lastOffset();
     await(
         metastore.manifest(segment),
         manifest ->

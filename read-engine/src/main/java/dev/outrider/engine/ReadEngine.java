@@ -129,6 +129,7 @@ public final class ReadEngine implements AutoCloseable {
     streams.revise(segment.log(), segment::equals);
     workingSet.drop(segment, run -> true);
     workingSet.indexes.forget(segment);
+    workingSet.damages.forget(segment);
   }
 
   public List<StreamStatus> streams() {

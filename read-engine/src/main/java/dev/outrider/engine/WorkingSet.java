@@ -49,6 +49,7 @@ final class WorkingSet {
   private static final Duration MAX_PATIENCE = Duration.ofMillis(250);
 
   final Indexes indexes;
+  final Damages damages;
   private final MemoryBroker memory;
   private final BatchCache cache;
   private final Load.Source source;
@@ -76,6 +77,7 @@ final class WorkingSet {
     this.memory = new MemoryBroker(pageBytes, slabs, source.loop(), this::reclaim);
     this.cache = new BatchCache(CACHE_EXPIRY, source.loop()::nanoTime);
     this.indexes = new Indexes(memory, source, metastore);
+    this.damages = new Damages(memory, source, indexes);
   }
 
   /** Replaces a holder's claims, and calls off the prefetches that this leaves unclaimed. */
@@ -367,6 +369,7 @@ final class WorkingSet {
   void close() {
     closed = true;
     memory.close();
+    damages.close();
     indexes.close();
     loads.values().forEach(ExtentLoad::abandon);
     cache.segments().forEach(segment -> cache.evictIf(segment, run -> true));

@@ -23,6 +23,10 @@
  * batch and waits for work that is under way, and a stream's claims can be taken back. That is why
  * nothing can deadlock.
  *
+ * <p><b>Damage.</b> Where a batch is damaged in two downloads, {@code Damages} has one {@code
+ * DamageSearch} find the next sound batch, and remembers it. A reader whose target lies there or
+ * later walks on from it. Any other fails, with the offsets that are lost.
+ *
  * <p>Every class here runs on the event loop and takes its clock from it. The facade checks that.
  */
 @NullMarked

@@ -103,7 +103,7 @@ public final class BatchBytes {
     return (int) crc.getValue() == expected;
   }
 
-  private int int32(int index) {
+  int int32(int index) {
     ByteBuffer buffer = seek(index);
     if (index - currentStart + Integer.BYTES <= buffer.limit()) {
       return buffer.getInt(index - currentStart);

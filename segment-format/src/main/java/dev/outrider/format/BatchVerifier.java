@@ -51,7 +51,7 @@ public final class BatchVerifier {
     return bytesNeeded(manifest, start, front, 0);
   }
 
-  private static int bytesNeeded(Manifest manifest, Boundary start, BatchBytes bytes, int at) {
+  static int bytesNeeded(Manifest manifest, Boundary start, BatchBytes bytes, int at) {
     long left = manifest.segmentBytes() - start.position();
     if (bytes.length() - at < PREFIX_BYTES) {
       return (int) Math.min(BatchBytes.HEAD_BYTES, left);
@@ -90,6 +90,11 @@ public final class BatchVerifier {
     }
   }
 
+  /** Judges the one batch at {@code at}, all of whose needed bytes must be there. */
+  static boolean isSound(Manifest manifest, Boundary start, BatchBytes bytes, int at) {
+    return fault(manifest, start, bytes, at) == null;
+  }
+
   private static Verified verify(
       Manifest manifest, Boundary start, BatchBytes bytes, int from, long until, Judge judge) {
     Boundary end = start;
@@ -97,9 +102,7 @@ public final class BatchVerifier {
     int at = from;
     while (end.position() < Math.min(until, manifest.segmentBytes())
         && bytes.length() - at >= bytesNeeded(manifest, end, bytes, at)) {
-      String fault = prefixFault(manifest, end, bytes, at);
-      fault = fault != null ? fault : framingFault(manifest, bytes, at);
-      fault = fault != null ? fault : offsetFault(manifest, end, bytes, at);
+      String fault = fault(manifest, end, bytes, at);
       if (fault == null) {
         Verdict verdict = judge.judge(end, bytes, at);
         if (verdict == Verdict.IN_DOUBT) {
@@ -120,6 +123,13 @@ public final class BatchVerifier {
       at += size;
     }
     return new Verified(end, largest, null);
+  }
+
+  private static @Nullable String fault(
+      Manifest manifest, Boundary start, BatchBytes bytes, int at) {
+    String fault = prefixFault(manifest, start, bytes, at);
+    fault = fault != null ? fault : framingFault(manifest, bytes, at);
+    return fault != null ? fault : offsetFault(manifest, start, bytes, at);
   }
 
   /** What shows before the rest of the batch, whose length may be false, is downloaded. */

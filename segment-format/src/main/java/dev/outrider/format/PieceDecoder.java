@@ -15,6 +15,9 @@ import java.util.List;
 public final class PieceDecoder {
   private static final int MAX_FRAME_HEADER_BYTES = 18;
 
+  /** Not zero, since a batch begins with zeros and often ends with one. */
+  private static final byte FILLER = (byte) 0xa5;
+
   private static final ThreadLocal<ByteBuffer> DISCARD =
       ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(16 << 10));
 
@@ -65,6 +68,38 @@ public final class PieceDecoder {
         decodePiece(manifest, piece, pieceBytes, skip, output.take(pieceBytes - skip));
       } catch (ZstdException | IOException e) {
         throw undecodable(at, e);
+      }
+    }
+  }
+
+  /**
+   * Decrypts and decodes a range as far as that can be done. The rest of a damaged piece is left as
+   * bytes that are no batch, and the pieces after it are decoded all the same.
+   */
+  public static void salvage(
+      Manifest manifest, ByteRange range, List<ByteBuffer> stored, List<ByteBuffer> original) {
+    for (ByteBuffer page : original) {
+      // The memory may still hold sound batches of another segment.
+      for (int i = 0; i < page.limit(); i++) {
+        page.put(i, FILLER);
+      }
+    }
+    PieceIndex pieces = manifest.pieces();
+    SegmentCipher cipher = manifest.cipher();
+    Pages input = new Pages(stored);
+    Pages output = new Pages(original);
+    for (long at = range.from(); at < range.to(); at = pieces.endOfPiece(at + 1)) {
+      int skip = (int) (at % pieces.pieceBytes());
+      int pieceBytes = (int) (pieces.endOfPiece(at + 1) - at) + skip;
+      Pages piece = input.take(pieces.storedPieceBytes(at));
+      Pages into = output.take(pieceBytes - skip);
+      try {
+        if (cipher != null) {
+          cipher.decrypt(piece.duplicate());
+        }
+        decodePiece(manifest, piece, pieceBytes, skip, into);
+      } catch (CorruptException | ZstdException | IOException damaged) {
+        // The batches' own checks show how much of it is lost.
       }
     }
   }
