@@ -25,94 +25,104 @@ public final class EngineSettings {
           "prefetch.enabled",
           "true",
           Values::bool,
-          "With false, only what a reader waits for is downloaded.");
+          "With false, nothing is read ahead: only what a reader waits for is downloaded.");
   public static final Setting<Long> MEMORY_BUDGET =
       define(
           "prefetch.memory.budget",
           "256MiB",
           Values.size("1MiB", "1TiB"),
-          "The hard limit on memory for bucket data; at least 1 MiB.");
+          "The hard limit on memory for segment data and cached metadata; at least 1 MiB."
+              + " The process needs more than this.");
   public static final Setting<Long> WINDOW_MIN =
       define(
           "prefetch.window.min",
           "4MiB",
           Values.size("1KiB", "1TiB"),
-          "The window that a stream has while memory is plentiful, however slowly it is read.");
+          "The window that even a slow reader gets, as long as memory is plentiful.");
   public static final Setting<Long> WINDOW_MAX =
       define(
           "prefetch.window.max",
           "256MiB",
           Values.size("1KiB", "1GiB"),
-          "The most that one stream keeps ahead of its reader, if its share of the budget"
-              + " allows.");
+          "The largest window. A stream gets less if its reader does not need that much, or"
+              + " the budget is short.");
   public static final Setting<Long> CHUNK_MIN =
       define(
           "prefetch.chunk.min",
           "256KiB",
           Values.size("1KiB", "256MiB"),
-          "The smallest prefetch GET, unless the window or the segment's end leaves less.");
+          "The smallest ranged GET for reading ahead, unless the window is too small for"
+              + " two of them or the segment ends first.");
   public static final Setting<Long> CHUNK_MAX =
-      define("prefetch.chunk.max", "8MiB", Values.size("1KiB", "256MiB"), "The largest GET.");
+      define(
+          "prefetch.chunk.max",
+          "8MiB",
+          Values.size("1KiB", "256MiB"),
+          "The largest ranged GET for records.");
   public static final Setting<Integer> LOOKAHEAD_EXTENTS =
       define(
           "prefetch.lookahead.extents",
           "4",
           Values.whole(1, 64),
-          "Segments whose manifests are loaded ahead once a reader nears a segment's end."
-              + " Small segments get more, up to 64.");
+          "How many of the following segments have their manifests loaded when a reader"
+              + " nears the end of a segment. If segments are small, more are loaded, up to 64.");
   public static final Setting<Integer> DOWNLOADS_MAX =
       define(
           "prefetch.downloads.max",
           "128",
           Values.whole(1, 10_000),
-          "Chunks downloaded at once. Prefetch may use three quarters.");
+          "The most ranged GETs under way at once. Read-ahead may use three quarters of"
+              + " them, and the rest are kept for readers that are waiting. Manifests and listings"
+              + " do not count.");
   public static final Setting<Integer> STREAMS_MAX =
       define(
           "prefetch.streams.max",
           "4096",
           Values.whole(1, 1_000_000),
-          "Open streams. A new one replaces an idle one; if none is idle, its reader is"
-              + " served on demand.");
+          "The most streams at once. At the limit, a new stream replaces an idle one. If"
+              + " none is idle, the new reader is served without read-ahead.");
   public static final Setting<Duration> STREAM_IDLE_TIMEOUT =
       define(
           "prefetch.stream.idle.timeout",
           "30s",
           Values::duration,
-          "A stream that is not read for this long ends.");
+          "A stream ends when it has not been read for this long.");
   public static final Setting<Duration> READ_TIMEOUT =
       define(
           "prefetch.read.timeout",
           "30s",
           Values::duration,
-          "A read fails after this long, or after half of it in the line for memory. Its"
-              + " download goes on.");
+          "How long a read may wait before it fails. A read that has been given no memory"
+              + " fails after half of this time. A download that has begun goes on, so a retry"
+              + " finds it further along.");
   public static final Setting<Long> BANDWIDTH_MAX =
       define(
           "prefetch.bandwidth.max",
           "0",
           Values::rate,
-          "Bytes per second from the store, counting manifests, indexes, retries and hedges; 0 is"
-              + " no limit.");
+          "The most bytes per second to download, counting manifests, indexes, retries and"
+              + " hedges; 0 is no limit. Kafka's remote fetch quota does not limit read-ahead.");
   public static final Setting<Boolean> HEDGE_ENABLED =
       define(
           "prefetch.hedge.enabled",
           "true",
           Values::bool,
-          "Race a silent or trickling GET that blocks a reader with a second one, for at"
-              + " most 5% of GETs.");
+          "When a reader waits for a GET that is silent or very slow, send a second GET for"
+              + " the same bytes (a hedge) and use the faster. At most 5% of GETs get one.");
   public static final Setting<Duration> REFRESH_INTERVAL =
       define(
           "metastore.refresh.interval",
           "10s",
           Values::duration,
-          "How often both ends of a log that is read by offset are listed.");
+          "How often the oldest and newest segments of a partition are listed again while"
+              + " it is being read by offset.");
   public static final Setting<Integer> LOGS_MAX =
       define(
           "metastore.logs.max",
           "20000",
           Values.whole(1, 100_000),
-          "Logs read by offset within a minute. A further one gets overloaded."
-              + " The plugin's reads do not count.");
+          "The most partitions that may be read by offset within one minute. A read of a"
+              + " further one gets 503 overloaded. The plugin's reads do not count.");
 
   private EngineSettings() {}
 

@@ -30,26 +30,31 @@ public final class SidecarSettings {
           Values.oneOf(BACKENDS.stream().map(Backend::type).toArray(String[]::new)),
           "The kind of store: s3, gcs, azure or filesystem.");
   static final Setting<String> STORE_PREFIX =
-      define("store.prefix", "", text -> text, "What every key begins with. No slash is added.");
+      define(
+          "store.prefix",
+          "",
+          text -> text,
+          "What every object's key begins with: the plugin's key.prefix. No slash is added.");
   public static final Setting<Duration> REQUEST_TIMEOUT =
       define(
           "store.request.timeout",
           "10s",
           Values::duration,
-          "The deadline of one attempt. A request gets five, and a GET resumes where it"
-              + " stopped.");
+          "How long one attempt at a request to the store may take. A request is tried up"
+              + " to five times, and a ranged GET resumes where it stopped.");
   public static final Setting<InetAddress> HTTP_HOST =
       define(
           "http.host",
           "127.0.0.1",
           SidecarValues::host,
-          "The data port's address. Any but loopback needs a token or mutual TLS.");
+          "The data port's address. An address other than loopback needs a token or mutual"
+              + " TLS.");
   public static final Setting<Integer> HTTP_PORT =
       define(
           "http.port",
           "9480",
           Values.whole(0, 65535),
-          "The data port. With 0 a free one is chosen and printed.");
+          "The data port's number. With 0, a free one is chosen and printed.");
   public static final Setting<Path> HTTP_SOCKET =
       define(
           "http.socket",
@@ -79,48 +84,49 @@ public final class SidecarSettings {
           "http.tls.client.ca.file",
           null,
           Values::path,
-          "PEM authorities. Clients must present a certificate that one of them signed.");
+          "A PEM file of certificate authorities. Clients must present a certificate that"
+              + " one of them signed.");
   public static final Setting<Integer> HTTP_REQUESTS_MAX =
       define(
           "http.requests.max",
           "4096",
           Values.whole(1, 1_000_000),
-          "Reads in flight. Further ones get overloaded. 1,024 more connections than this"
-              + " may be open.");
+          "The most reads that may be under way at once. A further read gets 503"
+              + " overloaded. The data port's limit on open connections is this number plus 1,024.");
   public static final Setting<Duration> HTTP_WRITE_TIMEOUT =
       define(
           "http.write.timeout",
           "10s",
           Values::duration,
-          "A client that has not accepted a response by then loses its connection.");
+          "How long a client may take to receive an answer before its connection is closed.");
   public static final Setting<InetAddress> ADMIN_HOST =
       define(
           "admin.host",
           "127.0.0.1",
           SidecarValues::host,
-          "The admin port's address. It shows topic names but no records, and has no"
+          "The admin port's address. That port shows topic names but no records, and has no"
               + " authentication.");
   public static final Setting<Integer> ADMIN_PORT =
-      define("admin.port", "9481", Values.whole(0, 65535), "The admin port.");
+      define("admin.port", "9481", Values.whole(0, 65535), "The admin port's number.");
   static final Setting<Map<String, PrivateKey>> ENCRYPTION_KEYS =
       define(
           "encryption.private.keys",
           "",
           SidecarValues::privateKeys,
-          "ID=FILE,ID=FILE: the private half of each of the plugin's encryption.key.pairs.");
+          "The private key of each of the plugin's encryption.key.pairs, as" + " ID=FILE,ID=FILE.");
   public static final Setting<String> LOG_FORMAT =
       define(
           "log.format",
           "text",
           Values.oneOf("text", "json"),
-          "Or json, one object per line. The log goes to standard error.");
+          "text, or json for one object per line. The log goes to standard error.");
   public static final Setting<String> LOG_LEVEL =
       define(
           "log.level",
           "info",
           Values.oneOf("error", "warn", "info", "debug"),
-          "error, warn, info or debug. debug traces each change of a window and each"
-              + " eviction, which is many lines a second.");
+          "error, warn, info or debug. With debug, each change of a window and each"
+              + " eviction is logged, which is many lines a second.");
 
   private SidecarSettings() {}
 
