@@ -84,6 +84,11 @@ class AzureContractIT extends StoreContract {
   }
 
   @Override
+  boolean showsUploads() {
+    return false;
+  }
+
+  @Override
   Address addressOf(String bucket) {
     return new Address(
         Map.of(

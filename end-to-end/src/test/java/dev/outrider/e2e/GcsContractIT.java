@@ -41,6 +41,11 @@ class GcsContractIT extends StoreContract {
   }
 
   @Override
+  boolean showsUploads() {
+    return false;
+  }
+
+  @Override
   Address addressOf(String bucket) {
     return addressOf(bucket, emulator.endpoint());
   }

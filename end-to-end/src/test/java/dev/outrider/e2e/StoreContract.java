@@ -5,9 +5,12 @@ import static dev.outrider.store.Stores.part;
 import static dev.outrider.store.Stores.read;
 import static dev.outrider.store.Stores.whole;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+import static org.assertj.core.api.Assertions.within;
 
 import dev.outrider.e2e.PluginFixture.Segment;
 import dev.outrider.kafka.OutriderRemoteStorageManager;
+import dev.outrider.store.ListedUpload;
 import dev.outrider.store.ObjectStore;
 import dev.outrider.store.ObjectWriter;
 import dev.outrider.store.Store;
@@ -20,6 +23,8 @@ import dev.outrider.testkit.SyntheticSegment;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -124,10 +129,42 @@ abstract class StoreContract {
     assertThat(keys("", "log/:")).containsExactly("log0");
     assertThat(keys("none/", "")).isEmpty();
     assertThat(store.list("lo", "", null).join().objects())
-        .startsWith(
-            new ObjectStore.ListedObject("log-other/0", 3),
-            new ObjectStore.ListedObject("log.x", 3),
-            new ObjectStore.ListedObject("log/0000", 3));
+        .extracting(ObjectStore.ListedObject::key, ObjectStore.ListedObject::sizeBytes)
+        .startsWith(tuple("log-other/0", 3L), tuple("log.x", 3L), tuple("log/0000", 3L));
+  }
+
+  /** Loosely, but closely enough to show a wrong unit or zone. */
+  private static void assertRecent(Instant time) {
+    assertThat(time).isCloseTo(Instant.now(), within(20, ChronoUnit.MINUTES));
+  }
+
+  @Test
+  void aListingSaysWhenAnObjectWasWritten() {
+    put("a/object", random(1));
+    assertRecent(store.list("a/", "", null).join().objects().get(0).written());
+  }
+
+  boolean showsUploads() {
+    return true;
+  }
+
+  @Test
+  void listsAnUploadUntilItEndsOrSaysThatItCannot() {
+    if (!showsUploads()) {
+      assertThat(failsAs(Kind.REFUSED, store.listUploads("", null))).contains("after a week");
+      return;
+    }
+    put("a/whole", random(1));
+    ObjectWriter.Upload upload = writer.begin("a/object").join();
+    upload.send(whole(random(writer.partBytes()))).join();
+    List<ListedUpload> listed = store.listUploads("a/", null).join().uploads();
+    assertThat(listed).singleElement().extracting(ListedUpload::key).asString().startsWith("a/");
+    assertThat(listed.get(0).sizeBytes().get().join()).isEqualTo(writer.partBytes());
+    assertRecent(listed.get(0).since());
+    assertThat(store.listUploads("b/", null).join().uploads()).isEmpty();
+    upload.abort().join();
+    assertThat(store.listUploads("", null).join())
+        .isEqualTo(new ListedUpload.Page(List.of(), null));
   }
 
   @ParameterizedTest
@@ -218,7 +255,7 @@ abstract class StoreContract {
         assertThat(command(settings, "check", "--write"))
             .containsPattern("ok +delete.*\nok +sidecar");
         assertThat(command(settings, "verify", "first", "--deep", "--json"))
-            .contains("\"readable\":true");
+            .contains("\"readable\":true", "\"uploadsChecked\":" + showsUploads());
         assertThat(command(settings, "ls")).contains("first");
         assertThat(
                 command(settings, "cat", "first", "0", "--from", "3000", "--to", "3002", "--json"))

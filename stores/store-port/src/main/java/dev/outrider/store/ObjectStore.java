@@ -1,5 +1,6 @@
 package dev.outrider.store;
 
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -9,7 +10,12 @@ import org.jspecify.annotations.Nullable;
  * thread, fails with {@link StoreException}, and may be cancelled to abort the request.
  */
 public interface ObjectStore {
-  record ListedObject(String key, long sizeBytes) {}
+  /** {@code written} is by the store's clock, and null if the store does not say. */
+  record ListedObject(String key, long sizeBytes, @Nullable Instant written) {
+    public ListedObject(String key, long sizeBytes) {
+      this(key, sizeBytes, null);
+    }
+  }
 
   /** A page of a listing, in key order. It may be empty and yet have a next. */
   record Page(List<ListedObject> objects, @Nullable String nextToken) {}

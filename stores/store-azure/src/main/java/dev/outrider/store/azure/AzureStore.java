@@ -8,9 +8,11 @@ import com.azure.storage.blob.models.BlobRange;
 import com.azure.storage.blob.models.DownloadRetryOptions;
 import com.azure.storage.common.StorageSharedKeyCredential;
 import com.azure.storage.common.policy.StorageSharedKeyCredentialPolicy;
+import dev.outrider.store.ListedUpload;
 import dev.outrider.store.ObjectWriter;
 import dev.outrider.store.RangeSink;
 import dev.outrider.store.Store;
+import dev.outrider.store.StoreException;
 import dev.outrider.store.StoreSetting;
 import dev.outrider.store.StoreSettings;
 import dev.outrider.store.http.Expected;
@@ -111,6 +113,14 @@ final class AzureStore implements Store {
         "listing " + container + "/" + prefix,
         listing.query(),
         reply -> listing.pageOf(ListedBlobs.parse(reply.body())));
+  }
+
+  @Override
+  public CompletableFuture<ListedUpload.Page> listUploads(String prefix, @Nullable String token) {
+    return CompletableFuture.failedFuture(
+        new StoreException(
+            StoreException.Kind.REFUSED,
+            "Azure keeps them as uncommitted blocks, which Outrider does not list; it discards them after a week"));
   }
 
   @Override

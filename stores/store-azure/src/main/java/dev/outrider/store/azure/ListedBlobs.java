@@ -4,6 +4,9 @@ import com.azure.storage.common.Utility;
 import com.azure.xml.XmlReader;
 import com.azure.xml.XmlToken;
 import dev.outrider.store.ObjectStore.ListedObject;
+import java.time.Instant;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.List;
 import javax.xml.stream.XMLStreamException;
@@ -73,6 +76,7 @@ final class ListedBlobs {
     String name = null;
     long sizeBytes = -1;
     String type = null;
+    Instant written = null;
     while (hasChild(xml)) {
       switch (xml.getElementName().getLocalPart()) {
         case "Name" -> {
@@ -84,6 +88,7 @@ final class ListedBlobs {
           while (hasChild(xml)) {
             switch (xml.getElementName().getLocalPart()) {
               case "Content-Length" -> sizeBytes = xml.getLongElement();
+              case "Last-Modified" -> written = timeOf(xml.getStringElement());
               case "ResourceType" -> type = xml.getStringElement();
               default -> xml.skipElement();
             }
@@ -99,7 +104,16 @@ final class ListedBlobs {
     if (name == null || sizeBytes < 0) {
       throw new XMLStreamException("a blob has no name or no size");
     }
-    blobs.add(new ListedObject(name, sizeBytes));
+    blobs.add(new ListedObject(name, sizeBytes, written));
+  }
+
+  /** Reads do not need the time, so a malformed one does not fail the listing. */
+  private static @Nullable Instant timeOf(@Nullable String text) {
+    try {
+      return text == null ? null : DateTimeFormatter.RFC_1123_DATE_TIME.parse(text, Instant::from);
+    } catch (DateTimeParseException e) {
+      return null;
+    }
   }
 
   private static boolean hasChild(XmlReader xml) throws XMLStreamException {

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.outrider.store.ObjectStore.ListedObject;
 import dev.outrider.store.ObjectStore.Page;
 import dev.outrider.store.StoreException;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -40,6 +41,19 @@ class ListingTest {
             "restype=container&comp=list&maxresults=1000&prefix=a%20b%2F&startFrom=a%20b%2F2");
     assertThat(page(listing, listing("", blob("a b/2"), blob("a b/3"))))
         .isEqualTo(new Page(List.of(new ListedObject("a b/3", 3)), null));
+  }
+
+  @Test
+  void takesTheTimeOfABlobIfItIsWellFormed() {
+    String answer =
+        listing(
+            "",
+            Azure.entry("a", "<Last-Modified>Sun, 01 Mar 2026 12:00:00 GMT</Last-Modified>"),
+            Azure.entry("b", "<Last-Modified>noon</Last-Modified>"),
+            Azure.entry("c", "<Last-Modified />"));
+    assertThat(page(Listing.of("", "", null), answer).objects())
+        .extracting(ListedObject::written)
+        .containsExactly(Instant.parse("2026-03-01T12:00:00Z"), null, null);
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.outrider.store.filesystem;
 
+import dev.outrider.store.ListedUpload;
 import dev.outrider.store.ObjectWriter;
 import dev.outrider.store.RangeSink;
 import dev.outrider.store.Store;
@@ -97,7 +98,32 @@ final class FolderStore implements Store {
     // No key lies between a key and the same with a zero added.
     String from = token == null ? startAfter + '\0' : token;
     return reads.run(
-        "listing " + root.path() + "/" + prefix, () -> new Listing(root, prefix, from).page());
+        "listing " + root.path() + "/" + prefix,
+        () -> new Listing(root, prefix, from, false).page());
+  }
+
+  /** A page is the drafts among a page of all files, so that no call walks the whole tree. */
+  @Override
+  public CompletableFuture<ListedUpload.Page> listUploads(String prefix, @Nullable String token) {
+    return reads.run(
+        "listing the uploads in " + root.path() + "/" + prefix,
+        () -> {
+          Page files = new Listing(root, prefix, token == null ? "" : token, true).page();
+          return new ListedUpload.Page(
+              files.objects().stream()
+                  .filter(file -> ("/" + file.key()).contains("/" + Root.UPLOADS + "/"))
+                  .map(FolderStore::uploadOf)
+                  .toList(),
+              files.nextToken());
+        });
+  }
+
+  private static ListedUpload uploadOf(ListedObject draft) {
+    return new ListedUpload(
+        draft.key(),
+        null,
+        draft.written(),
+        () -> CompletableFuture.completedFuture(draft.sizeBytes()));
   }
 
   @Override

@@ -46,6 +46,7 @@ final class Listing {
   private final Root root;
   private final String prefix;
   private final Entry from;
+  private final boolean withDrafts;
   private final TreeSet<Entry> pending = new TreeSet<>(ORDER);
   private final List<ListedObject> objects = new ArrayList<>();
 
@@ -53,7 +54,8 @@ final class Listing {
   private @Nullable Entry dropped;
 
   /** Lists the keys that begin with {@code prefix} and are not less than {@code from}. */
-  Listing(Root root, String prefix, String from) {
+  Listing(Root root, String prefix, String from, boolean withDrafts) {
+    this.withDrafts = withDrafts;
     this.root = root;
     this.prefix = prefix;
     this.from = new Entry(from, root.path());
@@ -84,7 +86,8 @@ final class Listing {
     if (found != null && found.isDirectory()) {
       add(new Entry(entry.key() + "/", entry.path()));
     } else if (found != null && found.isRegularFile() && ORDER.compare(entry, from) >= 0) {
-      objects.add(new ListedObject(entry.key(), found.size()));
+      objects.add(
+          new ListedObject(entry.key(), found.size(), found.lastModifiedTime().toInstant()));
     }
   }
 
@@ -93,7 +96,8 @@ final class Listing {
       for (Path child : children) {
         String name = Root.nameOf(child);
         String key = folder.key() + name;
-        if (key.startsWith(prefix) && !Root.isHidden(name) && mayReachFrom(key + "/")) {
+        boolean shown = !Root.isHidden(name) || (withDrafts && name.equals(Root.UPLOADS));
+        if (key.startsWith(prefix) && shown && mayReachFrom(key + "/")) {
           add(new Entry(key, child));
         }
       }

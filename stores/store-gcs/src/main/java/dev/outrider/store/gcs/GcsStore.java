@@ -3,9 +3,11 @@ package dev.outrider.store.gcs;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.auth.oauth2.GoogleCredentials;
+import dev.outrider.store.ListedUpload;
 import dev.outrider.store.ObjectWriter;
 import dev.outrider.store.RangeSink;
 import dev.outrider.store.Store;
+import dev.outrider.store.StoreException;
 import dev.outrider.store.StoreSettings;
 import dev.outrider.store.http.Expected;
 import dev.outrider.store.http.HttpTransport;
@@ -67,6 +69,14 @@ final class GcsStore implements Store {
   @Override
   public CompletableFuture<Page> list(String prefix, String startAfter, @Nullable String token) {
     return listings.page("listing " + bucket + "/" + prefix, prefix, startAfter, token);
+  }
+
+  @Override
+  public CompletableFuture<ListedUpload.Page> listUploads(String prefix, @Nullable String token) {
+    return CompletableFuture.failedFuture(
+        new StoreException(
+            StoreException.Kind.REFUSED,
+            "Google Cloud Storage has no way to list resumable uploads; it discards them after a week"));
   }
 
   @Override

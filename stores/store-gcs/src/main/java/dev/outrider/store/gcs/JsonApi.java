@@ -71,7 +71,7 @@ final class JsonApi {
                     .setStartOffset(from.isEmpty() ? null : from)
                     .setPageToken(token)
                     .setMaxResults(maxKeys)
-                    .setFields("kind,nextPageToken,items(name,size)")
+                    .setFields("kind,nextPageToken,items(name,size,timeCreated)")
                     .setPrettyPrint(false)));
   }
 

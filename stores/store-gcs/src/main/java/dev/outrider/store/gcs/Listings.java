@@ -11,6 +11,7 @@ import dev.outrider.store.ObjectStore.Page;
 import dev.outrider.store.StoreException;
 import dev.outrider.store.StoreException.Kind;
 import dev.outrider.store.http.Reply;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -48,7 +49,11 @@ final class Listings {
       if (Json.isAbsent(item.getName()) || Json.isAbsent(item.getSize())) {
         throw GcsFailures.notGcs();
       } else if (Arrays.compareUnsigned(item.getName().getBytes(UTF_8), after) > 0) {
-        objects.add(new ListedObject(item.getName(), item.getSize().longValueExact()));
+        Instant written =
+            Json.isAbsent(item.getTimeCreated())
+                ? null
+                : Instant.ofEpochMilli(item.getTimeCreated().getValue());
+        objects.add(new ListedObject(item.getName(), item.getSize().longValueExact(), written));
       }
     }
     String next = listing.getNextPageToken();

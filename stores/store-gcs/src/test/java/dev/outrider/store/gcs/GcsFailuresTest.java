@@ -10,6 +10,7 @@ import dev.outrider.store.ObjectStore;
 import dev.outrider.store.StoreException.Kind;
 import dev.outrider.testkit.ScriptedServer.Answer;
 import dev.outrider.testkit.ScriptedServer.Received;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -95,6 +96,15 @@ class GcsFailuresTest extends GcsFixture {
                 ",",
                 "{\"kind\":\"storage#objects\",\"nextPageToken\":\"" + next + "\",\"items\":[",
                 "]}"));
+  }
+
+  @Test
+  void aListingAsksWhenEachObjectWasWritten() {
+    String dated = "\"timeCreated\":\"2026-03-01T13:00:00.250999+01:00\",\"size\"";
+    server.always(answer(200, listing("", "a").replace("\"size\"", dated)));
+    assertThat(store.list("", "", null).join().objects().get(0).written())
+        .isEqualTo(Instant.parse("2026-03-01T12:00:00.250Z"));
+    assertThat(last().target()).contains("timeCreated");
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.outrider.store.s3;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.outrider.store.Attempt;
+import dev.outrider.store.ListedUpload;
 import dev.outrider.store.ObjectWriter;
 import dev.outrider.store.RangeSink;
 import dev.outrider.store.Store;
@@ -153,10 +154,16 @@ final class S3Store implements Store {
     }
     return new Page(
         Stream.concat(
-                response.contents().stream().map(it -> new ListedObject(it.key(), it.size())),
+                response.contents().stream()
+                    .map(it -> new ListedObject(it.key(), it.size(), it.lastModified())),
                 response.commonPrefixes().stream().map(it -> new ListedObject(it.prefix(), 0)))
             .toList(),
         next);
+  }
+
+  @Override
+  public CompletableFuture<ListedUpload.Page> listUploads(String prefix, @Nullable String token) {
+    return new MultipartUploads(client, bucket, transport.preparing()).page(prefix, token);
   }
 
   @Override
