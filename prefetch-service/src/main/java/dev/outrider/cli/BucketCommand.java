@@ -24,11 +24,13 @@ abstract class BucketCommand implements Callable<Integer> {
 
   @Spec @Nullable CommandSpec spec;
 
+  private @Nullable Settings loaded;
+
   abstract int run(BucketReader bucket, Console console) throws IOException;
 
   @Override
   public final Integer call() throws IOException {
-    Settings loaded = settings.load();
+    loaded = settings.load();
     try (BucketReader bucket = new BucketReader(loaded)) {
       return run(bucket, ((Main) requireNonNull(spec).root().userObject()).console);
     } catch (IOException e) {
@@ -37,6 +39,11 @@ abstract class BucketCommand implements Callable<Integer> {
       }
       throw e;
     }
+  }
+
+  /** Returns the settings that {@link #run} runs with. */
+  final Settings loadedSettings() {
+    return requireNonNull(loaded);
   }
 
   final CommandLine.ParameterException wrongUsage(String message) {

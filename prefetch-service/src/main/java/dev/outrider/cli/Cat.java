@@ -8,7 +8,6 @@ import dev.outrider.metastore.History;
 import dev.outrider.sidecar.BucketReader;
 import java.io.IOException;
 import java.util.List;
-import java.util.OptionalLong;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.record.internal.Record;
 import org.jspecify.annotations.Nullable;
@@ -31,15 +30,17 @@ final class Cat extends BucketCommand {
   @Option(
       names = "--from",
       paramLabel = "OFFSET|TIME",
-      converter = From.Parser.class,
-      description = "The first offset, or a time such as 2026-03-01T12:00:00Z. Default: the start.")
-  @Nullable From from;
+      converter = Bound.Parser.class,
+      description =
+          "The first offset, or a time as 2026-03-01T12:00:00Z or in epoch milliseconds. Default: the start.")
+  @Nullable Bound from;
 
   @Option(
       names = "--to",
-      paramLabel = "OFFSET",
-      description = "The last offset to print. Default: the last tiered.")
-  @Nullable Long to;
+      paramLabel = "OFFSET|TIME",
+      converter = Bound.Parser.class,
+      description = "The last offset or time, included. Default: the last tiered record.")
+  @Nullable Bound to;
 
   @Option(
       names = "--isolation",
@@ -51,37 +52,110 @@ final class Cat extends BucketCommand {
 
   @Override
   int run(BucketReader bucket, Console console) throws IOException {
-    if (to != null && to < (from instanceof From.Offset first ? first.offset() : 0)) {
-      throw wrongUsage("--to must not be below --from, or below 0");
-    }
     History history = bucket.history(chooseLog(bucket));
-    RecordScan scan = scan(bucket, history);
     long reconciled = history.reconciledOffset().orElse(-1);
-    OptionalLong undecided;
+    from = resolve("--from", from, history, console);
+    to = resolve("--to", to, history, console);
+    refuseBackwards();
+    refuseOtherEpochUnits(history);
+    RecordScan scan = scan(bucket, history);
+    RecordScan.End end;
     try (ProgressBar progress = new ProgressBar(console)) {
-      undecided =
+      end =
           scan.run(bucket, sink(scan, Math.min(scan.lastOffset(), reconciled), console, progress));
     } finally {
       console.out().flush();
     }
-    if (undecided.isPresent()) {
-      console
-          .err()
-          .println(
-              "outrider: stopped at offset "
-                  + undecided.getAsLong()
-                  + ", where a transaction begins whose end has not been tiered");
-    } else if (scan.firstOffset() > reconciled || (to != null && to > reconciled)) {
-      console
-          .err()
-          .println(
-              "outrider: the bucket holds nothing from offset "
-                  + (reconciled + 1)
-                  + " on; the broker may");
-    } else if (!printed) {
-      console.err().println("outrider: no tiered record lies in that range");
+    String note = judge(end, reconciled);
+    if (note != null) {
+      console.err().println("outrider: " + note);
     }
     return CommandLine.ExitCode.OK;
+  }
+
+  private void refuseBackwards() {
+    if (from instanceof Bound.Offset first
+        && to instanceof Bound.Offset last
+        && first.offset() > last.offset()) {
+      throw wrongUsage("--to must not be below --from" + timeHint("--from", from));
+    } else if (from instanceof Bound.Time first
+        && to instanceof Bound.Time last
+        && first.firstMs() > last.lastMs()) {
+      throw wrongUsage(
+          "--to (%s) must not be before --from (%s)"
+              .formatted(Units.time(last.lastMs()), Units.time(first.firstMs())));
+    }
+  }
+
+  /** Takes a number for epoch milliseconds if it looks like them, and like none of the offsets. */
+  private static @Nullable Bound resolve(
+      String option, @Nullable Bound bound, History history, Console console) {
+    if (bound instanceof Bound.Offset number
+        && number.isEpochMillis()
+        && isFarFrom(history, number)) {
+      long timestampMs = number.offset();
+      console
+          .err()
+          .println(
+              "outrider: %s %d is taken as the time %s"
+                  .formatted(option, timestampMs, Units.time(timestampMs)));
+      return new Bound.Time(timestampMs, timestampMs);
+    }
+    return bound;
+  }
+
+  /** Only for {@code --from}: a large {@code --to} is a usual way to say "to the end". */
+  private void refuseOtherEpochUnits(History history) {
+    if (from instanceof Bound.Offset number
+        && number.asEpochTime().isPresent()
+        && isFarFrom(history, number)) {
+      throw wrongUsage(
+          "this partition has no offset near " + number.offset() + timeHint("--from", from));
+    }
+  }
+
+  /** With a wide margin, because a busy partition's offsets do reach the epoch's numbers. */
+  private static boolean isFarFrom(History history, Bound.Offset number) {
+    return number.offset() / 2 > history.reconciledOffset().orElse(-1)
+        || number.offset() < history.startOffset().orElse(0) / 2;
+  }
+
+  private static String timeHint(String option, @Nullable Bound bound) {
+    return bound instanceof Bound.Offset number
+        ? number
+            .asEpochTime()
+            .map(time -> "; for that time, write " + option + " " + time)
+            .orElse("")
+        : "";
+  }
+
+  /** Returns what the user should know about the end of the output, if anything. */
+  private @Nullable String judge(RecordScan.End end, long reconciled) {
+    if (end instanceof RecordScan.End.OpenTransaction open) {
+      return "stopped at offset "
+          + open.offset()
+          + ", where a transaction begins whose end has not been tiered";
+    } else if (end instanceof RecordScan.End.LaterRecord later) {
+      return printed
+          ? null
+          : "no tiered record lies in that range: the one at offset %d is stamped %s, which is after --to"
+              .formatted(later.offset(), Units.time(later.timestampMs()));
+    } else if (!printed && from instanceof Bound.Time time) {
+      return "no tiered record%s is stamped %s or later; 'outrider ls' shows each partition's times"
+          .formatted(
+              to instanceof Bound.Offset last ? " up to offset " + last.offset() : "",
+              Units.time(time.firstMs()));
+    }
+    String nothingMore =
+        "the bucket holds nothing from offset " + (reconciled + 1) + " on; the broker may";
+    if (from instanceof Bound.Offset first && first.offset() > reconciled) {
+      return nothingMore + timeHint("--from", from);
+    } else if (reconciled < 0
+        || (to instanceof Bound.Offset last && last.offset() > reconciled)
+        || to instanceof Bound.Time) {
+      return nothingMore + timeHint("--to", to);
+    }
+    return printed ? null : "no tiered record lies in that range";
   }
 
   private LogId chooseLog(BucketReader bucket) {
@@ -111,21 +185,24 @@ final class Cat extends BucketCommand {
   private RecordScan scan(BucketReader bucket, History history) {
     long firstOffset = history.startOffset().orElse(0);
     long timestampMs = Long.MIN_VALUE;
-    if (from instanceof From.Offset offset) {
+    if (from instanceof Bound.Offset offset) {
       firstOffset = offset.offset();
-    } else if (from instanceof From.Time time) {
-      timestampMs = time.timestampMs();
+    } else if (from instanceof Bound.Time time) {
+      timestampMs = time.firstMs();
       firstOffset = RecordScan.offsetBefore(bucket, history, timestampMs);
     }
-    if (from == null && to != null && to < firstOffset) {
+    long lastOffset = to instanceof Bound.Offset last ? last.offset() : Long.MAX_VALUE;
+    if (from == null && lastOffset < firstOffset) {
       throw new ReadException(
-          "the offsets up to " + to + " have been purged; the log now starts at " + firstOffset);
+          "the offsets up to %d have been purged; the log now starts at %d%s"
+              .formatted(lastOffset, firstOffset, timeHint("--to", to)));
     }
     return new RecordScan(
         history.log(),
         firstOffset,
         timestampMs,
-        to == null ? Long.MAX_VALUE : to,
+        lastOffset,
+        to instanceof Bound.Time time ? time.lastMs() : Long.MAX_VALUE,
         isolation == IsolationLevel.READ_COMMITTED);
   }
 

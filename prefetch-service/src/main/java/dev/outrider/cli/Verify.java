@@ -1,27 +1,34 @@
 package dev.outrider.cli;
 
+import dev.outrider.config.Settings;
+import dev.outrider.config.SidecarSettings;
 import dev.outrider.format.LogId;
 import dev.outrider.inspect.Audit;
-import dev.outrider.inspect.Finding;
+import dev.outrider.inspect.Cluster;
+import dev.outrider.inspect.LeftoverObjects;
+import dev.outrider.inspect.LeftoverUploads;
 import dev.outrider.inspect.ReadException;
 import dev.outrider.inspect.Topics;
 import dev.outrider.sidecar.BucketReader;
-import io.vertx.core.json.JsonArray;
-import io.vertx.core.json.JsonObject;
+import dev.outrider.store.BlockingCalls;
+import dev.outrider.store.Retries;
+import dev.outrider.store.Store;
 import java.io.IOException;
-import java.util.ArrayList;
+import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Checks that a bucket can be read. */
+/** Checks that a bucket can be read, and lists what lies in it to no purpose. */
 @Command(
     name = "verify",
     description =
-        "Check every segment, and exit with 1 if anything is unreadable or there is none.")
+        "Check every segment and list leftovers; exit with 1 if a segment is unreadable or there is none.")
 final class Verify extends BucketCommand {
   @Parameters(
       arity = "0..1",
@@ -37,46 +44,31 @@ final class Verify extends BucketCommand {
       description = "Exit with 0 even if there is no segment to check.")
   boolean allowEmpty;
 
+  @Mixin ClusterOptions clusterOptions = new ClusterOptions();
+
   @Override
   int run(BucketReader bucket, Console console) throws IOException {
+    try {
+      return verify(bucket, console);
+    } catch (UncheckedIOException e) {
+      throw new IOException(e.getCause() == null ? null : e.getCause().getMessage(), e);
+    }
+  }
+
+  private int verify(BucketReader bucket, Console console) throws IOException {
+    Cluster cluster = clusterOptions.cluster();
     List<LogId> logs = Topics.find(bucket, topic);
-    List<Finding> findings = new ArrayList<>();
-    Audit audit = new Audit(bucket, deep, findings::add);
-    try (ProgressBar progress = new ProgressBar(console)) {
-      audit.check(logs, progress::at);
-    }
-    long unreadable = findings.stream().filter(finding -> finding.kind().isUnreadable()).count();
-    long unfinished = findings.stream().filter(it -> it.kind() == Finding.Kind.UNFINISHED).count();
-    boolean empty = unreadable == 0 && audit.segments() == unfinished;
-    boolean passed = unreadable == 0 && (allowEmpty || !empty);
-    if (json) {
-      JsonObject report =
-          new JsonObject()
-              .put("readable", passed)
-              .put("empty", empty)
-              .put("deep", deep)
-              .put("logs", logs.size())
-              .put("segments", audit.segments());
-      console.report(
-          report
-                  .put("findings", new JsonArray(findings.stream().map(Verify::describe).toList()))
-                  .encode()
-              + "\n");
-    } else {
-      for (Finding finding : findings) {
-        Object subject = finding.segment() == null ? finding.log() : finding.segment();
-        console.report(
-            Escapes.line(finding.kind().label() + ": " + subject + ": " + finding.detail()) + "\n");
-      }
-      console.report(
-          "Partitions: %d. Segments: %d. Findings: %d, of which unreadable: %d.%s%n"
-              .formatted(
-                  logs.size(),
-                  audit.segments(),
-                  findings.size(),
-                  unreadable,
-                  deep ? "" : " Records were not checked; --deep does that."));
-    }
+    // Before the segments, so that a wrong address does not show only after hours.
+    Cluster.Answer topics = cluster == null ? Cluster.Answer.NOT_ASKED : cluster.about(logs);
+    VerifyReport report = new VerifyReport(console, json);
+    topics.notices().forEach(report::notice);
+    long segments = audit(bucket, logs, console, report);
+    boolean uploadsChecked = findLeftovers(bucket, logs, topics, report);
+    boolean empty = report.unreadable() == 0 && segments == report.unfinished();
+    boolean passed = report.unreadable() == 0 && (allowEmpty || !empty);
+    report.end(
+        new VerifyReport.Summary(
+            passed, empty, deep, logs.size(), segments, uploadsChecked, topics.complete()));
     if (empty && !allowEmpty) {
       throw new ReadException(
           "nothing was checked: "
@@ -86,11 +78,38 @@ final class Verify extends BucketCommand {
     return passed ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE;
   }
 
-  private static JsonObject describe(Finding finding) {
-    return jsonOf(finding.log())
-        .put("segment", finding.segment() == null ? null : finding.segment().name())
-        .put("kind", finding.kind().label())
-        .put("unreadable", finding.kind().isUnreadable())
-        .put("detail", finding.detail());
+  /** Returns how many segments there are. */
+  private long audit(BucketReader bucket, List<LogId> logs, Console console, VerifyReport report) {
+    try (ProgressBar progress = new ProgressBar(console)) {
+      Audit audit =
+          new Audit(
+              bucket,
+              deep,
+              finding -> {
+                progress.erase();
+                report.finding(finding);
+              });
+      // JSON is one long line, which the bar would write over.
+      audit.check(logs, json && console.outIsTerminal() ? fraction -> {} : progress::at);
+      return audit.segments();
+    }
+  }
+
+  /** Returns whether the store listed its unfinished uploads. */
+  private boolean findLeftovers(
+      BucketReader bucket, List<LogId> logs, Cluster.Answer topics, VerifyReport report)
+      throws IOException {
+    String prefix = bucket.layout().prefix();
+    List<String> prefixes =
+        topic == null
+            ? List.of(prefix)
+            : logs.stream().map(log -> prefix + Topics.folder(log) + "/").distinct().toList();
+    Settings loaded = loadedSettings();
+    Duration timeout = loaded.get(SidecarSettings.REQUEST_TIMEOUT);
+    BlockingCalls calls = new BlockingCalls(timeout.multipliedBy(Retries.ATTEMPTS), timeout);
+    try (Store store = loaded.store().open()) {
+      new LeftoverObjects(store, calls, bucket.layout(), topics.deleted(), report).find(prefixes);
+      return new LeftoverUploads(store, calls, report).find(prefixes);
+    }
   }
 }

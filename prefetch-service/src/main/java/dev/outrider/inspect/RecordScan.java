@@ -8,7 +8,6 @@ import dev.outrider.sidecar.BucketReader;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalLong;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.record.internal.Record;
 import org.apache.kafka.common.record.internal.RecordBatch;
@@ -18,9 +17,27 @@ import org.apache.kafka.common.record.internal.RecordBatch;
  *
  * @param fromTimestampMs they begin with the first whose timestamp is this or later
  * @param lastOffset inclusive
+ * @param toTimestampMs they end before the first after that whose timestamp is later than this
  */
 public record RecordScan(
-    LogId log, long firstOffset, long fromTimestampMs, long lastOffset, boolean readCommitted) {
+    LogId log,
+    long firstOffset,
+    long fromTimestampMs,
+    long lastOffset,
+    long toTimestampMs,
+    boolean readCommitted) {
+  /** Why a scan has ended. */
+  public sealed interface End {
+    /** It has reached the last offset, or the end of what is tiered. */
+    record LastOffset() implements End {}
+
+    /** This record is later than the scan reaches. */
+    record LaterRecord(long offset, long timestampMs) implements End {}
+
+    /** A transaction begins here whose end is not tiered. */
+    record OpenTransaction(long offset) implements End {}
+  }
+
   /** Takes the records, and hears how far the scan is. */
   public interface Sink {
     void accept(Record record) throws IOException;
@@ -58,8 +75,7 @@ public record RecordScan(
     return batch == null ? Long.MAX_VALUE : batch.maxTimestamp();
   }
 
-  /** Returns the offset of a transaction without a tiered end, if the scan had to stop at one. */
-  public OptionalLong run(BucketReader bucket, Sink sink) throws IOException {
+  public End run(BucketReader bucket, Sink sink) throws IOException {
     BatchCursor cursor = new BatchCursor(bucket, log, firstOffset, LeaderEpochs.NONE);
     Transactions transactions = new Transactions(bucket, log);
     boolean begun = false;
@@ -70,21 +86,24 @@ public record RecordScan(
       }
       List<Record> records = batch.isControlBatch() ? List.of() : decode(batch);
       Transactions.Outcome outcome =
-          readCommitted && batch.isTransactional() && !records.isEmpty()
-              ? transactions.of(batch)
-              : Transactions.Outcome.COMMITTED;
-      if (outcome == Transactions.Outcome.UNKNOWN) {
-        return OptionalLong.of(batch.baseOffset());
-      }
+          readCommitted && batch.isTransactional() ? null : Transactions.Outcome.COMMITTED;
       for (Record record : records) {
         begun = begun || (record.offset() >= firstOffset && record.timestamp() >= fromTimestampMs);
+        if (begun && record.timestamp() > toTimestampMs) {
+          return new End.LaterRecord(record.offset(), record.timestamp());
+        }
+        // Only now, because it reads ahead, where damage past the scan's end may lie.
+        outcome = outcome == null ? transactions.of(batch) : outcome;
+        if (outcome == Transactions.Outcome.UNKNOWN) {
+          return new End.OpenTransaction(batch.baseOffset());
+        }
         if (begun && record.offset() <= lastOffset && outcome == Transactions.Outcome.COMMITTED) {
           sink.accept(record);
         }
       }
       sink.reached(batch.nextOffset());
     }
-    return OptionalLong.empty();
+    return new End.LastOffset();
   }
 
   private static List<Record> decode(RecordBatch batch) {

@@ -178,6 +178,73 @@ class BucketCommandsTest {
     }
   }
 
+  private static Instant timeOf(long offset) {
+    return Instant.ofEpochMilli(KafkaBatches.timestampOf(offset));
+  }
+
+  private void assertPrintsNothing(String line, int status, String message) {
+    Result result = run(line);
+    assertThat(result.out()).as(line).isEmpty();
+    assertThat(result.err()).as(line).contains(message).hasLineCount(1);
+    assertThat(result.status()).as(line).isEqualTo(status);
+  }
+
+  @Test
+  void catEndsAtATimeOrWithTheWholeOfADate() throws IOException {
+    tierTen(0);
+    tierTen(10);
+    Result between = run("cat t 0 --json --from " + timeOf(8) + " --to " + timeOf(11));
+    assertThat(between.offsets()).containsExactly(8L, 9L, 10L, 11L);
+    assertThat(between.err()).isEmpty();
+    assertThat(run("cat t 0 --json --from 3 --to " + timeOf(5).minusMillis(1)).offsets())
+        .containsExactly(3L, 4L);
+    Result day = run("cat t 0 --json --from 2023-11-14 --to 2023-11-14");
+    assertThat(day.offsets()).hasSize(20);
+    assertThat(day.err()).contains("nothing from offset 20 on");
+  }
+
+  @Test
+  void catTakesEpochMillisecondsAndSaysSo() throws IOException {
+    tierTen(0);
+    Result result = run("cat t 0 --json --from 1700000005000 --to 1700000007000");
+    assertThat(result.offsets()).containsExactly(5L, 6L, 7L);
+    assertThat(result.err()).contains("--from 1700000005000 is taken as the time 2023-11-14T22:13:25");
+    assertThat(run("cat t 0 --json --from 1700000005000 --to 6").offsets()).containsExactly(5L, 6L);
+  }
+
+  @Test
+  void catSaysWhatToWriteForAnotherEpochUnitOrATimeWithoutAZone() throws IOException {
+    tierTen(0);
+    for (String zeros : List.of("", "000000", "000000000")) {
+      assertPrintsNothing("cat t 0 --from 1700000005" + zeros, 2, "write --from " + timeOf(5));
+    }
+    assertPrintsNothing("cat t 0 --to 2023-11-14T22:13", 2, "write 2023-11-14T22:13Z for UTC");
+    Result seconds = run("cat t 0 --json --to 1700000005");
+    assertThat(seconds.rows()).hasSize(10);
+    assertThat(seconds.err()).contains("write --to " + timeOf(5));
+    assertThat(run("cat t 0 --json --to " + Long.MAX_VALUE).rows()).hasSize(10);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1700000000", "1700000000000"})
+  void anOffsetThatLooksLikeAnEpochTimeStaysAnOffset(long start) throws IOException {
+    tierTen(start);
+    assertThat(run("cat t 0 --json --from " + (start + 8) + " --to " + (start + 500)).offsets())
+        .containsExactly(start + 8, start + 9);
+    assertPrintsNothing("cat t 0 --from " + (start + 500), 0, "for that time, write --from 2023-");
+  }
+
+  @Test
+  void catSaysWhyARangeHasNoRecord() throws IOException {
+    tierTen(10);
+    assertPrintsNothing("cat t 0 --from 21", 0, "nothing from offset 20");
+    assertPrintsNothing("cat t 0 --from " + timeOf(20), 0, "no tiered record is stamped");
+    assertPrintsNothing("cat t 0 --to " + timeOf(9), 0, "offset 10 is stamped");
+    assertPrintsNothing("cat t 0 --from 15 --to " + timeOf(14), 0, "offset 15 is stamped");
+    assertPrintsNothing("cat t 0 --to 14 --from " + timeOf(15), 0, "up to offset 14");
+    assertPrintsNothing("cat t 0 --from " + timeOf(15) + " --to " + timeOf(14), 2, "before --from");
+  }
+
   @Test
   void catByTimeUsesABrokersTimeIndexWithoutSkipping() throws IOException {
     load(Fixture.PLAIN);
@@ -242,11 +309,69 @@ class BucketCommandsTest {
       bytes += Files.size(bucket.folder().resolve(key));
     }
     assertThat(run("ls").out().lines().toList().get(1))
-        .matches("t +" + ID + " +0 +10 +39 +2 +\\d\\.\\dKiB +20-29");
+        .matches(
+            "t +"
+                + ID
+                + " +0 +10 +39 +2 +\\d\\.\\dKiB +20-29 +2023-11-14T22:13:30.000Z +2023-11-14T22:13:59.000Z");
     JsonObject log = new JsonObject(run("ls t --json").out()).getJsonArray("logs").getJsonObject(0);
     assertThat(List.of("startOffset", "reconciledOffset", "segments", "storedBytes"))
         .map(log::getLong)
         .containsExactly(10L, 39L, 2L, bytes);
+  }
+
+  @Test
+  void lsAddsUpEachIdOfATopicAndTellsThemApartByTime() throws IOException {
+    String other = "B".repeat(22);
+    for (int partition = 0; partition < 10; partition++) {
+      new SyntheticSegment("t-" + ID + "/" + partition, partition, 0)
+          .append(1, 5, 1)
+          .writeTo(bucket.folder());
+    }
+    new SyntheticSegment("t-" + other + "/0", 100, 0).append(1, 3, 1).writeTo(bucket.folder());
+    long bytes = 0;
+    for (String key : Folders.files(bucket.folder())) {
+      bytes += Files.size(bucket.folder().resolve(key));
+    }
+    JsonObject all = new JsonObject(run("ls --json").out());
+    List<String> names = List.of("partitions", "segments", "firstTimestamp", "lastTimestamp");
+    assertThat(names)
+        .map(all.getJsonArray("topics").getJsonObject(0)::getLong)
+        .containsExactly(10L, 10L, KafkaBatches.timestampOf(0), KafkaBatches.timestampOf(13));
+    assertThat(names)
+        .map(all.getJsonObject("total")::getLong)
+        .containsExactly(11L, 11L, KafkaBatches.timestampOf(0), KafkaBatches.timestampOf(102));
+    assertThat(all.getJsonObject("total").getLong("storedBytes")).isEqualTo(bytes);
+    assertThat(run("ls").out())
+        .containsPattern("\nt +" + other + " +1 +1 +\\d+B +\\S+22:15:00.000Z +\\S+22:15:02.000Z\n")
+        .containsPattern(
+            "\n\\(total\\) +- +11 +11 +\\S+KiB +\\S+22:13:20.000Z +\\S+22:15:02.000Z\n$");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"ZSTD,events", "COMPACTED,accounts"})
+  void lsShowsTheTimesOfTheFirstAndLastRecordsThatCatPrints(Fixture fixture, String topic)
+      throws IOException {
+    load(fixture);
+    List<Long> times =
+        run("cat --json " + topic + " " + fixture.partitions().get(0))
+            .out()
+            .lines()
+            .map(line -> new JsonObject(line).getLong("timestamp"))
+            .toList();
+    JsonObject log = new JsonObject(run("ls --json").out()).getJsonArray("logs").getJsonObject(0);
+    assertThat(List.of("firstTimestamp", "lastTimestamp"))
+        .map(log::getLong)
+        .containsExactly(times.get(0), times.get(times.size() - 1));
+  }
+
+  @Test
+  void lsListsAPartitionWhoseFirstBatchIsDamaged() throws IOException {
+    SyntheticSegment segment = tierTen(0);
+    Files.write(file(segment, ".log"), new byte[segment.bytes().length]);
+    Result result = run("ls");
+    assertThat(result.out().lines().toList().get(1)).matches(".* - +- +\\S+22:13:29.000Z");
+    assertThat(result.err()).contains("some times are missing", segment.name());
+    assertThat(result.status()).isZero();
   }
 
   @Test

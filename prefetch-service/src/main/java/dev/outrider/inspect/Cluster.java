@@ -1,0 +1,179 @@
+package dev.outrider.inspect;
+
+import dev.outrider.format.LogId;
+import dev.outrider.setup.SettingsException;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+
+/**
+ * Asks a Kafka cluster which of the bucket's topics it no longer has.
+ *
+ * <p>It asks for each by name, and compares the ids itself. Only then does Kafka tell a topic that
+ * is absent from one that the caller may not see: a list of topics leaves both out.
+ */
+public final class Cluster {
+  /** Kafka's own default is a minute, which is long to wait for a mistyped address. */
+  private static final Duration TIMEOUT = Duration.ofSeconds(15);
+
+  private static final int NAMES_SHOWN = 10;
+
+  /**
+   * What the cluster says.
+   *
+   * @param deleted why each {@link Topics#folder} counts as deleted
+   * @param complete whether it answered for every topic
+   */
+  public record Answer(Map<String, String> deleted, boolean complete, List<String> notices) {
+    public static final Answer NOT_ASKED = new Answer(Map.of(), false, List.of());
+  }
+
+  private final String servers;
+  private final Map<String, Object> settings;
+
+  /** {@code clientSettings} are those of Kafka's admin client. */
+  public Cluster(String servers, Map<String, String> clientSettings) {
+    this.servers = servers;
+    settings = new HashMap<>(clientSettings);
+    settings.put(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG, servers);
+    List<String> timeouts =
+        List.of(
+            AdminClientConfig.REQUEST_TIMEOUT_MS_CONFIG,
+            AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG);
+    // Kafka refuses some pairs of the two, so neither is set beside one of the caller's.
+    if (timeouts.stream().noneMatch(settings::containsKey)) {
+      timeouts.forEach(name -> settings.put(name, Long.toString(TIMEOUT.toMillis())));
+    }
+  }
+
+  /**
+   * Asks about logs that were listed before this call, so that none can be newer than the answer.
+   *
+   * @throws SettingsException if Kafka's client cannot work with the settings
+   * @throws ReadException if the cluster does not answer, or refuses the caller
+   */
+  public Answer about(List<LogId> logs) throws InterruptedIOException {
+    Admin admin = connect();
+    try {
+      return ask(admin, logs);
+    } catch (ExecutionException e) {
+      throw new ReadException("the cluster at " + servers + " " + explain(e));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted while waiting for the cluster");
+    } finally {
+      admin.close(Duration.ZERO);
+    }
+  }
+
+  private Admin connect() {
+    try {
+      AdminClientConfig config = new AdminClientConfig(settings);
+      if (config.getString(AdminClientConfig.SECURITY_PROTOCOL_CONFIG).matches("(?i).*PLAINTEXT")) {
+        PlainListener.check(config.getList(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG));
+      }
+      return Admin.create(settings);
+    } catch (KafkaException e) {
+      String cause = causes(e);
+      throw new SettingsException(
+          "Kafka's client cannot use --bootstrap-server and --command-config: "
+              // Its complaint about this setting quotes a word of it, which may be the password.
+              + (cause.contains("in JAAS config") ? "sasl.jaas.config is malformed" : cause));
+    }
+  }
+
+  private Answer ask(Admin admin, List<LogId> logs)
+      throws ExecutionException, InterruptedException {
+    String clusterId = admin.describeCluster().clusterId().get();
+    Map<String, List<LogId>> byName = logs.stream().collect(Collectors.groupingBy(LogId::topic));
+    Map<String, String> deleted = new TreeMap<>();
+    Set<String> unanswered = new TreeSet<>();
+    for (Map.Entry<String, KafkaFuture<TopicDescription>> topic :
+        admin.describeTopics(byName.keySet()).topicNameValues().entrySet()) {
+      List<LogId> named = byName.getOrDefault(topic.getKey(), List.of());
+      try {
+        Uuid id = topic.getValue().get().topicId();
+        if (id == null || id.equals(Uuid.ZERO_UUID)) {
+          throw new ReadException("the cluster at " + servers + " does not tell its topics' ids");
+        }
+        String why = "the cluster's topic of this name has the id " + id;
+        named.stream()
+            .filter(log -> !log.topicId().equals(id.toString()))
+            .forEach(log -> deleted.put(Topics.folder(log), why));
+      } catch (ExecutionException e) {
+        if (e.getCause() instanceof UnknownTopicOrPartitionException
+            || e.getCause() instanceof InvalidTopicException) {
+          named.forEach(
+              log -> deleted.put(Topics.folder(log), "the cluster has no topic of this name"));
+        } else if (e.getCause() instanceof TopicAuthorizationException) {
+          unanswered.add(topic.getKey());
+        } else {
+          throw e;
+        }
+      }
+    }
+    List<String> notices = new ArrayList<>();
+    if (!unanswered.isEmpty()) {
+      notices.add(
+          "the cluster does not say whether it has these topics, because this principal lacks the right to describe them: "
+              + shortList(unanswered));
+    }
+    if (!deleted.isEmpty()
+        && logs.stream()
+            .allMatch(
+                log ->
+                    deleted.containsKey(Topics.folder(log)) || unanswered.contains(log.topic()))) {
+      notices.add(
+          "none of the topics checked was found in the cluster %s at %s; make sure that it is the one that writes to this bucket and prefix"
+              .formatted(clusterId, servers));
+    }
+    return new Answer(deleted, unanswered.isEmpty(), notices);
+  }
+
+  private static String shortList(Set<String> names) {
+    return names.stream().limit(NAMES_SHOWN).collect(Collectors.joining(", "))
+        + (names.size() > NAMES_SHOWN ? " and " + (names.size() - NAMES_SHOWN) + " more" : "");
+  }
+
+  private static String explain(ExecutionException failure) {
+    if (failure.getCause() instanceof TimeoutException) {
+      return "has not answered in time; check --bootstrap-server, and that --command-config has the listener's security.protocol";
+    }
+    return failure.getCause() instanceof AuthenticationException
+        ? "and this client do not accept each other: "
+            + causes(failure)
+            + "; check --command-config"
+        : "cannot be asked for its topics: " + causes(failure);
+  }
+
+  /** Kafka's outermost message only says that something failed. */
+  private static String causes(Exception failure) {
+    List<String> messages = new ArrayList<>();
+    for (Throwable cause = failure.getCause(); cause != null; cause = cause.getCause()) {
+      String message = cause.getMessage();
+      if (message != null && messages.stream().noneMatch(earlier -> earlier.contains(message))) {
+        messages.add(message);
+      }
+    }
+    return messages.isEmpty() ? String.valueOf(failure.getMessage()) : String.join(": ", messages);
+  }
+}
