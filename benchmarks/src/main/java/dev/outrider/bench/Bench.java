@@ -1,4 +1,5 @@
 package dev.outrider.bench;
+import java.util.function.Predicate;
 
 import dev.outrider.testkit.Checkout;
 import dev.outrider.testkit.ForkedSidecar;
@@ -31,6 +32,9 @@ final class Bench implements Callable<Integer> {
    */
   private static final int WARM_UP_PASSES = 3;
 
+  /** Ends the name of a contender's warm run beside its cold start. */
+  static final String WARM = "-warm";
+
   /** Each takes a path of its own through the code, so a warm-up that is short has them first. */
   private static final List<Scenario> WARM_UP_FIRST =
       List.of(Scenario.COMPRESSED, Scenario.WIDE, Scenario.SMALL_SEGMENTS);
@@ -41,7 +45,7 @@ final class Bench implements Callable<Integer> {
       converter = Scenario.Parser.class,
       split = ",",
       description =
-          "small-segments, large-segments, many-partitions, default-segments, compressed, wide, slow-store, seeks, two-consumers or crowd. Default: all.")
+          "small-segments, large-segments, many-partitions, default-segments, compressed, wide, slow-store, seeks, two-consumers, crowd, tls or cold-start. Default: all.")
   Set<Scenario> scenarios = EnumSet.allOf(Scenario.class);
 
   @Option(
@@ -49,6 +53,9 @@ final class Bench implements Callable<Integer> {
       paramLabel = "PATH",
       description = "Aiven's tiered-storage plugin, as a broker's class path for it.")
   @Nullable String peerClassPath;
+
+  @Option(names = "--previous", paramLabel = "FOLDER", description = "A built checkout of an earlier release, whose sidecar takes part in tls.")
+  @Nullable Path previous;
 
   @Option(names = "--json", paramLabel = "FILE", description = "Also write the figures as JSON.")
   @Nullable Path json;
@@ -69,7 +76,7 @@ final class Bench implements Callable<Integer> {
       names = "--rounds",
       paramLabel = "N",
       description = "Runs of each contender (default: ${DEFAULT-VALUE}).")
-  int rounds = 3;
+  int rounds = 5;
 
   @Option(
       names = "--seconds",
@@ -94,13 +101,9 @@ final class Bench implements Callable<Integer> {
     List<Workload> workloads = scenarios.stream().map(this::workload).distinct().toList();
     try (Rig rig = new Rig(workloads.stream().mapToLong(Workload::bytes).sum())) {
       rig.introduce();
-      List<Contender> contenders = prepare(rig, workloads);
-      Set<Scenario> throughBrokers = EnumSet.copyOf(scenarios);
-      // The crowd goes last, because it leaves thousands of logs in the bucket and the sidecar.
-      boolean crowd = throughBrokers.remove(Scenario.CROWD);
-      runRounds(rig, throughBrokers, contenders);
-      runRounds(rig, crowd ? Set.of(Scenario.CROWD) : Set.of(), contenders);
-    }
+      tier(rig, workloads);
+runAll(rig);
+}
     System.out.print("\n" + Tables.of(results));
     Files.writeString(chartFile, Chart.of(results));
     System.out.println("\nThe chart is in " + chartFile);
@@ -126,8 +129,10 @@ final class Bench implements Callable<Integer> {
         return "--peer-classpath names " + entry + ", which does not exist";
       }
     }
-    return null;
-  }
+    if (previous != null && !Files.exists(previous.resolve("prefetch-service/target/runtime.classpath"))) {
+      return "--previous names " + previous + ", which is no built checkout; run bin/outrider --version there first";
+    }
+    return null; }
 
   private Workload workload(Scenario scenario) {
     return scenario.workload((long) mib << 20);
@@ -146,33 +151,68 @@ final class Bench implements Callable<Integer> {
     rig.stopBroker();
   }
 
-  private List<Contender> prepare(Rig rig, List<Workload> workloads) throws Exception {
-    tier(rig, workloads);
-    ForkedSidecar sidecar = rig.startSidecar();
+  /** Runs groups of scenarios one after another, since all their brokers together would not fit. */
+  private void runAll(Rig rig) throws Exception {
+    List<Contender> plain = prepare(rig, rig.plain(), chosen(scenario -> scenario != Scenario.TLS));
+    Set<Scenario> apart = Set.of(Scenario.TLS, Scenario.COLD_START, Scenario.CROWD);
+    runRounds(rig, chosen(scenario -> !apart.contains(scenario)), plain);
+    keepOnly(plain, Contender.OUTRIDER, Contender.DIRECT);
+    if (scenarios.contains(Scenario.COLD_START)) {
+      runColdStarts(rig, plain);
+    }
+    keepOnly(plain, Contender.OUTRIDER);
+    if (scenarios.contains(Scenario.TLS)) {
+      List<Contender> tls = prepare(rig, rig.listenWithTls(), List.of(Scenario.TLS));
+      runRounds(rig, List.of(Scenario.TLS), tls);
+      keepOnly(tls);
+    }
+    // The crowd goes last, because it leaves thousands of logs in the bucket and the sidecar.
+    runRounds(rig, chosen(Scenario.CROWD::equals), plain);
+  }
+
+  private List<Scenario> chosen(Predicate<Scenario> filter) {
+    return scenarios.stream().filter(filter).toList();
+  }
+
+  private static void keepOnly(List<Contender> contenders, String... names) {
+    Predicate<Contender> goes = contender -> !List.of(names).contains(contender.name());
+    contenders.stream().filter(goes).forEach(Contender::close);
+    contenders.removeIf(goes);
+  }
+
+  private Contender.Parts parts() {
+    return new Contender.Parts(mib, peerClassPath, previous);
+  }
+
+  private List<String> namesIn(List<Scenario> some) {
+    return Contender.NAMES.stream()
+        .filter(name -> parts().sufficeFor(name) && some.stream().anyMatch(scenario -> scenario.includes(name)))
+        .toList();
+  }
+
+  private List<Contender> prepare(Rig rig, Rig.Endpoint endpoint, List<Scenario> some) throws Exception {
     List<Contender> contenders = new ArrayList<>();
-    for (String name : Contender.NAMES) {
-      if ((peerClassPath != null || !name.equals(Contender.PEER))
-          && scenarios.stream().anyMatch(scenario -> scenario.includes(name))) {
-        try (Progress step = new Progress("Starting and warming up " + name, WARM_UP_PASSES)) {
-          Contender contender = Contender.start(name, rig, sidecar, mib, peerClassPath);
-          warmUp(rig, contender, step);
-          contenders.add(contender);
-        }
+    for (String name : namesIn(some)) {
+      try (Progress step = new Progress("Starting and warming up " + name, WARM_UP_PASSES)) {
+        Contender contender = Contender.start(name, rig, endpoint, parts());
+        warmUp(rig, contender, some, step);
+        contenders.add(contender);
       }
     }
     return contenders;
   }
 
   /** Each pass starts cold, as a run does, on a store that adds no latency. */
-  private void warmUp(Rig rig, Contender contender, Progress step) throws Exception {
+  private void warmUp(Rig rig, Contender contender, List<Scenario> some, Progress step) throws Exception {
     List<Workload> workloads =
-        Stream.concat(WARM_UP_FIRST.stream(), scenarios.stream())
-            .filter(scenario -> scenarios.contains(scenario) && scenario.includes(contender.name()))
+        Stream.concat(WARM_UP_FIRST.stream(), some.stream())
+            .filter(scenario -> some.contains(scenario) && scenario.includes(contender.name()))
             .map(this::workload)
             .distinct()
             .toList();
     // Without read-ahead a run waits for S3 nearly all the time, however warm the code is.
     Duration limit = Duration.ofSeconds(contender.name().equals(Contender.NO_PREFETCH) ? 3 : 60);
+    rig.model.latency(S3Latency.NONE);
     for (int pass = 0; pass < WARM_UP_PASSES; pass++) {
       Workload workload = workloads.get(pass % workloads.size());
       int passesDone = pass;
@@ -183,20 +223,43 @@ final class Bench implements Callable<Integer> {
   }
 
   /** A round has every scenario, so that a slow minute of the machine spoils no median. */
-  private void runRounds(Rig rig, Set<Scenario> some, List<Contender> contenders) throws Exception {
+  private void runRounds(Rig rig, List<Scenario> some, List<Contender> contenders) throws Exception {
     for (int round = 1; round <= rounds; round++) {
       for (Scenario scenario : some) {
         for (Contender contender : contenders) {
-          String name = contender.name();
-          if (scenario.includes(name)) {
-            Duration limit = scenario.limit(name, Duration.ofSeconds(seconds));
-            String label =
-                "%s, round %d of %d: %s".formatted(scenario.label(), round, rounds, name);
-            new Run(rig, scenario, workload(scenario), contender, round, limit)
-                .measureInto(results, label);
+          if (scenario.includes(contender.name())) {
+            if (scenario != Scenario.CROWD) {
+              contender.chill(rig, workload(scenario));
+            }
+            run(rig, scenario, contender, contender.name(), round);
           }
         }
       }
     }
+  }
+
+  /** Each run has new processes, and follows a run of the same contender's {@code warm} ones. */
+  private void runColdStarts(Rig rig, List<Contender> warm) throws Exception {
+    Scenario scenario = Scenario.COLD_START;
+    for (int round = 1; round <= rounds; round++) {
+      for (String name : namesIn(List.of(scenario))) {
+        for (Contender contender : warm) {
+          if (contender.name().equals(name)) {
+            contender.chill(rig, workload(scenario));
+            run(rig, scenario, contender, name + WARM, round);
+          }
+        }
+        try (Contender cold = Contender.start(name, rig, rig.plain(), parts())) {
+          cold.awaitMetadata(workload(scenario));
+          run(rig, scenario, cold, name, round);
+        }
+      }
+    }
+  }
+
+  private void run(Rig rig, Scenario scenario, Contender contender, String row, int round) throws Exception {
+    Duration limit = scenario.limit(contender.name(), Duration.ofSeconds(seconds));
+    new Run(rig, scenario, workload(scenario), contender, round, limit)
+        .measureInto(results, row, "%s, round %d of %d: %s".formatted(scenario.label(), round, rounds, row));
   }
 }

@@ -1,4 +1,7 @@
 package dev.outrider.bench;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.TopicPartition;
+import java.nio.file.Path;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -32,13 +35,29 @@ record Contender(
     ForkedBroker broker,
     KafkaClients kafka,
     @Nullable ForkedSidecar sidecar,
-    @Nullable Integer reopenPort) {
+    @Nullable Integer reopenPort) implements AutoCloseable {
   static final String OUTRIDER = "outrider";
   static final String DIRECT = "direct";
   static final String NO_PREFETCH = "no-prefetch";
   static final String CEILING = "ceiling";
   static final String PEER = "peer";
-  static final List<String> NAMES = List.of(OUTRIDER, DIRECT, NO_PREFETCH, CEILING, PEER);
+  static final String PREVIOUS = "previous";
+  static final List<String> NAMES = List.of(OUTRIDER, DIRECT, NO_PREFETCH, CEILING, PEER, PREVIOUS);
+
+  /**
+   * What all contenders are made from.
+   *
+   * @param previous a built checkout of an earlier release, whose sidecar is to be compared
+   */
+  record Parts(int topicMib, @Nullable String peerClassPath, @Nullable Path previous) {
+    boolean sufficeFor(String name) {
+      return switch (name) {
+        case PEER -> peerClassPath != null;
+        case PREVIOUS -> previous != null;
+        default -> true;
+      };
+    }
+  }
 
   /** The peer keeps its cache on the heap, so its broker gets this much more heap than the rest. */
   private static final int PEER_CACHE_MIB = 1536;
@@ -62,16 +81,20 @@ record Contender(
           Map.entry("fetch.indexes.cache.thread.pool.size", "32"),
           Map.entry("fetch.indexes.cache.retention.ms", PEER_FOOTER_RETENTION_MS));
 
-  static Contender start(
-      String name, Rig rig, ForkedSidecar sidecar, int topicMib, @Nullable String peerClassPath)
-      throws Exception {
-    ForkedBroker broker = rig.copyBroker(name, heapMib(name, topicMib));
+  static Contender start(String name, Rig rig, Rig.Endpoint endpoint, Parts parts) throws Exception {
+    ForkedSidecar sidecar =
+        switch (name) {
+          case OUTRIDER -> rig.startSidecar(Checkout.resolve(""), endpoint);
+          case PREVIOUS -> rig.startSidecar(requireNonNull(parts.previous()), endpoint);
+          default -> null;
+        };
+    ForkedBroker broker = rig.copyBroker(name, heapMib(name, parts.topicMib()), endpoint);
     broker.set("remote.log.reader.threads", "32");
     // Nothing more is tiered, and a broker that waits for its turn should not take CPU.
     broker.set("remote.log.manager.task.interval.ms", "60000");
     broker.set("log.retention.check.interval.ms", "60000");
     broker.set("log.cleaner.backoff.ms", "60000");
-    Map<String, String> plugin = rig.bucket.pluginSettings();
+    Map<String, String> plugin = endpoint.bucket().pluginSettings();
     Integer reopenPort = null;
     switch (name) {
       case CEILING -> {
@@ -81,7 +104,7 @@ record Contender(
       case PEER -> {
         plugin.putAll(TUNED_PEER);
         broker.usePlugin(
-            "io.aiven.kafka.tieredstorage.RemoteStorageManager", requireNonNull(peerClassPath));
+            "io.aiven.kafka.tieredstorage.RemoteStorageManager", requireNonNull(parts.peerClassPath()));
       }
       default -> {
         reopenPort = FreePorts.next();
@@ -96,21 +119,21 @@ record Contender(
         name,
         broker,
         rig.own(new KafkaClients(broker.bootstrapServers())),
-        name.equals(OUTRIDER) ? sidecar : null,
+        sidecar,
         reopenPort);
   }
 
-  /** Small topics need no full-size heaps, which are resident from the start. */
+  /** Kafka's default heap is 1 GiB. Small topics need no full-size heaps, which are resident from the start. */
   private static int heapMib(String name, int topicMib) {
-    int brokerMib = 512 + Math.min(1024, topicMib);
+    int brokerMib = 512 + Math.min(512, topicMib);
     return name.equals(PEER)
         ? brokerMib + (int) Math.min(PEER_CACHE_MIB, 2L * topicMib)
         : brokerMib;
   }
 
-  private static Map<String, String> outriderSettings(String name, ForkedSidecar sidecar) {
+  private static Map<String, String> outriderSettings(String name, @Nullable ForkedSidecar sidecar) {
     return switch (name) {
-      case OUTRIDER -> Map.of("sidecar.url", sidecar.dataUrl().toString());
+      case OUTRIDER, PREVIOUS -> Map.of("sidecar.url", requireNonNull(sidecar).dataUrl().toString());
       // As much as the sidecar has by default.
       case DIRECT -> Map.of("prefetch.memory.budget", "256MiB");
       case NO_PREFETCH -> Map.of("prefetch.enabled", "false");
@@ -163,6 +186,22 @@ record Contender(
     }
     if (reopenPort != null) {
       reopenPlugin(reopenPort);
+    }
+  }
+
+  /** Waits until the broker knows what it has tiered, without a call to its plugin. */
+  void awaitMetadata(Workload workload) throws Exception {
+    for (TopicPartition partition : workload.topicPartitions()) {
+      kafka.offset(partition, OffsetSpec.forTimestamp(Long.MAX_VALUE));
+    }
+  }
+
+  @Override
+  public void close() {
+    kafka.close();
+    broker.close();
+    if (sidecar != null) {
+      sidecar.close();
     }
   }
 

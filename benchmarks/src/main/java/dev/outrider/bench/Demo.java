@@ -1,4 +1,5 @@
 package dev.outrider.bench;
+import dev.outrider.testkit.Checkout;
 
 import dev.outrider.format.SegmentKey;
 import dev.outrider.testkit.ForkedSidecar;
@@ -48,7 +49,7 @@ final class Demo implements Callable<Integer> {
       rig.introduce();
       ForkedSidecar sidecar;
       try (Progress step = new Progress("Starting S3, Kafka and the sidecar", 1)) {
-        sidecar = rig.startSidecar();
+        sidecar = rig.startSidecar(Checkout.resolve(""), rig.plain());
         rig.startBroker(Map.of("prefetch.enabled", "false"));
       }
       System.out.println("The sidecar's status page is at " + sidecar.adminUrl() + "/");

@@ -15,6 +15,14 @@ final class Markdown {
     return Double.isNaN(value) ? "-" : String.format(Locale.ROOT, "%." + decimals + "f", value);
   }
 
+  /** Leaves the range out where there is a single value. */
+  static String medianAndRange(Samples samples, int decimals) {
+    String median = number(samples.quantile(0.5), decimals);
+    return samples.quantile(0) < samples.quantile(1)
+        ? "%s (%s-%s)".formatted(median, number(samples.quantile(0), decimals), number(samples.quantile(1), decimals))
+        : median;
+  }
+
   /** The first row holds the headings. */
   static String table(List<List<String>> rows) {
     int[] widths = new int[rows.get(0).size()];

@@ -30,7 +30,11 @@ final class Results {
 
   /** Returns a quantile over the rounds; NaN for what was not measured. */
   double quantile(Scenario scenario, String contender, String name, double fraction) {
-    return of(scenario, contender).getOrDefault(name, new Samples()).quantile(fraction);
+    return rounds(scenario, contender, name).quantile(fraction); }
+
+  /** Returns a figure's value in each round; none for what was not measured. */
+  Samples rounds(Scenario scenario, String contender, String name) {
+    return of(scenario, contender).getOrDefault(name, new Samples());
   }
 
   double median(Scenario scenario, String contender, String name) {

@@ -1,4 +1,6 @@
 package dev.outrider.bench;
+import dev.outrider.testkit.KeyFiles;
+import java.util.stream.Stream;
 
 import static java.util.Objects.requireNonNull;
 
@@ -150,14 +152,29 @@ final class Rig implements AutoCloseable {
   }
 
   /** Prepares a broker that is a cluster of its own, with the stopped broker's topics. */
-  ForkedBroker copyBroker(String name, int heapMib) throws IOException {
-    ForkedBroker copy = own(new ForkedBroker(folder.resolve(name), brokerJvm(heapMib)));
+  ForkedBroker copyBroker(String name, int heapMib, Endpoint endpoint) throws IOException {
+    List<String> options = Stream.concat(brokerJvm(heapMib).stream(), endpoint.jvmOptions().stream()).toList();
+    ForkedBroker copy = own(new ForkedBroker(Files.createTempDirectory(folder, name), options));
     Folders.copy(broker.logDir(), copy.logDir());
     return copy;
   }
 
-  ForkedSidecar startSidecar() throws Exception {
-    return own(new ForkedSidecar(folder.resolve("sidecar"), bucket.sidecarSettings()));
+  /** The bucket at one of the model's addresses, and what a JVM needs to trust that. */
+  record Endpoint(Bucket bucket, List<String> jvmOptions) {}
+
+  Endpoint plain() {
+    return new Endpoint(bucket, List.of());
+  }
+
+  Endpoint listenWithTls() throws Exception {
+    KeyFiles certificate = KeyFiles.certificate(folder, "store");
+    return new Endpoint(new Bucket(bucket.name(), bucket.folder(), model.listenWithTls(certificate)), certificate.trustOptions());
+  }
+
+  ForkedSidecar startSidecar(Path checkout, Endpoint endpoint) throws Exception {
+    ForkedSidecar sidecar = own(new ForkedSidecar(Files.createTempDirectory(folder, "sidecar"), endpoint.bucket().sidecarSettings(), checkout, endpoint.jvmOptions()));
+    sidecar.awaitReady();
+    return sidecar;
   }
 
   /**

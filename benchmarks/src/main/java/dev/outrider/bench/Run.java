@@ -13,23 +13,24 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 
-/** One contender's turn in one round of a scenario. It starts cold, and ends within its limit. */
+/** One contender's turn in one round of a scenario. It ends within its limit. */
 record Run(
     Rig rig, Scenario scenario, Workload workload, Contender contender, int round, Duration limit) {
   /** How far the second of two consumers starts behind the first. */
   private static final long TRAIL_BYTES = 16 << 20;
 
-  void measureInto(Results results, String label) throws Exception {
+  /** {@code row} is the name under which the figures are kept. */
+void measureInto(Results results, String row, String label) throws Exception {
     rig.model.latency(scenario.latency());
     if (scenario == Scenario.CROWD) {
       for (int streams : List.of(100, 1000)) {
         try (Progress step = new Progress(label + "-" + streams, 1)) {
-          results.add(scenario, contender.name() + "-" + streams, crowd(streams));
+          results.add(scenario, row + "-" + streams, crowd(streams));
         }
       }
     } else {
       try (Progress step = new Progress(label, workload.bytes())) {
-        results.add(scenario, contender.name(), throughBroker(step));
+        results.add(scenario, row, throughBroker(step));
       }
     }
   }
@@ -46,7 +47,7 @@ record Run(
   }
 
   private Map<String, Double> throughBroker(Progress step) throws Exception {
-    contender.chill(rig, workload);
+    
     double sidecarBytesBefore = contender.sidecarDeliveredBytes();
     Meter meter = new Meter(rig, workload, contender.processes());
     Replay replay =

@@ -16,8 +16,7 @@ enum Scenario {
   WIDE,
   SLOW_STORE,
   SEEKS,
-  TWO_CONSUMERS,
-  CROWD;
+  TWO_CONSUMERS, CROWD, TLS, COLD_START;
 
   /** Kafka's default for {@code segment.bytes}. */
   private static final int DEFAULT_SEGMENT_BYTES = 1 << 30;
@@ -28,9 +27,9 @@ enum Scenario {
 
   Workload workload(long bytes) {
     return switch (this) {
-      case LARGE_SEGMENTS -> new Workload("large", 1, 128 << 20, bytes);
+      case LARGE_SEGMENTS, COLD_START -> new Workload("large", 1, 128 << 20, bytes);
       case MANY_PARTITIONS -> new Workload("many", 16, 8 << 20, bytes);
-      case DEFAULT_SEGMENTS -> {
+      case DEFAULT_SEGMENTS, TLS -> {
         int segmentBytes = (int) Math.min(DEFAULT_SEGMENT_BYTES, bytes);
         // Goes far enough into a second segment for the crossing to be a part of the run.
         yield new Workload("default", 1, segmentBytes, Math.max(bytes, segmentBytes * 5L / 4));
@@ -58,7 +57,10 @@ enum Scenario {
 
   /** Returns whether a contender has anything to show here. */
   boolean includes(String contender) {
+    if (contender.equals(Contender.PREVIOUS)) { return this == TLS; }
     return switch (this) {
+      case TLS -> !contender.equals(Contender.CEILING) && !contender.equals(Contender.NO_PREFETCH);
+      case COLD_START -> !contender.equals(Contender.NO_PREFETCH);
       case CROWD, TWO_CONSUMERS -> contender.equals(Contender.OUTRIDER);
       case SLOW_STORE, COMPRESSED -> !contender.equals(Contender.CEILING);
       default -> true;
@@ -75,13 +77,13 @@ enum Scenario {
     }
     Duration toFinish = usual.multipliedBy(10);
     return switch (contender) {
-      case Contender.OUTRIDER, Contender.DIRECT -> toFinish;
+      case Contender.OUTRIDER, Contender.DIRECT, Contender.PREVIOUS -> toFinish;
       // The peer would take minutes over these two, and is never more than a small segment ahead.
       case Contender.PEER ->
           this == SMALL_SEGMENTS || this == SLOW_STORE ? usual.dividedBy(2) : toFinish;
       // It has no window to grow, so its first seconds are like all the others.
       case Contender.NO_PREFETCH -> usual.dividedBy(3);
-      default -> usual;
+      default -> this == COLD_START ? toFinish : usual;
     };
   }
 

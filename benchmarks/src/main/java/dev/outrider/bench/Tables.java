@@ -59,10 +59,8 @@ final class Tables {
       for (String contender : results.contenders(scenario)) {
         List<String> row = new ArrayList<>(List.of(scenario.label(), contender));
         if (withRate) {
-          Function<Double, String> rate =
-              fraction -> number(results.quantile(scenario, contender, RATE, fraction), 0);
-          row.add(rate.apply(0.5) + " (" + rate.apply(0.0) + "-" + rate.apply(1.0) + ")");
-        }
+          row.add(Markdown.medianAndRange(results.rounds(scenario, contender, RATE), 0));
+}
         columns.forEach(
             column ->
                 row.add(

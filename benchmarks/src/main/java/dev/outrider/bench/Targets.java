@@ -1,4 +1,5 @@
 package dev.outrider.bench;
+import static dev.outrider.bench.Contender.PREVIOUS;
 
 import static dev.outrider.bench.Contender.CEILING;
 import static dev.outrider.bench.Contender.DIRECT;
@@ -10,7 +11,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 
-/** Compares results with what Outrider aims at. A target that was not measured is left out. */
+/** Compares results with what Outrider aims at. Each ratio is taken within a round, and judged by its median. A target that was not measured is left out. */
 final class Targets {
   private static final String RATE = "mibPerSecond";
   private static final String AMPLIFICATION = "amplification";
@@ -20,7 +21,7 @@ final class Targets {
 
   private final Results results;
   private final List<List<String>> rows =
-      new ArrayList<>(List.of(List.of("what", "measured", "target", "met")));
+      new ArrayList<>(List.of(List.of("what", "median (range)", "target", "met")));
 
   private Targets(Results results) {
     this.results = results;
@@ -38,34 +39,38 @@ final class Targets {
   private void add(Scenario scenario) {
     String of = scenario.label();
     Scenario small = Scenario.SMALL_SEGMENTS;
-    double amplification = ours(scenario, AMPLIFICATION);
+    Samples amplification = ours(scenario, AMPLIFICATION);
+    if (scenario.isReplay()) {
+      double lead = scenario == small ? 6 : scenario == Scenario.COMPRESSED ? 1.5 : 2;
+      atLeast(of, "rate / peer's", versus(scenario, PEER, RATE), lead);
+      atLeast(of, "direct's rate / outrider's", rate(scenario, DIRECT).over(ours(scenario, RATE)), 1);
+      atMost(of, "downloaded per byte", amplification, 1.1);
+    }
     switch (scenario) {
-      case SMALL_SEGMENTS, LARGE_SEGMENTS, MANY_PARTITIONS -> {
-        atLeast(of, "rate / peer's", versus(scenario, PEER, RATE), scenario == small ? 5 : 1.25);
-        atLeast(of, "rate / ceiling's", versus(scenario, CEILING, RATE), 0.6);
-        atMost(of, "downloaded per byte", amplification, 1.05);
+      case SMALL_SEGMENTS, LARGE_SEGMENTS, MANY_PARTITIONS, DEFAULT_SEGMENTS -> {
+        atLeast(of, "rate / ceiling's", versus(scenario, CEILING, RATE), 0.7);
+        atLeast(of, "direct's rate / ceiling's", rate(scenario, DIRECT).over(rate(scenario, CEILING)), 0.75);
       }
-      case DEFAULT_SEGMENTS, COMPRESSED, WIDE -> {
-        atMost(of, "downloaded per byte", amplification, 1.1);
-        addResident(of, List.of(scenario));
+      case COMPRESSED, WIDE -> addResident(of, List.of(scenario));
+      case TLS ->
+          atMost(of, "sidecar's CPU / previous", versus(scenario, PREVIOUS, "sidecarCpuSecondsPerGiB"), 0.6);
+      case COLD_START -> {
+        atLeast(of, "rate / warm", versus(scenario, OUTRIDER + Bench.WARM, RATE), 0.6);
+        atLeast(of, "direct's rate / warm", rate(scenario, DIRECT).over(rate(scenario, DIRECT + Bench.WARM)), 0.6);
       }
       case SLOW_STORE ->
-          atLeast(of, "rate / small-segments'", ours(scenario, RATE) / ours(small, RATE), 0.8);
+          atLeast(of, "rate / small-segments'", ours(scenario, RATE).over(ours(small, RATE)), 0.8);
       case SEEKS -> {
-        atMost(of, "first record / peer's", versus(scenario, PEER, "firstRecordMillis"), 1);
+        atMost(of, "first record / peer's", versus(scenario, PEER, "firstRecordMillis"), 0.5);
         atMost(of, "downloaded per byte", amplification, 2);
       }
       case TWO_CONSUMERS ->
-          atMost(
-              of, "download / one consumer's", 2 * amplification / ours(small, AMPLIFICATION), 1.1);
+          atMost(of, "download / one consumer's", amplification.times(2).over(ours(small, AMPLIFICATION)), 1.1);
       case CROWD -> {
-        atLeast(of, "rate of 1,000 / of 100", crowd(1000, RATE) / crowd(100, RATE), 0.7);
+        atLeast(of, "rate of 1,000 / of 100", crowd(1000, RATE).over(crowd(100, RATE)), 0.7);
         atLeast(of, "slowest of 1,000 / median", crowd(1000, "slowestToMedian"), 0.5);
         atMost(of, "downloaded per byte, 1,000", crowd(1000, AMPLIFICATION), 1.2);
       }
-    }
-    if (scenario.isReplay()) {
-      atLeast(of, "direct's rate / outrider's", 1 / versus(scenario, DIRECT, RATE), 1);
     }
   }
 
@@ -74,14 +79,14 @@ final class Targets {
         scenarios.stream()
             .flatMap(
                 scenario ->
-                    results.contenders(scenario).stream()
+                    results.contenders(scenario).stream().filter(contender -> contender.startsWith(OUTRIDER))
                         .map(
                             contender ->
                                 results.quantile(scenario, contender, "sidecarPeakResidentMiB", 1)))
             .filter(mib -> !mib.isNaN())
             .reduce(Math::max)
             .orElse(Double.NaN);
-    atMost(of, "sidecar's peak resident MiB", peakMib, MAX_RESIDENT_MIB);
+    atMost(of, "sidecar's peak resident MiB", Samples.of(peakMib), MAX_RESIDENT_MIB);
   }
 
   /** The sidecar delivers whole batches, so a replay that never went past it has more than 1. */
@@ -92,38 +97,37 @@ final class Targets {
             .filter(share -> !share.isNaN())
             .reduce(Math::min)
             .orElse(Double.NaN);
-    atLeast("all", "delivered by the sidecar per byte", least, 1);
+    atLeast("all", "delivered by the sidecar per byte", Samples.of(least), 1);
   }
 
-  private double ours(Scenario scenario, String figure) {
-    return results.median(scenario, OUTRIDER, figure);
+  private Samples ours(Scenario scenario, String figure) {
+    return results.rounds(scenario, OUTRIDER, figure);
   }
 
-  private double versus(Scenario scenario, String other, String figure) {
-    return ours(scenario, figure) / results.median(scenario, other, figure);
+  private Samples rate(Scenario scenario, String contender) {
+    return results.rounds(scenario, contender, RATE);
   }
 
-  private double crowd(int streams, String figure) {
-    return results.median(Scenario.CROWD, OUTRIDER + "-" + streams, figure);
+  private Samples versus(Scenario scenario, String other, String figure) {
+    return ours(scenario, figure).over(results.rounds(scenario, other, figure));
   }
 
-  private void atLeast(String of, String what, double measured, double bound) {
-    addRow(of + ": " + what, measured, "at least ", bound, measured >= bound);
+  private Samples crowd(int streams, String figure) {
+    return results.rounds(Scenario.CROWD, OUTRIDER + "-" + streams, figure);
   }
 
-  private void atMost(String of, String what, double measured, double bound) {
-    addRow(of + ": " + what, measured, "at most ", bound, measured <= bound);
+  private void atLeast(String of, String what, Samples measured, double bound) {
+    addRow(of + ": " + what, measured, "at least ", bound, measured.quantile(0.5) >= bound);
   }
 
-  private void addRow(String what, double measured, String relation, double bound, boolean met) {
-    if (!Double.isNaN(measured)) {
+  private void atMost(String of, String what, Samples measured, double bound) {
+    addRow(of + ": " + what, measured, "at most ", bound, measured.quantile(0.5) <= bound);
+  }
+
+  private void addRow(String what, Samples measured, String relation, double bound, boolean met) {
+    if (!Double.isNaN(measured.quantile(0.5))) {
       int decimals = bound > 100 ? 0 : 2;
-      rows.add(
-          List.of(
-              what,
-              number(measured, decimals),
-              relation + number(bound, decimals),
-              met ? "yes" : "NO"));
+      rows.add(List.of(what, Markdown.medianAndRange(measured, decimals), relation + number(bound, decimals), met ? "yes" : "NO"));
     }
   }
 }

@@ -59,10 +59,10 @@ class BenchAndDemoIT {
             "slow-store",
             "seeks",
             "two-consumers",
-            "crowd");
-    JsonObject small = scenarios.getJsonObject("small-segments");
+            "crowd", "tls", "cold-start");
+JsonObject small = scenarios.getJsonObject("small-segments");
     assertThat(small.fieldNames()).containsExactly("outrider", "direct", "no-prefetch", "ceiling");
-    for (String scenario : List.of("small-segments", "default-segments", "compressed", "wide")) {
+    for (String scenario : List.of("small-segments", "default-segments", "compressed", "wide", "tls", "cold-start")) {
       for (String contender : List.of("outrider", "direct")) {
         JsonObject figures = scenarios.getJsonObject(scenario).getJsonObject(contender);
         assertThat(figures.getDouble("amplification"))
@@ -84,7 +84,7 @@ class BenchAndDemoIT {
                 .getDouble("deliveredMiB"))
         .isGreaterThan(100);
     assertThat(run.out())
-        .contains("small-segments: rate / ceiling's", "wide: sidecar's peak resident MiB")
+        .contains("small-segments: rate / ceiling's", "cold-start: rate / warm", "wide: sidecar's peak resident MiB")
         .doesNotContain("peer");
     assertThat(chart).content().startsWith("<svg").contains("outrider-1000");
   }

@@ -1,4 +1,5 @@
 package dev.outrider.testkit;
+import java.util.List;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -74,11 +75,20 @@ public record KeyFiles(Path publicPart, Path privateKey) {
   /** Opens a loopback port that presents this certificate. */
   public ServerSocket listenWithTls() throws GeneralSecurityException, IOException {
     KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-    File made = new File(publicPart.toString().replaceFirst("pem$", "p12"));
-    keys.init(KeyStore.getInstance(made, PASSWORD.toCharArray()), PASSWORD.toCharArray());
+    
+    keys.init(KeyStore.getInstance(keyStore(), PASSWORD.toCharArray()), PASSWORD.toCharArray());
     SSLContext tls = SSLContext.getInstance("TLS");
     tls.init(keys.getKeyManagers(), null, null);
-    return tls.getServerSocketFactory().createServerSocket(0, 50, InetAddress.getLoopbackAddress());
+    return tls.getServerSocketFactory().createServerSocket(0, 1024, InetAddress.getLoopbackAddress());
+  }
+
+  /** Returns the options with which a JVM trusts this certificate, and no other. */
+  public List<String> trustOptions() {
+    return List.of("-Djavax.net.ssl.trustStore=" + keyStore(), "-Djavax.net.ssl.trustStorePassword=" + PASSWORD);
+  }
+
+  private File keyStore() {
+    return new File(publicPart.toString().replaceFirst("pem$", "p12"));
   }
 
   /** Returns the plugin's settings for encrypting with this pair. */

@@ -1,4 +1,5 @@
 package dev.outrider.testkit;
+import javax.net.ssl.SSLSocket;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -22,19 +23,22 @@ final class S3Connection {
   /** Bodies are paced in steps of this size: about 3 ms at a typical rate. */
   private static final int STEP_BYTES = 256 << 10;
 
-  private static final int DRIP_BYTES = 512;
+  private static final ThreadLocal<ByteBuffer> TLS_STEP = ThreadLocal.withInitial(() -> ByteBuffer.allocate(STEP_BYTES));
+
+private static final int DRIP_BYTES = 512;
   private static final long DRIP_NANOS = 50_000_000;
 
-  private final SocketChannel client;
+  private final Socket client;
   private final AtomicLong bytesSent;
   private final ByteBuffer input = ByteBuffer.allocate(16 << 10);
 
-  S3Connection(SocketChannel client, AtomicLong bytesSent) throws IOException {
-    this.client = client.setOption(StandardSocketOptions.TCP_NODELAY, true);
+  S3Connection(Socket client, AtomicLong bytesSent) throws IOException {
+    client.setTcpNoDelay(true);
+    this.client = client;
     this.bytesSent = bytesSent;
   }
 
-  /** Returns the request line and headers, without the empty line after them. */
+/** Returns the request line and headers, without the empty line after them. */
   String readHead() throws IOException {
     while (true) {
       String received = new String(input.array(), 0, input.position(), ISO_8859_1);
@@ -43,9 +47,9 @@ final class S3Connection {
         input.flip().position(end + 4).compact();
         return received.substring(0, end + 2);
       }
-      if (client.read(input) <= 0) {
-        throw new EOFException();
-      }
+      int count = client.getInputStream().read(input.array(), input.position(), input.remaining());
+      if (count <= 0) { throw new EOFException(); }
+      input.position(input.position() + count);
     }
   }
 
@@ -85,7 +89,8 @@ final class S3Connection {
         sendBytes(object, from, flip.position(), latency);
         ByteBuffer one = ByteBuffer.allocate(1);
         object.read(one, flip.position());
-        bytesSent.addAndGet(client.write(one.put(0, (byte) ~one.get(0)).flip()));
+        client.getOutputStream().write(~one.get(0));
+bytesSent.incrementAndGet();
         from = flip.position() + 1;
       }
       sendBytes(object, from, to, latency);
@@ -104,13 +109,20 @@ final class S3Connection {
       while (due - System.nanoTime() > 0) {
         LockSupport.parkNanos(due - System.nanoTime());
       }
-      long sent = object.transferTo(at, step, client);
+      long sent = client instanceof SSLSocket ? encrypt(object, at, (int) step) : object.transferTo(at, step, client.getChannel());
       if (sent == 0) {
         throw new EOFException("the object shrank while it was sent");
       }
       bytesSent.addAndGet(sent);
       at += sent;
     }
+  }
+
+  private int encrypt(FileChannel object, long at, int bytes) throws IOException {
+    ByteBuffer step = TLS_STEP.get().clear().limit(bytes);
+    object.read(step, at);
+    client.getOutputStream().write(step.array(), 0, step.position());
+    return step.position();
   }
 
   /** Joins the client to the real server for one request, whose end the server marks by closing. */
@@ -123,16 +135,16 @@ final class S3Connection {
       threads.execute(
           () -> {
             try {
-              client.socket().getInputStream().transferTo(toServer);
+              client.getInputStream().transferTo(toServer);
             } catch (IOException closed) {
               // The answer is complete, or the client will notice that it is not.
             }
           });
-      server.getInputStream().transferTo(client.socket().getOutputStream());
+      server.getInputStream().transferTo(client.getOutputStream());
     }
   }
 
   private void send(String text) throws IOException {
-    client.write(ByteBuffer.wrap(text.getBytes(ISO_8859_1)));
+    client.getOutputStream().write(text.getBytes(ISO_8859_1));
   }
 }

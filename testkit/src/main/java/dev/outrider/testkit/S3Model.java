@@ -1,4 +1,7 @@
 package dev.outrider.testkit;
+import java.security.GeneralSecurityException;
+import java.net.ServerSocket;
+import java.net.Socket;
 
 import java.io.IOException;
 import java.net.InetAddress;
@@ -30,7 +33,8 @@ import java.util.stream.IntStream;
  */
 public final class S3Model implements AutoCloseable {
   private final EmbeddedS3 s3;
-  private final ServerSocketChannel listener;
+  private final Queue<ServerSocket> listeners = new ConcurrentLinkedQueue<>();
+private final URI endpoint;
   private final ExecutorService threads =
       Executors.newCachedThreadPool(
           task -> {
@@ -46,17 +50,25 @@ public final class S3Model implements AutoCloseable {
 
   public S3Model(EmbeddedS3 s3) throws IOException {
     this.s3 = s3;
-    this.listener =
-        ServerSocketChannel.open()
-            .bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 1024);
-    threads.execute(this::accept);
+    this.endpoint = listen("http", ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 1024).socket());
   }
 
   public URI endpoint() {
-    return URI.create("http://127.0.0.1:" + listener.socket().getLocalPort());
+    return endpoint;
   }
 
-  /** Sets the latency of reads and listings. */
+  /** Opens another endpoint, which presents a certificate. */
+  public URI listenWithTls(KeyFiles certificate) throws GeneralSecurityException, IOException {
+    return listen("https", certificate.listenWithTls());
+  }
+
+  private URI listen(String scheme, ServerSocket listener) {
+    listeners.add(listener);
+    threads.execute(() -> accept(listener));
+    return URI.create(scheme + "://127.0.0.1:" + listener.getLocalPort());
+  }
+
+/** Sets the latency of reads and listings. */
   public void latency(S3Latency latency) {
     this.latency = latency;
   }
@@ -101,10 +113,10 @@ public final class S3Model implements AutoCloseable {
     bytesSent.set(0);
   }
 
-  private void accept() {
+  private void accept(ServerSocket listener) {
     try {
       while (true) {
-        SocketChannel client = listener.accept();
+        Socket client = listener.accept();
         threads.execute(() -> serve(client));
       }
     } catch (IOException closed) {
@@ -112,7 +124,7 @@ public final class S3Model implements AutoCloseable {
     }
   }
 
-  private void serve(SocketChannel client) {
+  private void serve(Socket client) {
     try (client) {
       S3Connection connection = new S3Connection(client, bytesSent);
       while (answer(connection)) {}
@@ -152,7 +164,7 @@ public final class S3Model implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
-    listener.close();
+    for (ServerSocket listener : listeners) { listener.close(); }
     threads.shutdownNow();
   }
 }
