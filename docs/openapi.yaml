@@ -310,7 +310,9 @@ components:
               prefix: {type: string, description: "With wrong_bucket, the sidecar's"}
               firstOffset: {type: integer, format: int64, description: "With missing_extent or corrupt, the first offset that is lost"}
               lastOffset: {type: integer, format: int64, description: "With missing_extent or corrupt, the last offset that is lost"}
-              consumerOffset: {type: integer, format: int64, description: "With corrupt, where a Kafka consumer can go on"}
+              nextOffset: {type: integer, format: int64, description: "With corrupt, the first offset after the damage that fetch can read"}
+              consumerOffset: {type: integer, format: int64, description: "With corrupt, the first offset after the damage that a Kafka consumer can read"}
+              certain: {type: boolean, description: "With corrupt, false if the search for a sound batch gave up, so that some of the lost offsets may be readable"}
 
   schemas:
     Offset: {type: integer, format: int64, minimum: 0}

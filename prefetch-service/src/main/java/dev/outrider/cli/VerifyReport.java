@@ -1,5 +1,7 @@
 package dev.outrider.cli;
 
+import dev.outrider.format.Damage;
+import dev.outrider.http.DamageJson;
 import dev.outrider.inspect.Finding;
 import dev.outrider.inspect.Leftover;
 import io.vertx.core.json.JsonArray;
@@ -74,11 +76,13 @@ final class VerifyReport implements Leftover.Sink {
   }
 
   private static JsonObject describe(Finding finding) {
-    return BucketCommand.jsonOf(finding.log())
+    JsonObject described = BucketCommand.jsonOf(finding.log())
         .put("segment", finding.segment() == null ? null : finding.segment().name())
         .put("kind", finding.kind().label())
         .put("unreadable", finding.kind().isUnreadable())
         .put("detail", finding.detail());
+    Damage damage = finding.damage();
+    return damage == null ? described : described.mergeIn(DamageJson.of(damage));
   }
 
   @Override

@@ -53,12 +53,10 @@ final class ApiError extends RuntimeException {
   private static ApiError corrupt(Throwable failure) {
     ApiError error = new ApiError(502, "corrupt", failure.getMessage());
     Damage damage = failure instanceof CorruptException corrupt ? corrupt.damage() : null;
-    return damage == null
-        ? error
-        : error
-            .with("firstOffset", damage.firstOffset())
-            .with("lastOffset", damage.lastOffset())
-            .with("consumerOffset", damage.consumerOffset());
+    if (damage != null) {
+      error.body.mergeIn(DamageJson.of(damage));
+    }
+    return error;
   }
 
   private static ApiError storeUnavailable(String reason, @Nullable String message) {

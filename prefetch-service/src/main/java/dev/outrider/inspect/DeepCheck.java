@@ -25,8 +25,8 @@ final class DeepCheck {
         if (damage == null) {
           throw e;
         }
-        report.accept(
-            new Finding(Finding.Kind.CORRUPT, segment.log(), segment, String.valueOf(e.getMessage())));
+        String detail = String.valueOf(e.getMessage());
+        report.accept(new Finding(Finding.Kind.CORRUPT, segment.log(), segment, detail, damage));
         position = damage.bytes().to();
       }
     }

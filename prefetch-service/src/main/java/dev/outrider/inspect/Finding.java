@@ -1,5 +1,6 @@
 package dev.outrider.inspect;
 
+import dev.outrider.format.Damage;
 import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentKey;
 import java.util.Locale;
@@ -9,8 +10,14 @@ import org.jspecify.annotations.Nullable;
  * Something about a log that an operator should know.
  *
  * @param segment null if it is about the log as a whole
+ * @param damage null unless it is about damaged batches whose offsets are known
  */
-public record Finding(Kind kind, LogId log, @Nullable SegmentKey segment, String detail) {
+public record Finding(
+    Kind kind, LogId log, @Nullable SegmentKey segment, String detail, @Nullable Damage damage) {
+  public Finding(Kind kind, LogId log, @Nullable SegmentKey segment, String detail) {
+    this(kind, log, segment, detail, null);
+  }
+
   public enum Kind {
     UNFINISHED(false),
     OVERLAPPING(false),

@@ -217,7 +217,7 @@ abstract class ExtentReader<T> extends Reader<T> {
 
   /** A batch that is too large and damaged has a false length, which more memory will not cure. */
   private static Throwable fault(Manifest extent, Boundary at, Throwable failure) {
-    return failure instanceof CorruptException
+    return FailureKind.of(failure) == FailureKind.CORRUPT
         ? failure
         : new CorruptException("the batch at position " + at.position() + " has a false length")
             .in(extent.key() + ObjectKind.LOG.suffix());
