@@ -29,13 +29,24 @@ final class Engines {
       PrefetchOptions prefetch,
       int maxGets,
       Slabs slabs) {
+    return open(store, loop, budget, prefetch, maxGets, slabs, KeyRing.EMPTY);
+  }
+
+  static ReadEngine open(
+      SimulatedStore store,
+      SimulatedLoop loop,
+      Budget budget,
+      PrefetchOptions prefetch,
+      int maxGets,
+      Slabs slabs,
+      KeyRing keys) {
     Duration tenSeconds = Duration.ofSeconds(10);
     ChunkDownloader.Options downloads =
         new ChunkDownloader.Options(maxGets, prefetch.maxChunkBytes(), 0, true);
     return ReadEngine.open(
         new EngineOptions(
             new BucketLayout(""),
-            KeyRing.EMPTY,
+            keys,
             budget,
             prefetch,
             downloads,
