@@ -30,18 +30,20 @@
       <outputDirectory>lib</outputDirectory>
       <fileMode>0644</fileMode>
     </dependencySet>
-    <!-- Unpacked here, zstd needs no temporary folder that is writable and executable. -->
+    <!-- Unpacked here, zstd and BoringSSL need no temporary folder that is writable and executable. -->
     <dependencySet>
       <outputDirectory>lib/native</outputDirectory>
       <useProjectArtifact>false</useProjectArtifact>
       <includes>
         <include>com.github.luben:zstd-jni</include>
+        <include>io.netty:netty-tcnative-boringssl-static</include>
       </includes>
       <unpack>true</unpack>
       <unpackOptions>
         <includes>
           <include>linux/amd64/*</include>
           <include>linux/aarch64/*</include>
+          <include>META-INF/native/*</include>
         </includes>
       </unpackOptions>
     </dependencySet>

@@ -1,4 +1,5 @@
 package dev.outrider.metastore;
+import org.jspecify.annotations.Nullable;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -38,7 +39,7 @@ import java.util.function.Supplier;
 /**
  * Loads manifests, once for all who ask, and caches them. Loads under way are in a table of their
  * own, so that eviction cannot start one twice. Indexes are read here only onto the heap, for a
- * survey, a command or a batch in doubt, and are not kept; those that a broker asks for pass
+ * survey, a command, a batch in doubt or a seek, and are not kept; those that a broker asks for pass
  * through the engine's pages.
  */
 final class Footers {
@@ -51,6 +52,7 @@ final class Footers {
     final Slots.Ticket ticket;
     final CompletableFuture<Manifest> result = new CompletableFuture<>();
     final List<BooleanSupplier> wanted = new ArrayList<>();
+@Nullable CompletableFuture<byte[]> indexes;
 
     Load(Slots.Ticket ticket) {
       this.ticket = ticket;
@@ -69,6 +71,8 @@ final class Footers {
   /** Weighs GETs by their bytes, so that both their number and their heap are bounded. */
   private final Slots slots;
 
+private final IndexGuesses guesses;
+
   Footers(
       RetryingStore store,
       BucketLayout layout,
@@ -83,10 +87,22 @@ final class Footers {
     this.manifests = manifests;
     this.maxLoadingBytes = maxLoadingBytes;
     this.slots = new Slots(maxLoadingBytes);
+this.guesses = new IndexGuesses(store, loop, slots, maxLoadingBytes / 2);
   }
 
   CompletableFuture<Manifest> manifest(SegmentKey segment) {
     return manifest(segment, Priority.DEMAND, () -> true);
+  }
+
+  /** Loads a manifest and, if that is news and {@code mayGuess}, the indexes object beside it. */
+  Metastore.Entrance enter(SegmentKey segment, boolean mayGuess) {
+    boolean isFirst = !loads.containsKey(segment);
+    CompletableFuture<Manifest> manifest = manifest(segment);
+    Load load = loads.get(segment);
+    if (load != null && isFirst && mayGuess) {
+      load.indexes = guesses.beside(manifest, layout.key(segment, ObjectKind.INDEXES));
+    }
+    return new Metastore.Entrance(manifest, load == null ? null : load.indexes);
   }
 
   /** Loads a manifest behind those that readers wait for, if it is still wanted at its turn. */

@@ -110,6 +110,18 @@ public final class Metastore {
     return footers.manifest(segment);
   }
 
+  /**
+   * What a broker needs first of a segment.
+   *
+   * @param indexes the whole indexes object, unchecked, if it is being read beside the manifest
+   */
+  public record Entrance(CompletableFuture<Manifest> manifest, @Nullable CompletableFuture<byte[]> indexes) {}
+
+  /** Loads a manifest. With {@code allIndexes}, the caller expects that they will all be read. */
+  public Entrance enter(SegmentKey segment, boolean allIndexes) {
+    return footers.enter(segment, allIndexes);
+  }
+
   /** Reads all of a segment's indexes onto the heap, for a command. The answer is not cached. */
   public CompletableFuture<Footer> footer(SegmentKey segment) {
     return manifest(segment).thenCompose(footers::footer);

@@ -40,6 +40,12 @@ final class IndexPart {
   private @Nullable Load<IndexFiles> load;
   private Priority priority = Priority.PREFETCH;
 
+  /** The whole indexes object, while this waits for that in place of a download of its own. */
+  private @Nullable CompletableFuture<byte[]> early;
+
+  /** Whether a worker is reading pages that were filled from {@link #early}. */
+  private boolean opening;
+
   IndexPart(Manifest extent, ByteRange range, Load.Source source) {
     this.extent = extent;
     this.range = range;
@@ -47,11 +53,12 @@ final class IndexPart {
   }
 
   /** Has it loaded for a blocked reader. */
-  void demand(MemoryBroker memory) {
+  void demand(MemoryBroker memory, @Nullable CompletableFuture<byte[]> object) {
     priority = Priority.DEMAND;
     if (load != null) {
       load.promote();
-    } else if (waiter == null) {
+    } else if (waiter == null && bytes == null) {
+      early = object;
       waiter =
           memory.reserveForDemand(
               range.length(),
@@ -60,6 +67,8 @@ final class IndexPart {
                   start(reservation);
                 }
               });
+      // Nothing bounds what a line for memory would keep on the heap.
+      source.loop().execute(() -> early = bytes == null ? null : early);
     }
   }
 
@@ -67,22 +76,45 @@ final class IndexPart {
     waiter = null;
     Lease into = reservation.allocate(range.length());
     bytes = into;
-    download(into, true);
+    if (early == null) {
+      download(into, true);
+    } else {
+      Futures.then(early, object -> copy(object, into), failure -> copy(null, into));
+    }
+  }
+
+  private void copy(byte @Nullable [] object, Lease into) {
+    if (early == null) {
+      return;
+    }
+    early = null;
+    if (object == null || object.length != extent.indexesBytes()) {
+      download(into, true);
+      return;
+    }
+    int at = (int) range.from();
+    for (ByteBuffer page : into.views()) {
+      int count = page.remaining();
+      page.put(object, at, count);
+      at += count;
+    }
+    opening = true;
+    finish(open(into.views()).whenComplete((files, failure) -> opening = false), into, true);
   }
 
   private void download(Lease into, boolean isFirst) {
     List<ByteBuffer> views = into.views();
-    load =
-        new Load<>(
-            source,
-            extent,
-            ObjectKind.INDEXES,
-            range.from(),
-            into,
-            priority,
-            () -> source.loop().offload(() -> IndexFiles.open(extent, range, views)));
+    load = new Load<>(source, extent, ObjectKind.INDEXES, range.from(), into, priority, () -> open(views));
+    finish(load.result, into, isFirst);
+  }
+
+  private CompletableFuture<IndexFiles> open(List<ByteBuffer> views) {
+    return source.loop().offload(() -> IndexFiles.open(extent, range, views));
+  }
+
+  private void finish(CompletableFuture<IndexFiles> opened, Lease into, boolean isFirst) {
     Futures.then(
-        load.result,
+        opened,
         files -> {
           // A broker would keep a damaged download on its disk. The same twice is what it once had.
           if (isFirst && files.damage() != null) {
@@ -114,9 +146,8 @@ final class IndexPart {
 
   /** Gives its memory back, unless a reader has started its download or another thread is at it. */
   boolean tryFree(boolean evenDemand) {
-    if (load != null && !load.tryCancel(evenDemand)) {
-      return false;
-    }
+    if (opening || (load != null && !load.tryCancel(evenDemand))) { return false; }
+early = null;
     if (waiter != null) {
       waiter.cancel();
     }

@@ -1,4 +1,6 @@
 package dev.outrider.engine;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.Manifest;
@@ -34,12 +36,14 @@ final class IndexReader extends Reader<Optional<Lease>> {
 
   @Override
   void begin() {
-    await(metastore.manifest(segment), this::read);
+    // A broker that enters a segment asks for the offset index first, and then for the others.
+    Metastore.Entrance entrance = metastore.enter(segment, kind == IndexKind.OFFSET);
+    await(entrance.manifest(), extent -> read(extent, entrance.indexes()));
   }
 
-  private void read(Manifest extent) {
+  private void read(Manifest extent, @Nullable CompletableFuture<byte[]> early) {
     if (extent.indexBytes(kind) > 0) {
-      await(() -> indexes.file(extent, kind), file -> answer(Optional.of(file.get())));
+      await(() -> indexes.file(extent, kind, early), file -> answer(Optional.of(file.get())));
     } else {
       answer(
           extent.indexes().containsKey(kind)

@@ -64,8 +64,11 @@ final class Indexes {
 
   /** Waits for an index that is not empty. Take the lease before the wait is cancelled. */
   Wait<Supplier<Lease>> file(Manifest extent, IndexKind kind) {
-    return use(
-        extent, kind, (part, files) -> () -> part.slice(requireNonNull(files.ranges().get(kind))));
+    return file(extent, kind, null);
+  }
+
+  /** Does the same, from the whole indexes object if that is already on its way to the heap. */
+  Wait<Supplier<Lease>> file(Manifest extent, IndexKind kind, @Nullable CompletableFuture<byte[]> early) { return use( extent, kind, early, (part, files) -> () -> part.slice(requireNonNull(files.ranges().get(kind))));
   }
 
   /** Waits for the thinned form of an offset index that is not empty. */
@@ -73,7 +76,7 @@ final class Indexes {
     OffsetIndex known = metastore.offsetIndex(extent.key());
     return known != null
         ? Wait.on(completedFuture(known))
-        : use(extent, IndexKind.OFFSET, (part, files) -> requireNonNull(files.offsetIndex()));
+        : use(extent, IndexKind.OFFSET, null, (part, files) -> requireNonNull(files.offsetIndex()));
   }
 
   /** Keeps a thinned offset index, in place of the one before. */
@@ -82,7 +85,7 @@ final class Indexes {
   }
 
   private <V> Wait<V> use(
-      Manifest extent, IndexKind kind, BiFunction<IndexPart, IndexFiles, V> pick) {
+      Manifest extent, IndexKind kind, @Nullable CompletableFuture<byte[]> early, BiFunction<IndexPart, IndexFiles, V> pick) {
     ByteRange range = partOf(extent, kind);
     if (range.length() > memory.capacityBytes()) {
       String what = "the " + kind.routeName() + " index of " + extent.key();
@@ -93,7 +96,7 @@ final class Indexes {
     IndexPart known = parts.get(new Key(extent.key(), range));
     IndexPart part = known == null ? add(extent, range) : known;
     part.readers++;
-    part.demand(memory);
+    part.demand(memory, early);
     CompletableFuture<V> result = part.loaded.thenApply(files -> pick.apply(part, files));
     return new Wait<>() {
       private boolean left;

@@ -1,4 +1,6 @@
 package dev.outrider.engine;
+import java.util.Arrays;
+import java.util.stream.Stream;
 
 import static dev.outrider.virtual.VirtualBucket.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -63,8 +65,64 @@ class MetadataCostTest {
     }
   }
 
+  /** Asks for three indexes at once, as the plugin does, and returns how long they took. */
+  private Duration enter(int segment) {
+    long began = bucket.loop.nanoTime();
+    List<byte[]> files =
+        Stream.of(IndexKind.OFFSET, IndexKind.TIMESTAMP, IndexKind.TRANSACTION)
+            .map(kind -> engine.index(bucket.segment(0, segment), kind, null))
+            .toList()
+            .stream()
+            .flatMap(index -> bucket.loop.await(index).stream())
+            .map(MetadataCostTest::bytesOf)
+            .toList();
+    byte[] stored = bucket.shape.indexes();
+    int offsetBytes = stored.length / 20 * 8;
+    assertThat(files.get(0)).isEqualTo(Arrays.copyOfRange(stored, 0, offsetBytes));
+    assertThat(files.get(1)).isEqualTo(Arrays.copyOfRange(stored, offsetBytes, stored.length));
+    return Duration.ofNanos(bucket.loop.nanoTime() - began);
+  }
+
+  private static byte[] bytesOf(Lease lease) {
+    try (lease) {
+      ByteBuffer all = ByteBuffer.allocate(lease.length());
+      lease.views().forEach(all::put);
+      return all.array();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {16_000, 1_000_000})
+  void aSeekWaitsOneRoundTripForManifestAndIndexes(int batchBytes) {
+    start(Shape.plain(batchBytes), 10);
+    bucket.firstByte = () -> Duration.ofMillis(100);
+
+    for (int segment : List.of(7, 2, 5)) {
+      assertThat(enter(segment)).isLessThan(Duration.ofMillis(150));
+    }
+
+    assertThat(bucket.count(ObjectKind.INDEXES)).isEqualTo(3);
+    assertThat(engine.stats().memory().usedBytes()).isLessThan(MIB);
+  }
+
   @Test
-  void seeksByOffsetIntoKnownLogsCostAManifestAtMostHoweverManyIndexesHavePassed() {
+  void indexesThatAreTooLargeToReadBesideTheManifestAreTriedOnce() {
+    start(Shape.plain(4100), 10);
+
+    List.of(7, 2, 5).forEach(this::enter);
+
+    assertThat(bucket.count(ObjectKind.INDEXES)).isEqualTo(1 + 3 * 2);
+  }
+
+  @Test
+  void aSeekDoesNotWaitLongForIndexesThatHangBesideTheManifest() {
+    start(Shape.plain(1_000_000), 10);
+    bucket.firstByte = () -> Duration.ofMillis(bucket.requests.size() == 1 ? 9000 : 30);
+
+    assertThat(enter(7)).isLessThan(Duration.ofMillis(500));
+  }
+
+  @Test void seeksByOffsetIntoKnownLogsCostAManifestAtMostHoweverManyIndexesHavePassed() {
     start(LARGEST_INDEXES, 80);
     IntStream.range(0, 12).forEach(partition -> fetch(partition, 0));
     IntStream.range(12, 32).forEach(partition -> loadIndexes(partition, 0));

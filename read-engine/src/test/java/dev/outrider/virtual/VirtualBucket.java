@@ -114,6 +114,9 @@ public final class VirtualBucket implements ObjectStore {
         object.kind() == ObjectKind.MANIFEST
             ? shape.manifest(object.segment())
             : shape.indexes().clone();
+    if (bytes.length > maxBytes) {
+      return answer(object.kind(), 0, () -> { throw new StoreException(StoreException.Kind.WRONG_SIZE, "too large"); });
+    }
     return answer(object.kind(), bytes.length, () -> bytes);
   }
 

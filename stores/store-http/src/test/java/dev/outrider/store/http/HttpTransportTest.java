@@ -1,4 +1,8 @@
 package dev.outrider.store.http;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import org.junit.jupiter.params.provider.EnumSource;
+import io.netty.handler.ssl.OpenSsl;
+import io.netty.handler.ssl.SslProvider;
 
 import static dev.outrider.store.Stores.failsAs;
 import static dev.outrider.testkit.ScriptedServer.answer;
@@ -254,8 +258,12 @@ class HttpTransportTest {
             "CONNECT store.invalid:443 Basic dTpw");
   }
 
-  @Test
-  void tlsChecksTheCertificateAndItsName(@TempDir Path folder) throws Exception {
+  @ParameterizedTest
+  @EnumSource(names = {"JDK", "OPENSSL"})
+  void tlsChecksTheCertificateAndItsName(SslProvider provider, @TempDir Path folder) throws Exception {
+    assumeTrue(provider == SslProvider.JDK || OpenSsl.isAvailable(), "BoringSSL is for Linux");
+    transport.close();
+    transport = new HttpTransport(uri -> null, InetAddress::getAllByName, SslContextBuilder.forClient().sslProvider(provider));
     KeyFiles files = KeyFiles.certificate(folder, "store");
     try (ScriptedServer secure = new ScriptedServer(files.listenWithTls())) {
       String large = "x".repeat(1 << 20);
@@ -268,7 +276,7 @@ class HttpTransportTest {
           new HttpTransport(
               uri -> null,
               host -> new InetAddress[] {InetAddress.getLoopbackAddress()},
-              SslContextBuilder.forClient().trustManager(files.publicPart().toFile()));
+              SslContextBuilder.forClient().sslProvider(provider).trustManager(files.publicPart().toFile()));
       byte[] into = new byte[1 << 20];
       get(range(0, into)).join();
       assertThat(into).isEqualTo(large.getBytes(UTF_8));
