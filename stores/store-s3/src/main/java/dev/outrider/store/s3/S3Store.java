@@ -38,7 +38,8 @@ final class S3Store implements Store {
   private final HttpTransport transport;
   private final S3Credentials credentials;
   private final S3AsyncClient client;
-  private final S3Writer writer;
+  private final Gets gets;
+private final S3Writer writer;
 
   static Store open(StoreSettings settings) {
     return new S3Store(
@@ -85,7 +86,8 @@ final class S3Store implements Store {
             .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
             .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED);
     client = (endpoint == null ? builder : builder.endpointOverride(endpoint)).build();
-    writer = new S3Writer(client, bucket, options);
+    gets = new Gets(client, bucket, credentials, transport);
+writer = new S3Writer(client, bucket, options);
   }
 
   @Override
@@ -104,17 +106,7 @@ final class S3Store implements Store {
     return Attempt.of(
         key,
         transport.preparing(),
-        () ->
-            client.getObject(
-                GetObjectRequest.builder()
-                    .bucket(bucket)
-                    .key(key)
-                    .range(range)
-                    .overrideConfiguration(SdkTransport.expecting(expected))
-                    .build(),
-                AsyncResponseTransformer.toBytes()),
-        response -> convert.apply(response.asByteArrayUnsafe()),
-        S3Failures::classify);
+        () -> gets.send(key, range, expected), convert, S3Failures::classify);
   }
 
   @Override

@@ -32,13 +32,18 @@ import software.amazon.awssdk.utils.ProxyConfigProvider;
 
 /** The shared transport as the SDK's HTTP client. */
 final class SdkTransport implements SdkAsyncHttpClient {
-  private static final class ExpectedAttribute extends SdkHttpExecutionAttribute<Expected> {
-    ExpectedAttribute() {
-      super(Expected.class);
+  /** Gets the answer to a request that the SDK has signed. Cancelling the result ends it. */
+  interface Sender {
+    CompletableFuture<Reply> send(Request request);
+  }
+
+  private static final class SenderAttribute extends SdkHttpExecutionAttribute<Sender> {
+    SenderAttribute() {
+      super(Sender.class);
     }
   }
 
-  private static final ExpectedAttribute EXPECTED = new ExpectedAttribute();
+  private static final SenderAttribute SENDER = new SenderAttribute();
 
   private final HttpTransport transport;
 
@@ -47,11 +52,11 @@ final class SdkTransport implements SdkAsyncHttpClient {
   }
 
   /** Returns what a request must carry if its answer is not a document. */
-  static AwsRequestOverrideConfiguration expecting(Expected expected) {
+  static AwsRequestOverrideConfiguration sentBy(Sender sender) {
     return AwsRequestOverrideConfiguration.builder()
         .putExecutionAttribute(
             SdkInternalExecutionAttribute.SDK_HTTP_EXECUTION_ATTRIBUTES,
-            SdkHttpExecutionAttributes.builder().put(EXPECTED, expected).build())
+            SdkHttpExecutionAttributes.builder().put(SENDER, sender).build())
         .build();
   }
 
@@ -84,16 +89,13 @@ final class SdkTransport implements SdkAsyncHttpClient {
           done.completeExceptionally(failure);
         };
     SdkHttpRequest head = call.request();
-    Expected expected =
-        requireNonNullElse(
-            call.httpExecutionAttributes().getAttribute(EXPECTED), Expected.DOCUMENT);
-    List<ByteBuffer> body = new ArrayList<>();
+    Sender sender = requireNonNullElse(call.httpExecutionAttributes().getAttribute(SENDER), request -> transport.send(request, Expected.DOCUMENT));
+List<ByteBuffer> body = new ArrayList<>();
     Futures.then(
         SdkPublisher.adapt(call.requestContentPublisher()).subscribe(body::add),
         collected -> {
           CompletableFuture<Reply> sent =
-              transport.send(
-                  new Request(head.method().name(), head.getUri(), head.headers(), body), expected);
+              sender.send(new Request(head.method().name(), head.getUri(), head.headers(), body));
           Futures.then(done, value -> {}, failure -> sent.cancel(false));
           Futures.then(
               sent,
