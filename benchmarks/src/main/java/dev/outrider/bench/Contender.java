@@ -1,4 +1,5 @@
 package dev.outrider.bench;
+import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
 import java.nio.file.Path;
@@ -192,7 +193,13 @@ record Contender(
   /** Waits until the broker knows what it has tiered, without a call to its plugin. */
   void awaitMetadata(Workload workload) throws Exception {
     for (TopicPartition partition : workload.topicPartitions()) {
-      kafka.offset(partition, OffsetSpec.forTimestamp(Long.MAX_VALUE));
+      Await.until("the broker has the metadata of " + partition, () -> {
+        try {
+          return kafka.offset(partition, OffsetSpec.forTimestamp(Long.MAX_VALUE)) < 0;
+        } catch (ExecutionException notYet) {
+          return false;
+        }
+      });
     }
   }
 

@@ -1,4 +1,7 @@
 package dev.outrider.kafka;
+import io.vertx.core.http.impl.UnpooledHttpClientConnection;
+import io.netty.channel.FixedRecvByteBufAllocator;
+import io.netty.buffer.PooledByteBufAllocator;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -42,7 +45,9 @@ final class SidecarConnection {
   /** The objects around one piece of a body, which may be a single byte. */
   private static final int PIECE_BYTES = 160;
 
-  /** As many as a sidecar takes by default. */
+  private static final int READ_BYTES = 1 << 20;
+
+/** As many as a sidecar takes by default. */
   private static final int MAX_UNANSWERED = 4096;
 
   record Response(int status, MultiMap headers, List<ByteBuffer> body) {
@@ -89,12 +94,20 @@ final class SidecarConnection {
   /** Begins to report to the listener. */
   void watch() {
     // No handler for GOAWAY, with which Vert.x leaks a buffer. The next request fails instead.
-    connection.onComplete(
-        open ->
-            open.exceptionHandler(failure -> lose(failure.toString()))
+    connection.onSuccess(SidecarConnection::readInLargeSteps);
+    connection.onComplete( open -> open.exceptionHandler(failure -> lose(failure.toString()))
                 .closeHandler(closed -> lose("it closed the connection")),
         failure -> lose(failure.toString()));
     ping();
+  }
+
+  /** Netty's reads of 64 KiB take sixteen system calls for a fetch, and each frame is regrown. */
+  private static void readInLargeSteps(HttpClientConnection open) {
+    if (open instanceof UnpooledHttpClientConnection unpooled) {
+      unpooled.unwrap().channelHandlerContext().channel().config()
+          .setAllocator(PooledByteBufAllocator.DEFAULT)
+          .setRecvByteBufAllocator(new FixedRecvByteBufAllocator(READ_BYTES));
+    }
   }
 
   boolean wasRefused() {

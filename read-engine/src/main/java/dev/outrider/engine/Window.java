@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param next the first boundary at or after the reader, from which all distances count
  * @param memoryBytes what the window may take from the budget, beside the stream's place
  * @param horizonBytes how far ahead to download, if that fits
+ * @param neededBytes how much of that the reader's rate needs; the rest is to spare
  * @param leastBytes with less than this ahead, the next read would wait
  * @param pieceBytes what the place has for a stored piece
  */
@@ -28,9 +29,7 @@ record Window(
     List<Manifest> extents,
     Boundary next,
     long memoryBytes,
-    long horizonBytes,
-    long leastBytes,
-    long pieceBytes) {
+    long horizonBytes, long neededBytes, long leastBytes, long pieceBytes) {
   /** With four chunks to a window, three are on their way while one is read. */
   private static final int CHUNKS_PER_WINDOW = 4;
 
@@ -38,9 +37,11 @@ record Window(
   private record Point(int index, long position, long aheadBytes) {}
 
   /** Returns the chunk size for a window: no less than a read takes, or each would be cut short. */
-  static long chunkBytes(PrefetchOptions options, long windowBytes, long leastBytes) {
+  private long chunkBytes(long windowBytes) {
+    // Each GET costs CPU and money, so what the window has to spare goes into larger ones.
+    long wished = Math.max(windowBytes / CHUNKS_PER_WINDOW, windowBytes - Math.max(neededBytes, leastBytes));
     // A chunk as large as the window would find no room in it until the reader had run dry.
-    long chunk = Math.min(windowBytes / 2, Math.max(leastBytes, windowBytes / CHUNKS_PER_WINDOW));
+    long chunk = Math.min(windowBytes / 2, Math.max(leastBytes, wished));
     return Math.min(
         options.maxChunkBytes(),
         Math.max(chunk, Math.min(options.minChunkBytes(), windowBytes / 2)));
@@ -67,7 +68,7 @@ record Window(
   private @Nullable Want chunk(Point frontier) {
     long windowBytes = Math.min(memoryBytes, horizonBytes);
     long roomBytes = windowBytes - frontier.aheadBytes();
-    long chunkBytes = chunkBytes(options, windowBytes, leastBytes);
+    long chunkBytes = chunkBytes(windowBytes);
     if (windowBytes < 2 * leastBytes) {
       // Room for one read only: it is asked for in one GET, as soon as the last has been served.
       return frontier.aheadBytes() < leastBytes && roomBytes >= chunkBytes
@@ -95,7 +96,7 @@ record Window(
     }
     long roomBytes = memoryBytes + pieceBytes - decoded.aheadBytes() - storedBytes;
     long chunkBytes =
-        Math.max(leastBytes, chunkBytes(options, Math.min(memoryBytes, horizonBytes), leastBytes));
+        Math.max(leastBytes, chunkBytes(Math.min(memoryBytes, horizonBytes)));
     Want decode =
         decode(decoded, stored.aheadBytes() - decoded.aheadBytes(), chunkBytes, roomBytes);
     if (decode != null) {

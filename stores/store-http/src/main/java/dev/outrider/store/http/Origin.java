@@ -1,4 +1,5 @@
 package dev.outrider.store.http;
+import io.netty.buffer.PooledByteBufAllocator;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -76,6 +77,8 @@ final class Origin {
             .group(sockets)
             .channel(NioSocketChannel.class)
             .resolver(NoopAddressResolverGroup.INSTANCE)
+            // The default allocator often takes a new, zeroed buffer for a read of this size.
+            .option(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
             .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MILLIS)
             .option(
                 ChannelOption.RECVBUF_ALLOCATOR,
