@@ -10,6 +10,7 @@ import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.outrider.testkit.Checkout;
 import dev.outrider.testkit.SyntheticSegment;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -71,6 +72,10 @@ class OpenApiIT extends RunningSidecar {
     conforms(409, "GET", log + "/fetch?offset=35&lastFetchedEpoch=0");
     conforms(410, "GET", log + "/fetch?offset=0");
     conforms(503, "GET", log + "/fetch?offset=20");
+    SyntheticSegment damaged =
+        new SyntheticSegment("damaged-" + LOG, 0, 0).append(1, 5, 100).writeTo(bucket.folder());
+    Files.write(bucket.folder().resolve(damaged.key(".log")), new byte[damaged.bytes().length]);
+    conforms(502, "GET", "/v1/logs/damaged-" + LOG + "/fetch?offset=0");
     conforms(206, "GET", segment + "/log", "Range", "bytes=5-");
     conforms(400, "GET", segment + "/log", "Range", "bytes=999999-");
     // The segment's other two indexes are empty, which the validator takes for a missing body.

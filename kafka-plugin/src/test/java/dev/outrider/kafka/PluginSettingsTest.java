@@ -262,4 +262,13 @@ class PluginSettingsTest {
     assertThat(PluginSettings.DEFINITION.keySet())
         .allSatisfy(name -> assertThat(manual).contains("`" + name + "`"));
   }
+
+  @Test
+  void aPkcs1KeyIsRefusedWithItsIdAndFile(@TempDir Path keys) throws Exception {
+    KeyFiles pair = KeyFiles.rsa(keys, "old").toPkcs1();
+    assertThatThrownBy(() -> configure(pair.pluginSettings("spring")))
+        .isInstanceOf(ConfigException.class)
+        .hasMessageContainingAll(
+            "pairs.spring.private", "PKCS#1", "openssl pkcs8", pair.privateKey().toString());
+  }
 }

@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -50,13 +51,41 @@ public final class TestSegments {
   public static SyntheticSegment encrypted(Path bucket, int number, String keyId, KeyFiles keys)
       throws IOException {
     SyntheticSegment segment = plain(bucket, "", number);
+    rewrite(bucket, segment, new SegmentWriter(1024, false, cipher(keyId, keys)));
+    return segment;
+  }
+
+  /**
+   * Tiers the offsets 1000-1199, and damages 1040-1059. The next entry of the offset index is for
+   * 1089.
+   *
+   * @param keys encrypt it under the id "k", unless they are null
+   */
+  public static SyntheticSegment damaged(Path bucket, boolean compress, KeyFiles keys)
+      throws IOException {
+    SyntheticSegment segment = new SyntheticSegment(LOG, 1000, 0).append(20, 10, 100).writeTo(bucket);
+    int batchBytes = segment.batches().get(0).bytes().length;
+    SegmentCipher cipher = keys == null ? null : cipher("k", keys);
+    PieceIndex pieces = rewrite(bucket, segment, new SegmentWriter(2 * batchBytes, compress, cipher));
+    ByteRange third = pieces.stored(new ByteRange(4L * batchBytes, 6L * batchBytes));
+    Path log = bucket.resolve(segment.key(".log"));
+    byte[] bytes = Files.readAllBytes(log);
+    Arrays.fill(bytes, (int) third.from(), (int) third.to(), (byte) 0);
+    Files.write(log, bytes);
+    return segment;
+  }
+
+  private static SegmentCipher cipher(String keyId, KeyFiles keys) {
+    return SegmentCipher.create(keyId, PemFiles.rsaPublicKey(keys.publicPart()));
+  }
+
+  private static PieceIndex rewrite(Path bucket, SyntheticSegment segment, SegmentWriter writer)
+      throws IOException {
     Path manifestFile = bucket.resolve(segment.key(".rsm-manifest"));
     Path indexesFile = bucket.resolve(segment.key(".indexes"));
     SegmentKey key = SegmentKey.parse(LogId.parse(LOG), segment.name());
     Manifest plain = Manifest.parse(key, Files.readAllBytes(manifestFile), KeyRing.EMPTY);
     byte[] plainIndexes = Files.readAllBytes(indexesFile);
-    SegmentCipher cipher = SegmentCipher.create(keyId, PemFiles.rsaPublicKey(keys.publicPart()));
-    SegmentWriter writer = new SegmentWriter(1024, false, cipher);
     try (OutputStream log = Files.newOutputStream(bucket.resolve(segment.key(".log")));
         OutputStream indexes = Files.newOutputStream(indexesFile)) {
       PieceIndex pieces = writer.writeLog(new ByteArrayInputStream(segment.bytes()), log);
@@ -69,8 +98,8 @@ public final class TestSegments {
                     : new ByteArrayInputStream(plainIndexes, (int) range.from(), range.length());
               },
               indexes);
-      Files.write(manifestFile, new Manifest(plain.info(), pieces, ranges, cipher).toJson());
+      Files.write(manifestFile, new Manifest(plain.info(), pieces, ranges, writer.cipher()).toJson());
+      return pieces;
     }
-    return segment;
   }
 }

@@ -23,6 +23,9 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Arrays;
+import dev.outrider.testkit.KeyFiles;
+import dev.outrider.check.TestSegments;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -461,5 +464,46 @@ class BucketCommandsTest {
         .contains(segment.name(), "fails its CRC")
         .hasLineCount(2);
     assertThat(deep.status()).isEqualTo(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false,false", "true,false", "false,true", "true,true"})
+  void aDeepVerifyAndCatNameTheLostOffsetsAndCatGoesOnWhereTheySay(
+      boolean compress, boolean encrypt, @TempDir Path folder) throws Exception {
+    KeyFiles keys = TestSegments.keys(folder, "right");
+    TestSegments.damaged(bucket.folder(), compress, encrypt ? keys : null);
+    String key = " --set=encryption.private.keys=k=" + keys.privateKey();
+    String lost =
+        "the offsets 1040-1059 are lost; reading can go on at offset 1089 with a Kafka consumer, and at 1060 with outrider cat";
+
+    Result text = run("verify --deep" + key);
+    assertThat(text.out()).startsWith("corrupt: ").contains(lost).hasLineCount(2);
+    assertThat(text.status()).isOne();
+    JsonObject report = new JsonObject(run("verify --deep --json" + key).out());
+    assertThat(report.getJsonArray("findings").getJsonObject(0).getMap())
+        .containsEntry("kind", "corrupt")
+        .containsEntry("firstOffset", 1040)
+        .containsEntry("lastOffset", 1059)
+        .containsEntry("nextOffset", 1060)
+        .containsEntry("consumerOffset", 1089)
+        .containsEntry("certain", true);
+
+    Result before = run("cat t 0 --json" + key);
+    assertThat(before.offsets()).hasSize(40).endsWith(1039L);
+    assertThat(before.err()).contains(lost);
+    assertThat(before.status()).isOne();
+    assertThat(run("cat t 0 --json --from 1060" + key).offsets()).hasSize(140).startsWith(1060L);
+  }
+
+  @Test
+  void aDeepVerifyReportsEachDamageOfASegmentAndWhatAShortObjectLoses() throws IOException {
+    SyntheticSegment segment = segment(0).append(8, 5, 100).writeTo(bucket.folder());
+    byte[] bytes = Arrays.copyOf(segment.bytes(), segment.batches().get(6).position() + 100);
+    bytes[segment.batches().get(1).position() + 100] ^= 1;
+    Files.write(file(segment, ".log"), bytes);
+    assertThat(run("verify --deep").out())
+        .containsSubsequence(
+            "its .log object has", "the offsets 5-9 are lost", "the offsets 30-39 are lost")
+        .hasLineCount(4);
   }
 }

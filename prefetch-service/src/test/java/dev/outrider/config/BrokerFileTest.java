@@ -8,6 +8,7 @@ import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.SettingsException;
 import dev.outrider.store.Backend;
 import dev.outrider.testkit.Checkout;
+import dev.outrider.check.TestSegments;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -182,5 +183,20 @@ class BrokerFileTest {
     assertThat(load(file).warnings()).singleElement().asString().contains("/absent/k.key");
     assertThatThrownBy(() -> load(file + "rsm.config.encryption.enabled=true"))
         .hasMessageContainingAll("pairs.k.private.key.file", "does not exist (/absent/k.key)");
+  }
+
+  @Test
+  void aPkcs1KeyIsRefusedWithItsIdAndFileWhereverItIsSet() throws Exception {
+    String key = TestSegments.keys(folder, "right").toPkcs1().privateKey().toString();
+    String file =
+        BUCKET
+            + "rsm.config.encryption.enabled=true\n"
+            + "rsm.config.encryption.key.pairs=spring\n"
+            + "rsm.config.encryption.key.pairs.spring.private.key.file="
+            + key;
+    assertThatThrownBy(() -> load(file))
+        .hasMessageContainingAll("pairs.spring.private", "PKCS#1", "openssl pkcs8", key);
+    assertThatThrownBy(() -> load(BUCKET, "encryption.private.keys=spring=" + key))
+        .hasMessageContainingAll("the id spring", "PKCS#1", "openssl pkcs8", key);
   }
 }

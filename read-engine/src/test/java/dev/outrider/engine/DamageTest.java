@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Which offsets damage loses, and that all others stay readable. */
 class DamageTest {
-  private static final int SEEDS = Integer.getInteger("damage.seeds", 8);
+  private static final int SEEDS = Integer.getInteger("damage.seeds", 4);
   private static final int PIECE_BYTES = 10_000;
 
   /** Small values leave zstd something to shrink. */
@@ -141,7 +141,11 @@ class DamageTest {
     Damage damage = rig.fetch(batch.baseOffset());
     rig.store.requests.clear();
     assertThat(rig.fetch(batch.baseOffset())).isEqualTo(damage).isNotNull();
-    assertThat(rig.store.count(request -> request.key().endsWith(".log"))).isBetween(1L, 2L);
+    assertThat(rig.store.requests)
+        .filteredOn(request -> request.key().endsWith(".log"))
+        .as("downloads of that batch alone")
+        .isNotEmpty()
+        .allMatch(request -> request.position() + request.length() < end(batches.get(1)));
 
     rig.store(log -> log);
     assertThat(rig.fetch(batch.baseOffset())).isNull();
@@ -164,23 +168,44 @@ class DamageTest {
     assertThat(rig.store.count(request -> request.key().endsWith(".log"))).isEqualTo(5);
   }
 
-  /** The larger pieces have several zstd blocks, so those before the damage still decode. */
   @ParameterizedTest
   @EnumSource
   void aFlipAnywhereLosesNoMoreThanItMustAndEveryReaderHearsTheSame(Format format)
       throws IOException {
-    SyntheticSegment longer = SegmentRig.emptySegment().append(400, 40, 4);
-    List<DamagedSegment> rigs =
-        List.of(
-            new DamagedSegment(longer, format, PIECE_BYTES),
-            new DamagedSegment(longer, format, 200_000));
+    checkFlips(segment, format, PIECE_BYTES);
+  }
+
+  @Test
+  void aSeekToJustAfterADamagedPieceDownloadsItOnlyAFewTimes() throws IOException {
+    SyntheticSegment longer = SegmentRig.emptySegment().append(300, 1, 10_000);
+    int pieceBytes = 500_000;
+    DamagedSegment rig = new DamagedSegment(longer, Format.COMPRESSED, pieceBytes);
+    rig.flip(0, (int) rig.pieces.stored(new ByteRange(pieceBytes, pieceBytes + 1)).from());
+    Damage damage = losing(longer, pieceBytes, 2 * pieceBytes);
+    assertThat(rig.fetch(damage.lastOffset())).isEqualTo(damage);
+    assertThat(rig.store.requests.stream().mapToLong(SimulatedStore.Request::length).sum())
+        .isLessThan(1L * pieceBytes);
+    rig.store.requests.clear();
+    assertThat(rig.fetch(damage.nextOffset())).isNull();
+    assertThat(rig.store.requests.stream().mapToLong(SimulatedStore.Request::length).sum())
+        .isLessThan(3L * pieceBytes);
+  }
+
+  /** A zstd block has at most 128 KiB, and those before the damage still decode. */
+  @Test
+  void soDoesAFlipInAPieceOfSeveralZstdBlocks() throws IOException {
+    checkFlips(SegmentRig.emptySegment().append(400, 40, 4), Format.COMPRESSED, 200_000);
+  }
+
+  private static void checkFlips(SyntheticSegment segment, Format format, int pieceBytes)
+      throws IOException {
+    DamagedSegment rig = new DamagedSegment(segment, format, pieceBytes);
     for (int seed = 0; seed < SEEDS; seed++) {
       Random random = new Random(seed * 7919L);
-      DamagedSegment rig = rigs.get(seed % 2);
       int position = random.nextInt(rig.storedBytes());
       rig.flip(random.nextInt(8), position);
       try {
-        checkFlip(rig, longer, format, position, random);
+        checkFlip(rig, segment, format, position, random);
       } catch (AssertionError | RuntimeException e) {
         throw new AssertionError("seed " + seed, e);
       }

@@ -12,6 +12,7 @@ import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
 import java.security.KeyStore;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.Map;
@@ -79,6 +80,15 @@ public record KeyFiles(Path publicPart, Path privateKey) {
     SSLContext tls = SSLContext.getInstance("TLS");
     tls.init(keys.getKeyManagers(), null, null);
     return tls.getServerSocketFactory().createServerSocket(0, 50, InetAddress.getLoopbackAddress());
+  }
+
+  /** Rewrites the private key in the form that {@code openssl genrsa -traditional} gives it. */
+  public KeyFiles toPkcs1() throws IOException {
+    byte[] pkcs8 =
+        Base64.getMimeDecoder().decode(Files.readString(privateKey).replaceAll("-----.*-----", ""));
+    // PKCS#8 is 26 bytes of wrapping around PKCS#1.
+    Files.writeString(privateKey, pem("RSA PRIVATE KEY", Arrays.copyOfRange(pkcs8, 26, pkcs8.length)));
+    return this;
   }
 
   /** Returns the plugin's settings for encrypting with this pair. */
