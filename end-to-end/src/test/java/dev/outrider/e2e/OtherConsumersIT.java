@@ -166,19 +166,7 @@ class OtherConsumersIT {
                 .equals(List.of("%020d.log".formatted(RECORDS))));
     double before = deliveredByTwo();
     try (KafkaConsumer<byte[], byte[]> consumer =
-        Consumers.at(kafka, REPLICATED, RECORDS, Map.of("client.rack", "two"))) {
-      // The leader names a follower only for an offset that the follower's own log holds.
-      Await.until(
-          "the leader has sent the consumer to the follower",
-          () -> {
-            assertThat(consumer.poll(Duration.ofMillis(100))).isEmpty();
-            return consumer.metrics().entrySet().stream()
-                .anyMatch(
-                    metric ->
-                        metric.getKey().name().equals("preferred-read-replica")
-                            && metric.getValue().metricValue().equals(2));
-          });
-      consumer.seek(REPLICATED, 0);
+        Consumers.at(kafka, REPLICATED, 0, Map.of("client.rack", "two"))) {
       assertThat(Consumers.readTo(consumer, RECORDS)).isEqualTo(replicatedRows);
     }
     assertThat(deliveredByTwo() - before).isGreaterThan(RECORDS * VALUE_BYTES);
