@@ -124,6 +124,15 @@ class DamageTest {
   }
 
   @Test
+  void norIsOneThatEndsTheSegmentWithItsLastOffset() throws IOException {
+    Batch host = batches.get(59);
+    byte[] guest = new SyntheticSegment("", host.lastOffset() - 1, 0).append(1, 2, 10).bytes();
+    DamagedSegment rig = plain();
+    rig.store(log -> ByteBuffer.wrap(log).put(log.length - guest.length, guest).array());
+    assertThat(rig.fetch(host.lastOffset())).isEqualTo(losing(host, host));
+  }
+
+  @Test
   void theOffsetsOfACompactionGapAfterTheDamageCountAsLost() throws IOException {
     SyntheticSegment compacted = SegmentRig.emptySegment().append(3, 10, 9).skip(50).append(3, 10, 9);
     DamagedSegment rig = new DamagedSegment(compacted, Format.PLAIN, PIECE_BYTES);

@@ -169,6 +169,11 @@ public final class DamageScan {
     passOver();
   }
 
+  /** Returns whether the lengths of the damaged batches lead exactly to the segment's end. */
+  private boolean isDamagedToTheEnd() {
+    return framed.position() == manifest.segmentBytes();
+  }
+
   private void passOver() {
     // A chain that breaks may have been inside a record, with higher offsets than what follows.
     position += chain == null ? 1 : 0;
@@ -193,8 +198,9 @@ public final class DamageScan {
             || found.start.position() < position
             || last == manifest.info().endOffset();
     position += size;
-    found.anchored |=
-        followsDamage || last == found.entryOffset || position == manifest.segmentBytes();
+    // A record's last header can be a batch, which then ends where the damaged one does.
+    boolean endsSegment = position == manifest.segmentBytes() && !isDamagedToTheEnd();
+    found.anchored |= followsDamage || last == found.entryOffset || endsSegment;
     if (end == null && found.anchored && found.vouched) {
       end = found.start;
     }
