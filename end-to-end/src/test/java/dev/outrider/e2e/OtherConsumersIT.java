@@ -195,7 +195,6 @@ class OtherConsumersIT {
             consumer.poll(Duration.ofMillis(100)).forEach(record -> rows.add(rowOf(record)));
             return advice.reset(Files.readString(root.resolve("1/broker.log"))).find();
           });
-      System.out.println("DEBUG " + advice.group() + " stuck at " + rows.size() + " " + object);
       assertThat(rows.size()).isLessThanOrEqualTo(Integer.parseInt(advice.group(1)));
       assertThat(rows).isEqualTo(damagedRows.subList(0, rows.size()));
 
