@@ -91,7 +91,8 @@ class OtherConsumersIT {
   private static void start(ForkedBroker broker, String rack, Map<String, String> plugin)
       throws Exception {
     broker.set("broker.rack", rack);
-    broker.set("replica.selector.class", "org.apache.kafka.common.replica.RackAwareReplicaSelector");
+    broker.set(
+        "replica.selector.class", "org.apache.kafka.common.replica.RackAwareReplicaSelector");
     broker.set("share.coordinator.state.topic.replication.factor", "1");
     broker.set("share.coordinator.state.topic.min.isr", "1");
     broker.set("share.coordinator.state.topic.num.partitions", "1");

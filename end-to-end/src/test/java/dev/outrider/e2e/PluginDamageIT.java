@@ -16,8 +16,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 class PluginDamageIT extends PluginFixture {
   @ParameterizedTest
   @CsvSource({"true,false,false", "false,true,false", "false,false,true"})
-  void namesTheLostOffsetsAndServesWhatFollows(boolean withSidecar, boolean compress, boolean encrypt)
-      throws Exception {
+  void namesTheLostOffsetsAndServesWhatFollows(
+      boolean withSidecar, boolean compress, boolean encrypt) throws Exception {
     SyntheticSegment made = new SyntheticSegment("", 0, 0).append(6, 1, 5000);
     int batchBytes = made.batches().get(0).bytes().length;
     Map<String, String> settings =

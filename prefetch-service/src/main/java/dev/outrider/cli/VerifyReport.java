@@ -76,11 +76,12 @@ final class VerifyReport implements Leftover.Sink {
   }
 
   private static JsonObject describe(Finding finding) {
-    JsonObject described = BucketCommand.jsonOf(finding.log())
-        .put("segment", finding.segment() == null ? null : finding.segment().name())
-        .put("kind", finding.kind().label())
-        .put("unreadable", finding.kind().isUnreadable())
-        .put("detail", finding.detail());
+    JsonObject described =
+        BucketCommand.jsonOf(finding.log())
+            .put("segment", finding.segment() == null ? null : finding.segment().name())
+            .put("kind", finding.kind().label())
+            .put("unreadable", finding.kind().isUnreadable())
+            .put("detail", finding.detail());
     Damage damage = finding.damage();
     return damage == null ? described : described.mergeIn(DamageJson.of(damage));
   }

@@ -63,10 +63,12 @@ public final class TestSegments {
    */
   public static SyntheticSegment damaged(Path bucket, boolean compress, KeyFiles keys)
       throws IOException {
-    SyntheticSegment segment = new SyntheticSegment(LOG, 1000, 0).append(20, 10, 100).writeTo(bucket);
+    SyntheticSegment segment =
+        new SyntheticSegment(LOG, 1000, 0).append(20, 10, 100).writeTo(bucket);
     int batchBytes = segment.batches().get(0).bytes().length;
     SegmentCipher cipher = keys == null ? null : cipher("k", keys);
-    PieceIndex pieces = rewrite(bucket, segment, new SegmentWriter(2 * batchBytes, compress, cipher));
+    PieceIndex pieces =
+        rewrite(bucket, segment, new SegmentWriter(2 * batchBytes, compress, cipher));
     ByteRange third = pieces.stored(new ByteRange(4L * batchBytes, 6L * batchBytes));
     Path log = bucket.resolve(segment.key(".log"));
     byte[] bytes = Files.readAllBytes(log);
@@ -98,7 +100,8 @@ public final class TestSegments {
                     : new ByteArrayInputStream(plainIndexes, (int) range.from(), range.length());
               },
               indexes);
-      Files.write(manifestFile, new Manifest(plain.info(), pieces, ranges, writer.cipher()).toJson());
+      Files.write(
+          manifestFile, new Manifest(plain.info(), pieces, ranges, writer.cipher()).toJson());
       return pieces;
     }
   }

@@ -3,11 +3,13 @@ package dev.outrider.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.outrider.check.TestSegments;
 import dev.outrider.testkit.Bucket;
 import dev.outrider.testkit.EmbeddedS3;
 import dev.outrider.testkit.Fixture;
 import dev.outrider.testkit.Folders;
 import dev.outrider.testkit.KafkaBatches;
+import dev.outrider.testkit.KeyFiles;
 import dev.outrider.testkit.Rows;
 import dev.outrider.testkit.SyntheticSegment;
 import io.vertx.core.json.JsonObject;
@@ -20,12 +22,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Arrays;
-import dev.outrider.testkit.KeyFiles;
-import dev.outrider.check.TestSegments;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -211,7 +211,8 @@ class BucketCommandsTest {
     tierTen(0);
     Result result = run("cat t 0 --json --from 1700000005000 --to 1700000007000");
     assertThat(result.offsets()).containsExactly(5L, 6L, 7L);
-    assertThat(result.err()).contains("--from 1700000005000 is taken as the time 2023-11-14T22:13:25");
+    assertThat(result.err())
+        .contains("--from 1700000005000 is taken as the time 2023-11-14T22:13:25");
     assertThat(run("cat t 0 --json --from 1700000005000 --to 6").offsets()).containsExactly(5L, 6L);
   }
 

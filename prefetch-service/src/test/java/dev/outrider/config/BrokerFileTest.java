@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.outrider.check.TestSegments;
 import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.SettingsException;
 import dev.outrider.store.Backend;
 import dev.outrider.testkit.Checkout;
-import dev.outrider.check.TestSegments;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

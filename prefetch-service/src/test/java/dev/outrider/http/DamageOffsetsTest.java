@@ -27,14 +27,17 @@ class DamageOffsetsTest extends SidecarFixture {
   void theErrorAndTheLogNameTheLostOffsetsAndTheRestIsServed(boolean compress, boolean encrypt)
       throws Exception {
     KeyFiles keys = TestSegments.keys(folder, "right");
-    SyntheticSegment segment = TestSegments.damaged(bucket.folder(), compress, encrypt ? keys : null);
+    SyntheticSegment segment =
+        TestSegments.damaged(bucket.folder(), compress, encrypt ? keys : null);
     start("encryption.private.keys=k=" + keys.privateKey());
     String log = "/v1/logs/" + TestSegments.LOG;
     String inside = "bytes=" + segment.batches().get(5).position() + "-";
 
     try (Warnings warnings = new Warnings()) {
       for (Answer answer :
-          List.of(get(log + "/fetch?offset=1045"), range(log + "/segments/" + segment.name(), inside))) {
+          List.of(
+              get(log + "/fetch?offset=1045"),
+              range(log + "/segments/" + segment.name(), inside))) {
         JsonObject error = answer.assertError(502, "corrupt");
         assertThat(error.getString("message")).contains(segment.key(".log")).endsWith(LOST);
         assertThat(error.getMap())

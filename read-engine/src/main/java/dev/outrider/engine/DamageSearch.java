@@ -27,7 +27,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Downloads what a {@link DamageScan} needs, one range at a time. Like a reader, it waits in line
- * for memory and holds nothing meanwhile. Its bytes are not verified, so they never reach the cache.
+ * for memory and holds nothing meanwhile. Its bytes are not verified, so they never reach the
+ * cache.
  *
  * <p>A download that is damaged or displaced on its way would have sound batches declared lost. So
  * an answer counts only if two passes in a row give it.

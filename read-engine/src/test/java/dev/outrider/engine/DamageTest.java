@@ -106,8 +106,7 @@ class DamageTest {
   void aBatchInsideADamagedRecordIsNotTakenForTheNext() throws IOException {
     SyntheticSegment large = SegmentRig.emptySegment().append(6, 10, 500);
     Batch host = large.batches().get(2);
-    byte[] guests =
-        new SyntheticSegment("", host.baseOffset() + 2, 0).append(3, 2, 10).bytes();
+    byte[] guests = new SyntheticSegment("", host.baseOffset() + 2, 0).append(3, 2, 10).bytes();
     DamagedSegment rig = new DamagedSegment(large, Format.PLAIN, PIECE_BYTES);
     for (int lengthChange : new int[] {0, 1}) {
       rig.store(
@@ -134,7 +133,8 @@ class DamageTest {
 
   @Test
   void theOffsetsOfACompactionGapAfterTheDamageCountAsLost() throws IOException {
-    SyntheticSegment compacted = SegmentRig.emptySegment().append(3, 10, 9).skip(50).append(3, 10, 9);
+    SyntheticSegment compacted =
+        SegmentRig.emptySegment().append(3, 10, 9).skip(50).append(3, 10, 9);
     DamagedSegment rig = new DamagedSegment(compacted, Format.PLAIN, PIECE_BYTES);
     rig.flip(0, compacted.batches().get(2).position() + 100);
     Damage damage = rig.fetch(1020);
@@ -241,7 +241,10 @@ class DamageTest {
     }
     Damage chosen = found.isEmpty() ? most : found.get(random.nextInt(found.size()));
     LongStream.of(
-            chosen.firstOffset() - 1, chosen.firstOffset(), chosen.lastOffset(), chosen.nextOffset())
+            chosen.firstOffset() - 1,
+            chosen.firstOffset(),
+            chosen.lastOffset(),
+            chosen.nextOffset())
         .filter(offset -> offset >= segment.startOffset() && offset <= segment.endOffset())
         .forEach(
             offset -> {

@@ -129,7 +129,15 @@ final class DamagedSegment {
             loop,
             new Budget(2 << 20, 1 << 20),
             new PrefetchOptions(
-                true, 2L * rangeBytes, 4L * rangeBytes, rangeBytes, rangeBytes, 4, 16, thirty, thirty),
+                true,
+                2L * rangeBytes,
+                4L * rangeBytes,
+                rangeBytes,
+                rangeBytes,
+                4,
+                16,
+                thirty,
+                thirty),
             8,
             Slabs.COLLECTED,
             new KeyRing(Map.of("k", PAIR.getPrivate())));
@@ -142,7 +150,10 @@ final class DamagedSegment {
           loop.await(
               engine.fetch(new FetchRequest(RandomLog.LOG, offset, 1, LeaderEpochs.NONE, false)));
       Batch batch =
-          segment.batches().stream().filter(b -> b.lastOffset() >= offset).findFirst().orElseThrow();
+          segment.batches().stream()
+              .filter(b -> b.lastOffset() >= offset)
+              .findFirst()
+              .orElseThrow();
       check(batch.position(), ((FetchOutcome.Batches) answer).bytes());
       return null;
     } catch (CorruptException e) {

@@ -45,14 +45,7 @@ final class Engines {
         new ChunkDownloader.Options(maxGets, prefetch.maxChunkBytes(), 0, true);
     return ReadEngine.open(
         new EngineOptions(
-            new BucketLayout(""),
-            keys,
-            budget,
-            prefetch,
-            downloads,
-            tenSeconds,
-            1000,
-            tenSeconds),
+            new BucketLayout(""), keys, budget, prefetch, downloads, tenSeconds, 1000, tenSeconds),
         store,
         loop,
         new Random(1),

@@ -35,7 +35,12 @@ public record Damage(
     String lost =
         nextOffset <= firstOffset
             ? "no offset is lost"
-            : "the offsets " + firstOffset + "-" + lastOffset() + (certain ? " are" : " may be") + " lost";
+            : "the offsets "
+                + firstOffset
+                + "-"
+                + lastOffset()
+                + (certain ? " are" : " may be")
+                + " lost";
     String next = lost + "; reading can go on at offset " + consumerOffset;
     return consumerOffset == nextOffset
         ? next

@@ -87,7 +87,8 @@ public record KeyFiles(Path publicPart, Path privateKey) {
     byte[] pkcs8 =
         Base64.getMimeDecoder().decode(Files.readString(privateKey).replaceAll("-----.*-----", ""));
     // PKCS#8 is 26 bytes of wrapping around PKCS#1.
-    Files.writeString(privateKey, pem("RSA PRIVATE KEY", Arrays.copyOfRange(pkcs8, 26, pkcs8.length)));
+    Files.writeString(
+        privateKey, pem("RSA PRIVATE KEY", Arrays.copyOfRange(pkcs8, 26, pkcs8.length)));
     return this;
   }
 
