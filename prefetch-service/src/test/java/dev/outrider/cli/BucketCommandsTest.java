@@ -3,11 +3,13 @@ package dev.outrider.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.outrider.check.TestSegments;
 import dev.outrider.testkit.Bucket;
 import dev.outrider.testkit.EmbeddedS3;
 import dev.outrider.testkit.Fixture;
 import dev.outrider.testkit.Folders;
 import dev.outrider.testkit.KafkaBatches;
+import dev.outrider.testkit.KeyFiles;
 import dev.outrider.testkit.Rows;
 import dev.outrider.testkit.SyntheticSegment;
 import io.vertx.core.json.JsonObject;
@@ -20,6 +22,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
@@ -208,7 +211,8 @@ class BucketCommandsTest {
     tierTen(0);
     Result result = run("cat t 0 --json --from 1700000005000 --to 1700000007000");
     assertThat(result.offsets()).containsExactly(5L, 6L, 7L);
-    assertThat(result.err()).contains("--from 1700000005000 is taken as the time 2023-11-14T22:13:25");
+    assertThat(result.err())
+        .contains("--from 1700000005000 is taken as the time 2023-11-14T22:13:25");
     assertThat(run("cat t 0 --json --from 1700000005000 --to 6").offsets()).containsExactly(5L, 6L);
   }
 
@@ -461,5 +465,46 @@ class BucketCommandsTest {
         .contains(segment.name(), "fails its CRC")
         .hasLineCount(2);
     assertThat(deep.status()).isEqualTo(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false,false", "true,false", "false,true", "true,true"})
+  void aDeepVerifyAndCatNameTheLostOffsetsAndCatGoesOnWhereTheySay(
+      boolean compress, boolean encrypt, @TempDir Path folder) throws Exception {
+    KeyFiles keys = TestSegments.keys(folder, "right");
+    TestSegments.damaged(bucket.folder(), compress, encrypt ? keys : null);
+    String key = " --set=encryption.private.keys=k=" + keys.privateKey();
+    String lost =
+        "the offsets 1040-1059 are lost; reading can go on at offset 1089 with a Kafka consumer, and at 1060 with outrider cat";
+
+    Result text = run("verify --deep" + key);
+    assertThat(text.out()).startsWith("corrupt: ").contains(lost).hasLineCount(2);
+    assertThat(text.status()).isOne();
+    JsonObject report = new JsonObject(run("verify --deep --json" + key).out());
+    assertThat(report.getJsonArray("findings").getJsonObject(0).getMap())
+        .containsEntry("kind", "corrupt")
+        .containsEntry("firstOffset", 1040)
+        .containsEntry("lastOffset", 1059)
+        .containsEntry("nextOffset", 1060)
+        .containsEntry("consumerOffset", 1089)
+        .containsEntry("certain", true);
+
+    Result before = run("cat t 0 --json" + key);
+    assertThat(before.offsets()).hasSize(40).endsWith(1039L);
+    assertThat(before.err()).contains(lost);
+    assertThat(before.status()).isOne();
+    assertThat(run("cat t 0 --json --from 1060" + key).offsets()).hasSize(140).startsWith(1060L);
+  }
+
+  @Test
+  void aDeepVerifyReportsEachDamageOfASegmentAndWhatAShortObjectLoses() throws IOException {
+    SyntheticSegment segment = segment(0).append(8, 5, 100).writeTo(bucket.folder());
+    byte[] bytes = Arrays.copyOf(segment.bytes(), segment.batches().get(6).position() + 100);
+    bytes[segment.batches().get(1).position() + 100] ^= 1;
+    Files.write(file(segment, ".log"), bytes);
+    assertThat(run("verify --deep").out())
+        .containsSubsequence(
+            "its .log object has", "the offsets 5-9 are lost", "the offsets 30-39 are lost")
+        .hasLineCount(4);
   }
 }

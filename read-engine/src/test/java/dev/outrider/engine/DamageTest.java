@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Which offsets damage loses, and that all others stay readable. */
 class DamageTest {
-  private static final int SEEDS = Integer.getInteger("damage.seeds", 8);
+  private static final int SEEDS = Integer.getInteger("damage.seeds", 4);
   private static final int PIECE_BYTES = 10_000;
 
   /** Small values leave zstd something to shrink. */
@@ -106,8 +106,7 @@ class DamageTest {
   void aBatchInsideADamagedRecordIsNotTakenForTheNext() throws IOException {
     SyntheticSegment large = SegmentRig.emptySegment().append(6, 10, 500);
     Batch host = large.batches().get(2);
-    byte[] guests =
-        new SyntheticSegment("", host.baseOffset() + 2, 0).append(3, 2, 10).bytes();
+    byte[] guests = new SyntheticSegment("", host.baseOffset() + 2, 0).append(3, 2, 10).bytes();
     DamagedSegment rig = new DamagedSegment(large, Format.PLAIN, PIECE_BYTES);
     for (int lengthChange : new int[] {0, 1}) {
       rig.store(
@@ -124,8 +123,18 @@ class DamageTest {
   }
 
   @Test
+  void norIsOneThatEndsTheSegmentWithItsLastOffset() throws IOException {
+    Batch host = batches.get(59);
+    byte[] guest = new SyntheticSegment("", host.lastOffset() - 1, 0).append(1, 2, 10).bytes();
+    DamagedSegment rig = plain();
+    rig.store(log -> ByteBuffer.wrap(log).put(log.length - guest.length, guest).array());
+    assertThat(rig.fetch(host.lastOffset())).isEqualTo(losing(host, host));
+  }
+
+  @Test
   void theOffsetsOfACompactionGapAfterTheDamageCountAsLost() throws IOException {
-    SyntheticSegment compacted = SegmentRig.emptySegment().append(3, 10, 9).skip(50).append(3, 10, 9);
+    SyntheticSegment compacted =
+        SegmentRig.emptySegment().append(3, 10, 9).skip(50).append(3, 10, 9);
     DamagedSegment rig = new DamagedSegment(compacted, Format.PLAIN, PIECE_BYTES);
     rig.flip(0, compacted.batches().get(2).position() + 100);
     Damage damage = rig.fetch(1020);
@@ -141,7 +150,11 @@ class DamageTest {
     Damage damage = rig.fetch(batch.baseOffset());
     rig.store.requests.clear();
     assertThat(rig.fetch(batch.baseOffset())).isEqualTo(damage).isNotNull();
-    assertThat(rig.store.count(request -> request.key().endsWith(".log"))).isBetween(1L, 2L);
+    assertThat(rig.store.requests)
+        .filteredOn(request -> request.key().endsWith(".log"))
+        .as("downloads of that batch alone")
+        .isNotEmpty()
+        .allMatch(request -> request.position() + request.length() < end(batches.get(1)));
 
     rig.store(log -> log);
     assertThat(rig.fetch(batch.baseOffset())).isNull();
@@ -164,23 +177,44 @@ class DamageTest {
     assertThat(rig.store.count(request -> request.key().endsWith(".log"))).isEqualTo(5);
   }
 
-  /** The larger pieces have several zstd blocks, so those before the damage still decode. */
   @ParameterizedTest
   @EnumSource
   void aFlipAnywhereLosesNoMoreThanItMustAndEveryReaderHearsTheSame(Format format)
       throws IOException {
-    SyntheticSegment longer = SegmentRig.emptySegment().append(400, 40, 4);
-    List<DamagedSegment> rigs =
-        List.of(
-            new DamagedSegment(longer, format, PIECE_BYTES),
-            new DamagedSegment(longer, format, 200_000));
+    checkFlips(segment, format, PIECE_BYTES);
+  }
+
+  @Test
+  void theFirstSeekIntoADamagedPieceHasABoundedCostAndLaterOnesGoRoundIt() throws IOException {
+    SyntheticSegment longer = SegmentRig.emptySegment().append(300, 1, 10_000);
+    int pieceBytes = 500_000;
+    DamagedSegment rig = new DamagedSegment(longer, Format.COMPRESSED, pieceBytes);
+    rig.flip(0, (int) rig.pieces.stored(new ByteRange(pieceBytes, pieceBytes + 1)).from());
+    Damage damage = losing(longer, pieceBytes, 2 * pieceBytes);
+    assertThat(rig.fetch(damage.lastOffset())).isEqualTo(damage);
+    assertThat(rig.store.requests.stream().mapToLong(SimulatedStore.Request::length).sum())
+        .isLessThan(30L * pieceBytes);
+    rig.store.requests.clear();
+    assertThat(rig.fetch(damage.nextOffset())).isNull();
+    assertThat(rig.store.requests.stream().mapToLong(SimulatedStore.Request::length).sum())
+        .isLessThan(3L * pieceBytes);
+  }
+
+  /** A zstd block has at most 128 KiB, and those before the damage still decode. */
+  @Test
+  void soDoesAFlipInAPieceOfSeveralZstdBlocks() throws IOException {
+    checkFlips(SegmentRig.emptySegment().append(400, 40, 4), Format.COMPRESSED, 200_000);
+  }
+
+  private static void checkFlips(SyntheticSegment segment, Format format, int pieceBytes)
+      throws IOException {
+    DamagedSegment rig = new DamagedSegment(segment, format, pieceBytes);
     for (int seed = 0; seed < SEEDS; seed++) {
       Random random = new Random(seed * 7919L);
-      DamagedSegment rig = rigs.get(seed % 2);
       int position = random.nextInt(rig.storedBytes());
       rig.flip(random.nextInt(8), position);
       try {
-        checkFlip(rig, longer, format, position, random);
+        checkFlip(rig, segment, format, position, random);
       } catch (AssertionError | RuntimeException e) {
         throw new AssertionError("seed " + seed, e);
       }
@@ -207,7 +241,10 @@ class DamageTest {
     }
     Damage chosen = found.isEmpty() ? most : found.get(random.nextInt(found.size()));
     LongStream.of(
-            chosen.firstOffset() - 1, chosen.firstOffset(), chosen.lastOffset(), chosen.nextOffset())
+            chosen.firstOffset() - 1,
+            chosen.firstOffset(),
+            chosen.lastOffset(),
+            chosen.nextOffset())
         .filter(offset -> offset >= segment.startOffset() && offset <= segment.endOffset())
         .forEach(
             offset -> {

@@ -13,6 +13,7 @@ import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
 import java.security.KeyStore;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.Map;
@@ -89,6 +90,16 @@ public record KeyFiles(Path publicPart, Path privateKey) {
 
   private File keyStore() {
     return new File(publicPart.toString().replaceFirst("pem$", "p12"));
+  }
+
+  /** Rewrites the private key in the form that {@code openssl genrsa -traditional} gives it. */
+  public KeyFiles toPkcs1() throws IOException {
+    byte[] pkcs8 =
+        Base64.getMimeDecoder().decode(Files.readString(privateKey).replaceAll("-----.*-----", ""));
+    // PKCS#8 is 26 bytes of wrapping around PKCS#1.
+    Files.writeString(
+        privateKey, pem("RSA PRIVATE KEY", Arrays.copyOfRange(pkcs8, 26, pkcs8.length)));
+    return this;
   }
 
   /** Returns the plugin's settings for encrypting with this pair. */
