@@ -1,10 +1,18 @@
 # See docs/deployment.md.
 
+# The name of every object, and so the host in the brokers' sidecar.url. Empty for RELEASE-outrider, or for the release's
+# own name if that contains "outrider".
+fullnameOverride: ""
+# Labels for every object and pod. They are not added to selectors, so an upgrade can change them.
+commonLabels: {}
+
 image:
   # Where you pushed the image that the Dockerfile builds.
   repository: outrider
   # Empty for the chart's appVersion.
   tag: ""
+  # Such as sha256:0123... It is used instead of the tag.
+  digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
@@ -58,12 +66,18 @@ filesystem:
   # Groups that may read the brokers' files.
   supplementalGroups: []
 
-# prefetch.memory.budget. The pod's memory request and limit are 1.25 times this plus 448 MiB.
+# The sidecar's prefetch.memory.budget. See docs/sizing.md.
 memoryBudgetMiB: 256
-# There is no CPU limit, because throttling would stall the broker's reads.
+# The container's requests and limits. The chart fills in what you leave out:
+#   limits.memory    1.25 times memoryBudgetMiB plus 448 MiB. Less than memoryBudgetMiB plus 256 MiB is refused.
+#   requests.memory  The limit.
+#   requests.cpu     cpuRequest.
+#   limits.cpu       None, because throttling would stall the broker's reads.
+resources: {}
 cpuRequest: 500m
 
-# Any other setting of docs/configuration.md, such as prefetch.downloads.max: 64
+# Any other of the sidecar's settings in docs/configuration.md, such as prefetch.downloads.max: 64
+# An unknown name is refused. They go into a ConfigMap, so give passwords and keys through env.
 settings:
   log.format: json
 
@@ -74,7 +88,7 @@ token:
 
 serviceAccount:
   create: true
-  # Empty for the release's name.
+  # Empty for the name of the other objects.
   name: ""
   # For IRSA: eks.amazonaws.com/role-arn: arn:aws:iam::ACCOUNT:role/ROLE
   # On GKE: iam.gke.io/gcp-service-account: NAME@PROJECT.iam.gserviceaccount.com
@@ -84,6 +98,23 @@ serviceAccount:
 # On AKS, workload identity also needs azure.workload.identity/use: "true".
 podLabels: {}
 podAnnotations: {}
+
+# Yours are merged into these. Set a field to null to remove it, as OpenShift needs for the three ids.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 10001
+  runAsGroup: 10001
+  fsGroup: 10001
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  readOnlyRootFilesystem: true
+  allowPrivilegeEscalation: false
+  capabilities:
+    drop: [ALL]
+
+# The DaemonSet's. Empty for Kubernetes' default, which replaces one pod at a time.
+updateStrategy: {}
 
 networkPolicy:
   enabled: true
@@ -99,6 +130,7 @@ networkPolicy:
           kubernetes.io/metadata.name: monitoring
 
 # Both need the Prometheus Operator. Its selectors may ask for labels.
+# The PodMonitor scrapes the sidecars. The alerts also cover the plugin, whose metrics come from the brokers' exporter.
 podMonitor:
   enabled: false
   labels: {}
@@ -113,6 +145,7 @@ affinity: {}
 priorityClassName: ""
 
 # For credentials of other kinds, and for TLS or encryption keys that settings name.
+env: []
 envFrom: []
 volumes: []
 volumeMounts: []

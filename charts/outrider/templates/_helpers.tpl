@@ -1,40 +1,71 @@
+{{- /*
+After 'helm upgrade --reuse-values', a value that the installed chart did not have is absent rather than at its default.
+Every template allows for that.
+*/}}
+
 {{- define "outrider.name" -}}
-{{- contains "outrider" .Release.Name | ternary .Release.Name (printf "%s-outrider" .Release.Name) | trunc 63 | trimSuffix "-" -}}
+{{- $ofRelease := contains "outrider" .Release.Name | ternary .Release.Name (printf "%s-outrider" .Release.Name) -}}
+{{- .Values.fullnameOverride | default $ofRelease | trunc 63 | trimSuffix "-" -}}
 {{- end }}
 
+{{- /* Kubernetes refuses an upgrade that changes a DaemonSet's selector, so no value may reach this. */}}
 {{- define "outrider.selector" -}}
 app.kubernetes.io/name: outrider
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
+{{- /* The selector's labels, with those of the values that .from names. An earlier one wins. */}}
+{{- define "outrider.labels" -}}
+{{- $labels := include "outrider.selector" .root | fromYaml -}}
+{{- $selector := deepCopy $labels -}}
+{{- range $value := reverse .from }}
+{{- range $name, $text := get $.root.Values $value | default dict }}
+{{- if and (hasKey $selector $name) (ne $text (get $selector $name)) }}
+{{- fail (printf "the chart finds its pods by the label %s; remove it from %s" $name $value) }}
+{{- end }}
+{{- $_ := set $labels $name $text }}
+{{- end }}
+{{- end }}
+{{- toYaml $labels -}}
+{{- end }}
+
+{{- /* An object's metadata. .name and .labels are optional. */}}
 {{- define "outrider.metadata" -}}
-name: {{ include "outrider.name" . }}
-namespace: {{ .Release.Namespace | quote }}
+{{- $root := .root -}}
+{{- $labels := dict "app.kubernetes.io/version" $root.Chart.AppVersion "app.kubernetes.io/managed-by" $root.Release.Service -}}
+{{- $common := include "outrider.labels" (dict "root" $root "from" (list "commonLabels")) | fromYaml -}}
+name: {{ .name | default (include "outrider.name" $root) | quote }}
+namespace: {{ $root.Release.Namespace | quote }}
 labels:
-  {{- include "outrider.selector" . | nindent 2 }}
-  app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
-  app.kubernetes.io/managed-by: {{ .Release.Service }}
+  {{- mergeOverwrite $labels $common (.labels | default dict) | toYaml | nindent 2 }}
 {{- end }}
 
 {{- define "outrider.serviceAccount" -}}
 {{- .Values.serviceAccount.name | default (include "outrider.name" .) -}}
 {{- end }}
 
-{{- define "outrider.settings" -}}
-{{- $own := merge (include "outrider.store" . | fromYaml).settings (dict
-  "prefetch.memory.budget" (printf "%dMiB" (int .Values.memoryBudgetMiB))
-  "http.host" "0.0.0.0" "http.port" 9480 "http.socket" "" "http.token.file" "/etc/outrider/token/token"
-  "admin.host" "0.0.0.0" "admin.port" 9481) -}}
-{{- range $name := concat (keys $own) (list "store.type" "store.prefix" "s3.prefix") }}
-{{- if hasKey $.Values.settings $name }}
-{{- fail (printf "the chart sets %s from its other values; remove it from settings" $name) }}
+{{- define "outrider.image" -}}
+{{- with .Values.image -}}
+{{- if .digest }}{{ .repository }}@{{ .digest }}{{ else }}{{ .repository }}:{{ .tag | default $.Chart.AppVersion }}{{ end -}}
+{{- end -}}
 {{- end }}
+
+{{- /*
+The two security contexts, as YAML under "pod" and "container". Their defaults are in values.yaml, where null can remove
+one. They are repeated here for reused values from before they were there, which must not leave the pod without them.
+*/}}
+{{- define "outrider.securityContexts" -}}
+{{- $pod := .Values.podSecurityContext | default dict | deepCopy -}}
+{{- $container := .Values.securityContext | default dict | deepCopy -}}
+{{- if not (and (hasKey .Values "fullnameOverride") (hasKey .Values.image "digest")) }}
+{{- $pod = mergeOverwrite (dict
+  "runAsNonRoot" true "runAsUser" 10001 "runAsGroup" 10001 "fsGroup" 10001
+  "seccompProfile" (dict "type" "RuntimeDefault")) $pod }}
+{{- $container = mergeOverwrite (dict
+  "readOnlyRootFilesystem" true "allowPrivilegeEscalation" false "capabilities" (dict "drop" (list "ALL"))) $container }}
 {{- end }}
-{{- range $name, $value := $own }}
-{{ $name }}={{ $value }}
+{{- with (include "outrider.store" . | fromYaml).supplementalGroups }}
+{{- $_ := set $pod "supplementalGroups" (concat ($pod.supplementalGroups | default list) . | uniq) }}
 {{- end }}
-{{- range $name, $value := .Values.settings }}
-{{- /* Helm reads numbers as floats, and would print large ones with an exponent. */}}
-{{ $name }}={{ kindIs "float64" $value | ternary (int64 $value) $value }}
-{{- end }}
+{{- dict "pod" $pod "container" $container | toYaml -}}
 {{- end }}

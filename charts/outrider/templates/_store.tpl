@@ -58,7 +58,7 @@ volumeMounts:
 {{- if or $store.accountName $store.endpoint }}
 {{- fail "a connection string names the account and the endpoint; remove azure.accountName and azure.endpoint" }}
 {{- end }}
-{{- else if not (or $store.accountName $store.endpoint .Values.envFrom) }}
+{{- else if not (or $store.accountName $store.endpoint .Values.env .Values.envFrom) }}
 {{- fail "azure.accountName is not set; add --set azure.accountName=NAME" }}
 {{- end }}
   azure.container: {{ required "azure.container is not set; add --set azure.container=NAME" $store.container | quote }}

@@ -1,38 +1,32 @@
-{{- $memory := printf "%dMi" (add (div (mul .Values.memoryBudgetMiB 5) 4) 448) -}}
+{{- $contexts := include "outrider.securityContexts" . | fromYaml -}}
 {{- $store := include "outrider.store" . | fromYaml -}}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
-  {{- include "outrider.metadata" . | nindent 2 }}
+  {{- include "outrider.metadata" (dict "root" .) | nindent 2 }}
 spec:
   selector:
     matchLabels:
       {{- include "outrider.selector" . | nindent 6 }}
+  {{- with .Values.updateStrategy }}
+  updateStrategy:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
   template:
     metadata:
       labels:
-        {{- merge (include "outrider.selector" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
+        {{- include "outrider.labels" (dict "root" . "from" (list "podLabels" "commonLabels")) | nindent 8 }}
       annotations:
-        {{- with .Values.podAnnotations }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
-        checksum/settings: {{ include "outrider.settings" . | sha256sum | quote }}
+        {{- $checksum := dict "checksum/settings" (include "outrider.settings" . | sha256sum) }}
+        {{- merge $checksum (.Values.podAnnotations | default dict) | toYaml | nindent 8 }}
     spec:
-      serviceAccountName: {{ include "outrider.serviceAccount" . }}
+      serviceAccountName: {{ include "outrider.serviceAccount" . | quote }}
       # A workload identity mounts a token of its own, and the sidecar never calls Kubernetes.
       automountServiceAccountToken: false
       # Kubernetes would add OUTRIDER_* variables, which is where settings come from.
       enableServiceLinks: false
       securityContext:
-        runAsNonRoot: true
-        runAsUser: 10001
-        runAsGroup: 10001
-        fsGroup: 10001
-        {{- with $store.supplementalGroups }}
-        supplementalGroups: {{ toJson . }}
-        {{- end }}
-        seccompProfile:
-          type: RuntimeDefault
+        {{- toYaml $contexts.pod | nindent 8 }}
       {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
       {{- with get $.Values $field }}
       {{- dict $field . | toYaml | nindent 6 }}
@@ -40,10 +34,10 @@ spec:
       {{- end }}
       containers:
         - name: outrider
-          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+          image: {{ include "outrider.image" . | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args: [serve, --config, /etc/outrider/settings/outrider.properties]
-          {{- with $store.env }}
+          {{- with (include "outrider.env" . | fromYaml).env }}
           env:
             {{- toYaml . | nindent 12 }}
           {{- end }}
@@ -66,16 +60,9 @@ spec:
             periodSeconds: 5
             timeoutSeconds: 5
           resources:
-            requests:
-              cpu: {{ .Values.cpuRequest | quote }}
-              memory: {{ $memory }}
-            limits:
-              memory: {{ $memory }}
+            {{- include "outrider.resources" . | nindent 12 }}
           securityContext:
-            readOnlyRootFilesystem: true
-            allowPrivilegeEscalation: false
-            capabilities:
-              drop: [ALL]
+            {{- toYaml $contexts.container | nindent 12 }}
           volumeMounts:
             - {name: settings, mountPath: /etc/outrider/settings, readOnly: true}
             - {name: token, mountPath: /etc/outrider/token, readOnly: true}
@@ -85,7 +72,7 @@ spec:
       volumes:
         - name: settings
           configMap:
-            name: {{ include "outrider.name" . }}
+            name: {{ include "outrider.name" . | quote }}
         - name: token
           secret:
             secretName: {{ .Values.token.secretName | quote }}

@@ -2,7 +2,7 @@
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  {{- include "outrider.metadata" . | nindent 2 }}
+  {{- include "outrider.metadata" (dict "root" .) | nindent 2 }}
 spec:
   podSelector:
     matchLabels:

@@ -2,10 +2,7 @@
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
 metadata:
-  {{- include "outrider.metadata" . | nindent 2 }}
-    {{- with .Values.podMonitor.labels }}
-    {{- toYaml . | nindent 4 }}
-    {{- end }}
+  {{- include "outrider.metadata" (dict "root" . "labels" .Values.podMonitor.labels) | nindent 2 }}
 spec:
   # The job is then "outrider", which the alert rules expect.
   jobLabel: app.kubernetes.io/name

@@ -2,10 +2,7 @@
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
-  {{- include "outrider.metadata" . | nindent 2 }}
-    {{- with .Values.alerts.labels }}
-    {{- toYaml . | nindent 4 }}
-    {{- end }}
+  {{- include "outrider.metadata" (dict "root" . "labels" .Values.alerts.labels) | nindent 2 }}
 spec:
   {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
 {{- end }}

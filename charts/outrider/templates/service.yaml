@@ -1,7 +1,7 @@
 apiVersion: v1
 kind: Service
 metadata:
-  {{- include "outrider.metadata" . | nindent 2 }}
+  {{- include "outrider.metadata" (dict "root" .) | nindent 2 }}
 spec:
   # A broker reaches the pod on its own node or none, and then reads ahead by itself.
   internalTrafficPolicy: Local

@@ -2,10 +2,7 @@
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  name: {{ include "outrider.serviceAccount" . }}
-  namespace: {{ .Release.Namespace | quote }}
-  labels:
-    {{- include "outrider.selector" . | nindent 4 }}
+  {{- include "outrider.metadata" (dict "root" . "name" (include "outrider.serviceAccount" .)) | nindent 2 }}
   {{- with .Values.serviceAccount.annotations }}
   annotations:
     {{- toYaml . | nindent 4 }}
