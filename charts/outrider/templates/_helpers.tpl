@@ -53,11 +53,12 @@ labels:
 {{- /*
 The two security contexts, as YAML under "pod" and "container". Their defaults are in values.yaml, where null can remove
 one. They are repeated here for reused values from before they were there, which must not leave the pod without them.
+Such values are known by a key that is missing. Nobody adds all of these in an upgrade, because they name two stores.
 */}}
 {{- define "outrider.securityContexts" -}}
 {{- $pod := .Values.podSecurityContext | default dict | deepCopy -}}
 {{- $container := .Values.securityContext | default dict | deepCopy -}}
-{{- if not (and (hasKey .Values "fullnameOverride") (hasKey .Values.image "digest")) }}
+{{- if not (and (hasKey .Values "fullnameOverride") (hasKey .Values "gcs") (hasKey .Values "azure")) }}
 {{- $pod = mergeOverwrite (dict
   "runAsNonRoot" true "runAsUser" 10001 "runAsGroup" 10001 "fsGroup" 10001
   "seccompProfile" (dict "type" "RuntimeDefault")) $pod }}

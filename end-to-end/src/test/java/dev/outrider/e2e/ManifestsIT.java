@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.outrider.config.Settings;
 import dev.outrider.setup.SmallFiles;
@@ -16,6 +17,7 @@ import dev.outrider.testkit.ForkedSidecar;
 import dev.outrider.testkit.KafkaClients;
 import dev.outrider.testkit.SyntheticSegment;
 import java.io.IOException;
+import java.lang.reflect.Field;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,7 +25,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -38,40 +40,23 @@ import org.junit.jupiter.params.provider.CsvSource;
  */
 @Tag("deploy")
 class ManifestsIT {
-  private static final Path CHART = Checkout.resolve("charts/outrider");
+  private static final String BUCKET = "s3: {bucket: b}\n";
+  private static final String CONTAINER = "/spec/template/spec/containers/0";
 
   @TempDir Path folder;
   @AutoClose EmbeddedS3 s3;
   Bucket bucket;
+  Chart helm;
 
   @BeforeEach
-  void startS3() throws IOException {
+  void setUp() throws IOException {
     s3 = new EmbeddedS3(Files.createDirectory(folder.resolve("s3")));
     bucket = s3.newBucket();
+    helm = Chart.in(folder);
   }
 
-  private Program helm(String command, String values) throws Exception {
-    Files.writeString(folder.resolve("values.yaml"), values);
-    return Program.run(
-        folder,
-        "helm",
-        command,
-        CHART,
-        "--namespace=kafka",
-        "--kube-version=1.33.0",
-        "--values=values.yaml");
-  }
-
-  private Map<String, JsonNode> render(String values) throws Exception {
-    helm("lint", values).succeeded();
-    List<JsonNode> documents =
-        new YAMLMapper()
-            .readerFor(JsonNode.class)
-            .<JsonNode>readValues(helm("template", values).succeeded())
-            .readAll();
-    return documents.stream()
-        .filter(JsonNode::isObject)
-        .collect(Collectors.toMap(document -> document.get("kind").asText(), document -> document));
+  private static JsonNode yaml(String text) throws IOException {
+    return new YAMLMapper().readTree(text);
   }
 
   /** Checks the settings as they are, and then moves only what a test must: addresses and ports. */
@@ -93,7 +78,7 @@ class ManifestsIT {
   @Test
   void theSidecarRunsOnTheChartsSettingsBehindItsTokenAndAnswersItsProbes() throws Exception {
     Map<String, JsonNode> chart =
-        render(
+        helm.render(
             """
         s3: {bucket: %s, prefix: a/, region: us-east-1, endpoint: "%s", pathStyle: true}
         memoryBudgetMiB: 512
@@ -104,11 +89,7 @@ class ManifestsIT {
         .containsOnlyKeys("ConfigMap", "DaemonSet", "NetworkPolicy", "Service", "ServiceAccount");
     JsonNode pod = chart.get("DaemonSet").at("/spec/template/spec");
     JsonNode container = pod.at("/containers/0");
-    Map<String, String> settings =
-        SmallFiles.properties(
-            Files.writeString(
-                folder.resolve("rendered"),
-                chart.get("ConfigMap").at("/data/outrider.properties").asText()));
+    Map<String, String> settings = helm.settings(chart);
     assertThat(container.at("/args/2").asText())
         .isEqualTo(container.at("/volumeMounts/0/mountPath").asText() + "/outrider.properties");
     assertThat(settings)
@@ -145,7 +126,7 @@ class ManifestsIT {
   @Test
   void theChartsOptionsTakeEffect() throws Exception {
     Map<String, JsonNode> chart =
-        render(
+        helm.render(
             """
         s3: {bucket: b}
         serviceAccount: {annotations: {eks.amazonaws.com/role-arn: role}}
@@ -169,16 +150,221 @@ class ManifestsIT {
     assertThat(chart.get("DaemonSet").at("/spec/template/spec/volumes")).hasSize(3);
   }
 
+  @Test
+  void theAlertRulesKeepEveryGroup() throws Exception {
+    String alerts =
+        Files.readString(Checkout.resolve("config/alerts.yaml"))
+            + """
+              - name: another
+                rules:
+                  - alert: Another
+                    expr: up == 0
+                    annotations: {summary: "{{ $labels.pod }} is away."}
+            """;
+    JsonNode rules =
+        helm.with("files/alerts.yaml", alerts)
+            .render(BUCKET + "alerts: {enabled: true}")
+            .get("PrometheusRule")
+            .get("spec");
+    assertThat(rules).isEqualTo(yaml(alerts));
+    assertThat(rules.get("groups")).hasSizeGreaterThan(1);
+  }
+
+  @Test
+  void theUsualValuesReachThePod() throws Exception {
+    String digest = "sha256:" + "0f".repeat(32);
+    JsonNode daemonSet =
+        helm.render(
+                """
+                s3: {bucket: b, credentials: {secretName: aws}}
+                image: {repository: example/outrider, tag: unused, digest: "%s"}
+                podAnnotations: {prometheus.io/scrape: "true"}
+                updateStrategy: {type: RollingUpdate, rollingUpdate: {maxUnavailable: 25%%}}
+                env:
+                  - {name: TZ, value: UTC}
+                  - {name: NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+                """
+                    .formatted(digest))
+            .get("DaemonSet");
+    assertThat(daemonSet.at(CONTAINER + "/image").asText()).isEqualTo("example/outrider@" + digest);
+    assertThat(daemonSet.at("/spec/template/metadata/annotations").properties())
+        .extracting(Map.Entry::getKey)
+        .containsExactlyInAnyOrder("checksum/settings", "prometheus.io/scrape");
+    assertThat(daemonSet.at("/spec/updateStrategy"))
+        .isEqualTo(yaml("{type: RollingUpdate, rollingUpdate: {maxUnavailable: 25%}}"));
+    assertThat(daemonSet.at(CONTAINER + "/env"))
+        .extracting(variable -> variable.get("name").asText())
+        .containsExactly("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "TZ", "NODE");
+    assertThat(daemonSet.at(CONTAINER + "/env/3/valueFrom/fieldRef/fieldPath").asText())
+        .isEqualTo("spec.nodeName");
+  }
+
+  @Test
+  void namesAndLabelsReachEveryObjectButNoSelector() throws Exception {
+    String values =
+        BUCKET
+            + """
+            fullnameOverride: replay
+            commonLabels: {team: data, tier: common}
+            podLabels: {tier: pod}
+            podMonitor: {enabled: true}
+            alerts: {enabled: true}
+            """;
+    Map<String, JsonNode> chart = helm.render(values);
+    assertThat(chart.values())
+        .hasSize(7)
+        .allSatisfy(
+            object -> {
+              assertThat(object.at("/metadata/name").asText()).isEqualTo("replay");
+              assertThat(object.at("/metadata/labels/tier").asText()).isEqualTo("common");
+            });
+    JsonNode pod = chart.get("DaemonSet").at("/spec/template");
+    assertThat(pod.at("/metadata/labels"))
+        .isEqualTo(releasedSelector().put("team", "data").put("tier", "pod"));
+    assertThat(pod.at("/spec/serviceAccountName").asText()).isEqualTo("replay");
+    assertThat(pod.at("/spec/volumes/0/configMap/name").asText()).isEqualTo("replay");
+    assertThat(
+            List.of(
+                chart.get("DaemonSet").at("/spec/selector/matchLabels"),
+                chart.get("Service").at("/spec/selector"),
+                chart.get("NetworkPolicy").at("/spec/podSelector/matchLabels"),
+                chart.get("PodMonitor").at("/spec/selector/matchLabels")))
+        .containsOnly(releasedSelector());
+    assertThat(helm.notes(values)).contains("sidecar.url=http://replay.kafka.svc:9480");
+  }
+
+  /** Kubernetes refuses to upgrade a DaemonSet to any other. */
+  private static ObjectNode releasedSelector() {
+    return new ObjectMapper()
+        .createObjectNode()
+        .put("app.kubernetes.io/name", "outrider")
+        .put("app.kubernetes.io/instance", "outrider");
+  }
+
+  @Test
+  void securityContextsAreMergedIntoTheDefaultsAndNullRemovesAField() throws Exception {
+    JsonNode daemonSet =
+        helm.render(
+                """
+                store: {type: filesystem}
+                filesystem: {root: /t, volume: {hostPath: {path: /t}}, supplementalGroups: [7]}
+                podSecurityContext: {runAsUser: null, runAsGroup: null, fsGroup: 1000660000, supplementalGroups: [5]}
+                securityContext: {readOnlyRootFilesystem: false}
+                """)
+            .get("DaemonSet");
+    assertThat(daemonSet.at("/spec/template/spec/securityContext"))
+        .isEqualTo(
+            yaml(
+                "{runAsNonRoot: true, fsGroup: 1000660000, supplementalGroups: [5, 7], seccompProfile: {type: RuntimeDefault}}"));
+    assertThat(daemonSet.at(CONTAINER + "/securityContext"))
+        .isEqualTo(
+            yaml(
+                "{readOnlyRootFilesystem: false, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}"));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "{}|{requests: {cpu: 500m, memory: 768Mi}, limits: {memory: 768Mi}}",
+        "{limits: {memory: 1.5Gi, cpu: 2}}|{requests: {cpu: 500m, memory: 1.5Gi}, limits: {memory: 1.5Gi, cpu: 2}}",
+        "{limits: {memory: 1000000000, cpu: null}}|{requests: {cpu: 500m, memory: 1000000000}, limits: {memory: 1000000000}}",
+        "{limits: {cpu: 0.25}}|{requests: {cpu: 0.25, memory: 768Mi}, limits: {cpu: 0.25, memory: 768Mi}}",
+        "{requests: {memory: 2G}}|{requests: {cpu: 500m, memory: 2G}, limits: {memory: 2G}}",
+        "{requests: {cpu: 1, memory: 400Mi, ephemeral-storage: 1Gi}}|{requests: {cpu: 1, memory: 400Mi, ephemeral-storage: 1Gi}, limits: {memory: 768Mi}}"
+      })
+  void resourcesAreFilledInWithNoRequestAboveItsLimit(String given, String expected)
+      throws Exception {
+    JsonNode daemonSet = helm.render(BUCKET + "resources: " + given).get("DaemonSet");
+    assertThat(daemonSet.at(CONTAINER + "/resources")).isEqualTo(yaml(expected));
+  }
+
+  @Test
+  void aMemoryLimitThatHoldsOnlyInOrdinaryUseComesWithAWarning() throws Exception {
+    assertThat(helm.notes(BUCKET + "resources: {limits: {memory: 0.5Gi}}"))
+        .contains("WARNING: resources.limits.memory is 0.5Gi", "768Mi");
+    assertThat(helm.notes(BUCKET + "resources: {limits: {memory: 768Mi}}"))
+        .contains("sidecar.url")
+        .doesNotContain("WARNING");
+  }
+
+  @Test
+  void theChartKnowsExactlyTheSidecarsSettings() throws Exception {
+    List<String> listed =
+        Files.readAllLines(helm.source().resolve("files/settings.txt")).stream()
+            .filter(line -> !line.startsWith("#"))
+            .toList();
+    // The set by which the sidecar refuses a name. Nothing in the product needs it to be public.
+    Field names = Class.forName("dev.outrider.config.OwnSettings").getDeclaredField("NAMES");
+    names.setAccessible(true);
+    assertThat(listed)
+        .as("charts/outrider/files/settings.txt")
+        .containsExactlyInAnyOrderElementsOf(
+            ((Set<?>) names.get(null)).stream().map(String::valueOf).toList());
+  }
+
+  @Test
+  void aSettingOnTheCommandLineOverridesTheFile() throws Exception {
+    Map<String, JsonNode> chart =
+        helm.render(
+            BUCKET + "settings: {log.level: warn, prefetch.downloads.max: 64}",
+            "--set=settings.log.level=debug,settings.prefetch.streams.max=1000000");
+    assertThat(helm.settings(chart))
+        .containsEntry("log.level", "debug")
+        .containsEntry("log.format", "json")
+        .containsEntry("prefetch.downloads.max", "64")
+        .containsEntry("prefetch.streams.max", "1000000");
+  }
+
+  @Test
+  void theFirstReleasesValuesGiveTheSameObjectsWhetherGivenOrReused() throws Exception {
+    String defaults = firstReleaseValues();
+    String changes =
+        "--set=s3.bucket=b,s3.prefix=a/,cpuRequest=2,memoryBudgetMiB=512,image.tag=v1,"
+            + "settings.s3\\.request\\.timeout=5s,podMonitor.enabled=true,alerts.enabled=true";
+    Map<String, JsonNode> given = helm.render(defaults, changes);
+    // With --reuse-values, the installed chart's defaults take the place of the new one's.
+    assertThat(helm.with("values.yaml", defaults).render("{}", changes)).isEqualTo(given);
+
+    JsonNode daemonSet = given.get("DaemonSet");
+    assertThat(daemonSet.at("/metadata/name").asText()).isEqualTo("outrider");
+    assertThat(daemonSet.at("/spec/selector/matchLabels")).isEqualTo(releasedSelector());
+    assertThat(daemonSet.at("/spec/template/spec/securityContext/runAsUser").asInt())
+        .isEqualTo(10001);
+    assertThat(daemonSet.at(CONTAINER + "/image").asText()).isEqualTo("outrider:v1");
+    assertThat(daemonSet.at(CONTAINER + "/resources"))
+        .isEqualTo(yaml("{requests: {cpu: '2', memory: 1088Mi}, limits: {memory: 1088Mi}}"));
+    assertThat(helm.settings(given))
+        .containsEntry("s3.prefix", "a/")
+        .containsEntry("s3.request.timeout", "5s");
+  }
+
+  @Test
+  void newValuesOnTopOfReusedOnesKeepTheSecurityContexts() throws Exception {
+    String changes =
+        """
+        s3: {bucket: b}
+        fullnameOverride: replay
+        image: {digest: "sha256:%s"}
+        podSecurityContext: {fsGroup: 5}
+        """
+            .formatted("0f".repeat(32));
+    assertThat(helm.with("values.yaml", firstReleaseValues()).render(changes).get("DaemonSet"))
+        .isEqualTo(helm.render(changes).get("DaemonSet"));
+  }
+
+  private static String firstReleaseValues() throws IOException {
+    return Files.readString(
+        Checkout.resolve("end-to-end/src/test/resources/first-release-values.yaml"));
+  }
+
   /**
    * Renders the chart, and returns the pod's template once the sidecar has accepted its settings.
    */
   private JsonNode podFor(String type, String bucketName, String values) throws Exception {
-    Map<String, JsonNode> chart = render("store: {type: " + type + ", prefix: a/}\n" + values);
+    Map<String, JsonNode> chart = helm.render("store: {type: " + type + ", prefix: a/}\n" + values);
     JsonNode pod = chart.get("DaemonSet").at("/spec/template");
-    Path file =
-        Files.writeString(
-            folder.resolve("rendered"),
-            chart.get("ConfigMap").at("/data/outrider.properties").asText());
+    Path file = helm.settingsFile(chart);
     // Left empty, they show only that the sidecar knows the names.
     Map<String, String> environment = new HashMap<>();
     pod.at("/spec/containers/0/env").forEach(it -> environment.put(it.get("name").asText(), ""));
@@ -255,12 +441,30 @@ class ManifestsIT {
         "{store: {type: filesystem}, filesystem: {root: /t}}|filesystem.volume is not set",
         "{store: {prefix: a/}, s3: {bucket: b, prefix: b/}}|keep store.prefix",
         "{s3: {bucket: b}, settings: {store.prefix: a/}}|the chart sets store.prefix",
+        "{s3: {bucket: b}, settings: {log.levle: debug}}|unknown setting log.levle under settings; did you mean one of log.format, log.level?",
+        "{s3: {bucket: b}, settings: {log: {levle: debug}}}|unknown setting log.levle",
+        "{s3: {bucket: b}, settings: {colour: red}}|unknown setting colour",
+        "{s3: {bucket: b}, settings: {gcs.proxy.host: h}}|gcs.proxy.host under settings needs store.type=gcs",
+        "{s3: {bucket: b}, env: [{name: OUTRIDER_PREFETCH_MEMORY_BUDGET, value: 8GiB}]}|the chart sets OUTRIDER_PREFETCH_MEMORY_BUDGET",
+        "{s3: {bucket: b, credentials: {secretName: s}}, env: [{name: AWS_ACCESS_KEY_ID, value: a}]}|the chart sets AWS_ACCESS_KEY_ID",
+        "{s3: {bucket: b}, env: {TZ: UTC}}|env",
+        "{s3: {bucket: b}, commonLabels: {app.kubernetes.io/name: x}}|app.kubernetes.io/name; remove it from commonLabels",
+        "{s3: {bucket: b}, podLabels: {app.kubernetes.io/instance: x}}|app.kubernetes.io/instance; remove it from podLabels",
+        "{s3: {bucket: b}, image: {digest: latest}}|digest",
+        "{s3: {bucket: b}, fullnameOverride: My_Sidecar}|fullnameOverride",
+        "{s3: {bucket: b}, updateStrategy: {type: Recreate}}|OnDelete",
+        "{s3: {bucket: b}, resources: {limit: {memory: 1Gi}}}|limit",
+        "{s3: {bucket: b}, resources: {limits: {memory: 1GB}}}|memory",
+        "{s3: {bucket: b}, resources: {limits: {memory: 511Mi}}}|resources.limits.memory is 511Mi, but with memoryBudgetMiB=256 the sidecar does not start in less than 512Mi; raise the limit to 768Mi",
+        "{s3: {bucket: b}, resources: {limits: {memory: 512M}}}|resources.limits.memory is 512M,",
+        "{s3: {bucket: b}, resources: {limits: {memory: 768m}}}|resources.limits.memory is 768m,",
+        "{s3: {bucket: b}, memoryBudgetMiB: 1024, resources: {limits: {memory: 1Gi}}}|less than 1280Mi",
         "{s3: {bucket: b}, memoryBudget: 1}|memoryBudget",
         "{s3: {bucket: b}, networkPolicy: {brokers: []}}|brokers",
         "{s3: {bucket: b}, settings: {prefetch.memory.budget: 8GiB}}|the chart sets prefetch.memory.budget"
       })
   void theChartRefusesWrongValuesByName(String values, String message) throws Exception {
-    Program run = helm("template", values);
+    Program run = helm.template(values);
     assertThat(run.err()).contains(message);
     assertThat(run.status()).isOne();
   }
