@@ -13,7 +13,7 @@ final class PluginStats implements AutoCloseable {
 
   final SegmentStats segments = new SegmentStats(beans, System::nanoTime);
   final ReadStats reads = new ReadStats();
-  final EngineUsage slabs = new EngineUsage();
+  final EngineUsage engines = new EngineUsage();
   final LongAdder sidecarReads = new LongAdder();
   final LongAdder directReads = new LongAdder();
   volatile boolean sidecarUnusable;
@@ -31,10 +31,10 @@ final class PluginStats implements AutoCloseable {
             .number(
                 "EngineMemoryBytes",
                 "The direct memory that the plugin holds for its own reads.",
-                slabs::directBytes));
+                engines::directBytes));
     List.of(segments.beans(), reads.beans(), bucket.beans())
         .forEach(some -> some.forEach(beans::add));
-    beans.add(slabs.bean(budgetBytes));
+    beans.add(engines.bean(budgetBytes));
     // Without a sidecar there is no such bean, so that no alert can miss one that was never meant.
     if (sidecar != null) {
       beans.add(
