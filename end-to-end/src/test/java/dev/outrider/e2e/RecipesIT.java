@@ -230,13 +230,13 @@ class RecipesIT extends PluginFixture {
   }
 
   @Test
-  void bothPoliciesMayListTheWholeBucket() throws Exception {
+  void everyPolicyMayListTheWholeBucket() throws Exception {
     JsonNode listing =
         new YAMLMapper()
             .readTree(
                 "{Effect: Allow, Action: 's3:ListBucket', Resource: 'arn:aws:s3:::my-tiered-storage'}");
     assertThat(blocks("json"))
-        .hasSize(2)
+        .hasSize(3)
         .allSatisfy(
             policy ->
                 assertThat(new ObjectMapper().readTree(policy).get("Statement")).contains(listing));
