@@ -22,6 +22,19 @@
           <groupId>com.github.fge</groupId>
           <artifactId>*</artifactId>
         </exclusion>
+        <!-- S3Proxy's are older than those that the sidecar is shipped with, and than the JMX exporter needs. -->
+        <exclusion>
+          <groupId>io.prometheus</groupId>
+          <artifactId>prometheus-metrics-config</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.prometheus</groupId>
+          <artifactId>prometheus-metrics-model</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.prometheus</groupId>
+          <artifactId>prometheus-metrics-exposition-textformats</artifactId>
+        </exclusion>
       </exclusions>
     </dependency>
     <dependency>
