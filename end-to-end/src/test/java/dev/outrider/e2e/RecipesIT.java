@@ -13,6 +13,7 @@ import dev.outrider.testkit.Folders;
 import dev.outrider.testkit.KeyFiles;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
@@ -21,9 +22,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /**
  * The Kubernetes recipes of docs/deployment.md, taken from the page itself. A folder stands for
@@ -33,11 +36,22 @@ import org.junit.jupiter.api.Test;
 class RecipesIT extends PluginFixture {
   private static final String MANAGER = "/spec/kafka/tieredStorage/remoteStorageManager";
 
+  private static KeyFiles generated;
   private KeyFiles keys;
+
+  /** Once, because it can take seconds. */
+  @BeforeAll
+  static void generateKeys(@TempDir Path keyFolder) throws Exception {
+    generated = KeyFiles.rsa(keyFolder, "k1");
+  }
 
   @BeforeEach
   void createSecrets() throws Exception {
-    keys = KeyFiles.rsa(Files.createDirectory(folder.resolve("outrider-keys")), "k1");
+    Path secret = Files.createDirectory(folder.resolve("outrider-keys"));
+    keys =
+        new KeyFiles(
+            Files.copy(generated.publicPart(), secret.resolve("k1.pem")),
+            Files.copy(generated.privateKey(), secret.resolve("k1.key")));
     Files.writeString(
         Files.createDirectory(folder.resolve("outrider-token")).resolve("token"),
         "0123456789abcdef");
