@@ -107,6 +107,13 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <dependency>
+      <!-- The collector's counters load it. Micrometer, which brings the rest of that client, leaves it out. -->
+      <groupId>io.prometheus</groupId>
+      <artifactId>prometheus-metrics-tracer-initializer</artifactId>
+      <version>1.10.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
