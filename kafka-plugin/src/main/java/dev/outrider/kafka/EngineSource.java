@@ -123,7 +123,8 @@ final class EngineSource implements SegmentSource, AutoCloseable {
           "Reading ahead inside the broker, in up to {} MiB",
           setup.options().budget().totalBytes() >> 20);
       running =
-          CompletableFuture.supplyAsync(() -> new HostedEngine(setup, bucket, stats.engines), keeper);
+          CompletableFuture.supplyAsync(
+              () -> new HostedEngine(setup, bucket, stats.engines), keeper);
     }
     readers++;
     return running;

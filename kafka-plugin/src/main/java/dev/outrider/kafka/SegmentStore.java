@@ -87,8 +87,7 @@ final class SegmentStore {
     }
   }
 
-  private Copy write(SegmentInfo info, int segmentBytes, LogSegmentData data)
-      throws IOException {
+  private Copy write(SegmentInfo info, int segmentBytes, LogSegmentData data) throws IOException {
     SegmentWriter writer =
         new SegmentWriter(
             settings.number(PluginSettings.CHUNK_SIZE),

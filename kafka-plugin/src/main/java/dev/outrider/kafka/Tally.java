@@ -30,7 +30,8 @@ final class Tally {
     return timings.addTo(
         new Bean(keys)
             .number("Count", "Those that succeeded.", count::sum)
-            .number("Bytes", "The bytes of those that succeeded, as the broker sees them.", bytes::sum)
+            .number(
+                "Bytes", "The bytes of those that succeeded, as the broker sees them.", bytes::sum)
             .number("Errors", "Those that failed.", errors::sum)
             .number("Interrupts", "Those that the broker called off.", interrupts::sum));
   }

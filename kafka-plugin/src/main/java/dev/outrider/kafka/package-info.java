@@ -11,8 +11,8 @@
  * threads call in concurrently and are not interrupted when it gives up, so each wait has a
  * deadline.
  *
- * <p>{@code PluginStats} gathers the metrics. The store and the sources are counted by wrappers, and
- * the engine reports once a second, so a scrape waits for no loop and no store.
+ * <p>{@code PluginStats} gathers the metrics. The store and the sources are counted by wrappers,
+ * and the engine reports once a second, so a scrape waits for no loop and no store.
  */
 @NullMarked
 package dev.outrider.kafka;
