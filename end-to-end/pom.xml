@@ -22,6 +22,19 @@
           <groupId>com.github.fge</groupId>
           <artifactId>*</artifactId>
         </exclusion>
+        <!-- S3Proxy's are older than those that the sidecar is shipped with, and than the JMX exporter needs. -->
+        <exclusion>
+          <groupId>io.prometheus</groupId>
+          <artifactId>prometheus-metrics-config</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.prometheus</groupId>
+          <artifactId>prometheus-metrics-model</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.prometheus</groupId>
+          <artifactId>prometheus-metrics-exposition-textformats</artifactId>
+        </exclusion>
       </exclusions>
     </dependency>
     <dependency>
@@ -93,6 +106,13 @@
           <artifactId>*</artifactId>
         </exclusion>
       </exclusions>
+    </dependency>
+    <dependency>
+      <!-- The collector's counters load it. Micrometer, which brings the rest of that client, leaves it out. -->
+      <groupId>io.prometheus</groupId>
+      <artifactId>prometheus-metrics-tracer-initializer</artifactId>
+      <version>1.10.0</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 
