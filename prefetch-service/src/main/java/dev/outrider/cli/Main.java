@@ -2,6 +2,7 @@ package dev.outrider.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.outrider.export.ExportException;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.UnsupportedSegmentException;
 import dev.outrider.inspect.ReadException;
@@ -22,7 +23,7 @@ import picocli.CommandLine.Option;
     description = "A read accelerator for Kafka tiered storage.",
     synopsisSubcommandLabel = "COMMAND",
     versionProvider = Version.class,
-    subcommands = {Serve.class, Check.class, Ls.class, Cat.class, Verify.class},
+    subcommands = {Serve.class, Check.class, Ls.class, Cat.class, Verify.class, Export.class},
     footer = "%nIn a checkout, there are also 'outrider demo' and 'outrider bench'.")
 public final class Main {
   @Option(
@@ -81,6 +82,7 @@ public final class Main {
     return failure instanceof SettingsException
         || failure instanceof StartException
         || failure instanceof ReadException
+        || failure instanceof ExportException
         || failure instanceof StoreException
         || failure instanceof CorruptException
         || failure instanceof UnsupportedSegmentException

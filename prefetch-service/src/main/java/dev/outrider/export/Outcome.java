@@ -1,0 +1,32 @@
+package dev.outrider.export;
+
+import dev.outrider.format.LogId;
+import java.nio.file.Path;
+import java.util.List;
+
+/** What became of one partition. */
+public sealed interface Outcome {
+  LogId log();
+
+  Path folder();
+
+  /**
+   * The folder is complete.
+   *
+   * @param lastOffset the last tiered offset, or one less than the first if there is none
+   * @param endOffset the offset that a broker will give the next record
+   */
+  record Finished(
+      LogId log,
+      Path folder,
+      long firstOffset,
+      long lastOffset,
+      long endOffset,
+      long bytes,
+      List<Skipped> skipped,
+      List<Undecided> undecided)
+      implements Outcome {}
+
+  /** The export cannot pass something in the bucket, or has passed it without leave to. */
+  record Stopped(LogId log, Path folder, String reason) implements Outcome {}
+}

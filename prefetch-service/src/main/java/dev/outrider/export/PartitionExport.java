@@ -1,0 +1,234 @@
+package dev.outrider.export;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.outrider.format.LeaderEpochs;
+import dev.outrider.format.SegmentKey;
+import dev.outrider.metastore.Extent;
+import dev.outrider.metastore.History;
+import dev.outrider.metastore.Location;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.function.DoubleConsumer;
+import java.util.function.LongConsumer;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.record.internal.RecordBatch;
+import org.jspecify.annotations.Nullable;
+
+/** Brings one folder up to what the bucket holds of its partition. */
+final class PartitionExport implements Closeable {
+  /** Ends this partition's export, and no other's. */
+  private static final class Stop extends Exception {
+    Stop(String reason) {
+      super(reason);
+    }
+  }
+
+  private final Source source;
+  private final ExportFolder folder;
+  private final Journal journal;
+  private final boolean skipHoles;
+  private final DoubleConsumer progress;
+  private final LongConsumer onReplaced;
+
+  /** Null until there is something to write, so that a finished folder is left as it is. */
+  private @Nullable LogWriter writer;
+
+  /** The extent that the last batches came from. */
+  private @Nullable SegmentKey extent;
+
+  /** The leader epochs that the bucket showed last. */
+  private LeaderEpochs shown = LeaderEpochs.EMPTY;
+
+  /** From here on the bucket has only records that a leader known to the journal replaced. */
+  private long outdatedFrom = Long.MAX_VALUE;
+
+  private long position;
+  private long lastOffset;
+
+  PartitionExport(
+      Source source,
+      ExportFolder folder,
+      boolean skipHoles,
+      DoubleConsumer progress,
+      LongConsumer onReplaced) {
+    this.source = source;
+    this.folder = folder;
+    this.journal = folder.journal();
+    this.skipHoles = skipHoles;
+    this.progress = progress;
+    this.onReplaced = onReplaced;
+  }
+
+  Outcome run() throws IOException {
+    try {
+      begin(source.history());
+      while (position <= lastOffset) {
+        take(source.at(position));
+        progress.accept(
+            Math.min(1, (position - journal.startOffset) / (lastOffset + 1.0 - journal.startOffset)));
+      }
+    } catch (Stop stop) {
+      return new Outcome.Stopped(journal.log, folder.path(), String.valueOf(stop.getMessage()));
+    }
+    if (writer != null) {
+      writer.finish(position);
+    }
+    long markers =
+        journal.undecided.stream().filter(it -> it.markerOffset() >= journal.nextOffset).count();
+    return new Outcome.Finished(
+        journal.log,
+        folder.path(),
+        journal.startOffset,
+        journal.nextOffset - 1,
+        journal.nextOffset + markers,
+        journal.bytes + journal.closingBytes,
+        List.copyOf(journal.skipped),
+        List.copyOf(journal.undecided));
+  }
+
+  private void begin(History history) throws IOException, Stop {
+    if (!skipHoles && !journal.skipped.isEmpty()) {
+      throw new Stop(
+          "an earlier run skipped the offsets "
+              + journal.skipped.stream().map(Skipped::offsets).collect(Collectors.joining(", "))
+              + "; add --skip-holes to accept that, or export into another folder");
+    }
+    long start = history.startOffset().orElse(journal.startOffset);
+    if (journal.nextOffset == journal.startOffset) {
+      folder.cutBack(journal.nextOffset);
+      journal.beginAt(start);
+    } else if (start < journal.startOffset) {
+      throw new Stop(
+          "the bucket now begins at offset %d and this export at %d; export into another folder"
+              .formatted(start, journal.startOffset));
+    }
+    position = journal.nextOffset;
+    follow(history);
+    if (writer == null && (!folder.isFinished() || position <= lastOffset)) {
+      resumeBy(position);
+    }
+  }
+
+  /** Compares the bucket's leaders with those of the exported records, and sets how far to go. */
+  private void follow(History history) throws IOException {
+    shown = history.leaderEpochs();
+    long parting = firstDifference(journal.epochs, shown, journal.startOffset);
+    if (shown.latestEpoch() < journal.epochs.latestEpoch()) {
+      outdatedFrom = parting;
+    } else {
+      outdatedFrom = Long.MAX_VALUE;
+      journal.epochs = shown;
+      journal.tieredOffset =
+          Math.max(
+              Math.min(journal.tieredOffset, parting - 1), history.reconciledOffset().orElse(-1));
+      if (parting < position) {
+        onReplaced.accept(parting);
+        resumeBy(parting);
+      }
+    }
+    lastOffset = Math.max(journal.tieredOffset, lastUnreadable(history));
+  }
+
+  /** Where retention has left either side without an epoch, there is nothing to compare. */
+  private static long firstDifference(LeaderEpochs one, LeaderEpochs other, long from) {
+    for (long at = from;
+        at < Long.MAX_VALUE;
+        at = Math.min(one.nextChange(at), other.nextChange(at))) {
+      if (one.epochAt(at) != other.epochAt(at)
+          && one.epochAt(at) != LeaderEpochs.NONE
+          && other.epochAt(at) != LeaderEpochs.NONE) {
+        return at;
+      }
+    }
+    return Long.MAX_VALUE;
+  }
+
+  /** The reconciled offset leaves out a last segment whose manifest cannot be read. */
+  private static long lastUnreadable(History history) {
+    long beyond = history.reconciledOffset().orElse(-1) + 1;
+    return history.extents().stream()
+        .filter(Extent::isUnreadable)
+        .mapToLong(Extent::startOffset)
+        .reduce(history.locate(beyond) instanceof Location.Unreadable ? beyond : -1, Math::max);
+  }
+
+  private void resumeBy(long offset) throws IOException {
+    close();
+    folder.cutBack(offset);
+    writer = new LogWriter(folder);
+    position = journal.nextOffset;
+    extent = null;
+  }
+
+  private void take(Source.Step step) throws IOException, Stop {
+    if (!step.history().leaderEpochs().equals(shown)) {
+      follow(step.history());
+    } else if (position >= outdatedFrom) {
+      lose(Long.MAX_VALUE, "the bucket has lost the segments of their leader");
+    } else if (step instanceof Source.Batches batches) {
+      write(batches);
+    } else if (step instanceof Source.Compacted compacted) {
+      position = Math.min(compacted.nextOffset(), outdatedFrom);
+    } else if (step instanceof Source.Lost lost) {
+      lose(lost.nextOffset(), lost.reason());
+    }
+  }
+
+  private void write(Source.Batches batches) throws IOException, Stop {
+    LogWriter out = requireNonNull(writer);
+    ByteBuffer bytes = batches.bytes();
+    int at = 0;
+    for (RecordBatch batch : MemoryRecords.readableRecords(bytes.duplicate()).batches()) {
+      if (batch.lastOffset() >= outdatedFrom) {
+        position = outdatedFrom;
+        return;
+      }
+      long baseOffset = batch.baseOffset();
+      if (baseOffset < out.nextOffset()) {
+        throw new Stop(
+            "the batch at offsets %d-%d overlaps what has been exported; export into another folder"
+                .formatted(baseOffset, batch.lastOffset()));
+      }
+      if (baseOffset < position) {
+        // The search for the end of some damage has ended inside this batch.
+        journal.unskipFrom(baseOffset);
+      }
+      if (at == 0
+          && batches.history().locate(batch.lastOffset()) instanceof Location.Held held
+          && !held.extent().key().equals(extent)) {
+        extent = held.extent().key();
+        out.rollBefore(baseOffset);
+      }
+      out.append(batch, baseOffset, bytes.slice(at, batch.sizeInBytes()));
+      at += batch.sizeInBytes();
+      position = batch.nextOffset();
+    }
+  }
+
+  private void lose(long nextOffset, String reason) throws IOException, Stop {
+    Skipped lost = new Skipped(position, Math.min(nextOffset - 1, lastOffset), reason);
+    if (!skipHoles) {
+      LogWriter out = requireNonNull(writer);
+      out.rollBefore(out.nextOffset());
+      throw new Stop(
+          "the offsets "
+              + lost.offsets()
+              + " cannot be read: "
+              + reason
+              + "; restore them and run this again, or add --skip-holes to go on without them");
+    }
+    journal.skipped.add(lost);
+    position = lost.lastOffset() + 1;
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (writer != null) {
+      writer.close();
+    }
+  }
+}
