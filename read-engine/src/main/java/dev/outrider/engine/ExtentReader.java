@@ -220,7 +220,7 @@ abstract class ExtentReader<T> extends Reader<T> {
     return failure instanceof CorruptException
         ? failure
         : new CorruptException("the batch at position " + at.position() + " has a false length")
-            .in(extent.key() + ObjectKind.LOG.suffix);
+            .in(extent.key() + ObjectKind.LOG.suffix());
   }
 
   /** Returns what this reader loses by damage in the extent that it reads. */
