@@ -50,6 +50,9 @@ final class Export extends BucketCommand {
       throw wrongUsage("--to must name a folder");
     }
     List<LogId> logs = chooseLogs(bucket);
+    if (partition == null) {
+      tellOfAbsentPartitions(logs, console);
+    }
     List<Outcome> outcomes;
     try (ProgressBar progress = new ProgressBar(console)) {
       outcomes = new TopicExport(bucket, to, skipHoles, listener(console, progress)).run(logs);
@@ -85,6 +88,19 @@ final class Export extends BucketCommand {
               .formatted(partition, topic, logs.stream().map(LogId::partition).toList()));
     }
     return chosen;
+  }
+
+  /** The bucket does not say how many partitions a topic had, but its numbers can have gaps. */
+  private static void tellOfAbsentPartitions(List<LogId> logs, Console console) {
+    int expected = 0;
+    for (LogId log : logs) {
+      int last = log.partition() - 1;
+      if (expected <= last) {
+        String which = expected == last ? "partition " + last : "partitions " + expected + "-" + last;
+        console.err().println(log.topic() + ": the bucket has nothing of " + which);
+      }
+      expected = log.partition() + 1;
+    }
   }
 
   /** Tells of each partition as it ends, on standard error, so that a log shows progress too. */

@@ -27,6 +27,6 @@ public sealed interface Outcome {
       List<Undecided> undecided)
       implements Outcome {}
 
-  /** The export cannot pass something in the bucket, or has passed it without leave to. */
+  /** The export cannot pass something in the bucket, or an earlier run has skipped it. */
   record Stopped(LogId log, Path folder, String reason) implements Outcome {}
 }

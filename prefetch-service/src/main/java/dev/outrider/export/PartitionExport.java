@@ -97,6 +97,10 @@ final class PartitionExport implements Closeable {
               + journal.skipped.stream().map(Skipped::offsets).collect(Collectors.joining(", "))
               + "; add --skip-holes to accept that, or export into another folder");
     }
+    source.refuseUnsupported(history);
+    if (!skipHoles) {
+      refuseHiddenDamage(history);
+    }
     long start = history.startOffset().orElse(journal.startOffset);
     if (journal.nextOffset == journal.startOffset) {
       folder.cutBack(journal.nextOffset);
@@ -110,6 +114,19 @@ final class PartitionExport implements Closeable {
     follow(history);
     if (writer == null && (!folder.isFinished() || position <= lastOffset)) {
       resumeBy(position);
+    }
+  }
+
+  /** No read comes across a damaged manifest while another segment holds its offsets. */
+  private static void refuseHiddenDamage(History history) throws Stop {
+    for (Extent extent : history.extents()) {
+      if (extent.isUnreadable() && history.locate(extent.startOffset()) instanceof Location.Held) {
+        throw new Stop(
+            "the manifest of "
+                + extent.key()
+                + " is damaged, so it is unknown whether that segment replaces the others at its"
+                + " offsets; restore it and run this again, or add --skip-holes to use the others");
+      }
     }
   }
 
@@ -192,10 +209,6 @@ final class PartitionExport implements Closeable {
         throw new Stop(
             "the batch at offsets %d-%d overlaps what has been exported; export into another folder"
                 .formatted(baseOffset, batch.lastOffset()));
-      }
-      if (baseOffset < position) {
-        // The search for the end of some damage has ended inside this batch.
-        journal.unskipFrom(baseOffset);
       }
       if (at == 0
           && batches.history().locate(batch.lastOffset()) instanceof Location.Held held

@@ -1,8 +1,12 @@
 package dev.outrider.export;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.outrider.engine.FailureKind;
 import dev.outrider.engine.FetchOutcome;
 import dev.outrider.engine.FetchRequest;
+import dev.outrider.format.CorruptException;
+import dev.outrider.format.Damage;
 import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.LogId;
 import dev.outrider.metastore.Extent;
@@ -11,6 +15,7 @@ import dev.outrider.metastore.Location;
 import dev.outrider.sidecar.BucketReader;
 import java.nio.ByteBuffer;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a log by offset, and finds out how far a loss reaches. */
 final class Source {
@@ -45,16 +50,28 @@ final class Source {
     return bucket.history(log);
   }
 
+  /**
+   * Throws if a segment needs a key or a format that is not to be had. Even where other segments
+   * hold its offsets, it may be the one that shows a newer leader to have replaced them.
+   */
+  void refuseUnsupported(History history) {
+    for (Extent extent : history.extents()) {
+      if (extent.condition() == Extent.Condition.UNSUPPORTED) {
+        bucket.manifest(extent.key());
+      }
+    }
+  }
+
   /** A failure of the store, or a missing key, is no loss: it is thrown. */
   Step at(long offset) {
     BucketReader.Fetched fetched;
     try {
-      fetched = fetch(offset, FETCH_BYTES);
+      fetched = fetch(offset);
     } catch (RuntimeException e) {
       if (FailureKind.of(e) != FailureKind.CORRUPT) {
         throw e;
       }
-      return damaged(offset, String.valueOf(e.getMessage()));
+      return damaged(offset, e);
     }
     FetchOutcome outcome = fetched.outcome();
     if (outcome instanceof FetchOutcome.Batches batches) {
@@ -79,16 +96,27 @@ final class Source {
         : new Lost(history, nextExtent(history, offset), "no segment in the bucket holds them");
   }
 
-  private Step damaged(long offset, String damage) {
+  private Step damaged(long offset, RuntimeException failure) {
     History history = history();
+    Damage damage = damageOf(failure);
+    if (damage != null && damage.nextOffset() > offset) {
+      // The cause has the fault alone, without the advice for consumers.
+      String fault = requireNonNullElse(failure.getCause(), failure).getMessage();
+      return new Lost(
+          history,
+          damage.nextOffset(),
+          fault + (damage.certain() ? "" : " (sound batches may lie within the damage)"));
+    }
+    String fault = failure.getMessage();
     if (history.locate(offset) instanceof Location.Held held) {
-      return new Lost(history, firstReadable(offset, held.lastOffset() + 1), damage);
+      return new Lost(
+          history, held.lastOffset() + 1, fault + " (no end of the damage was found in the segment)");
     }
     long next = nextExtent(history, offset);
     return new Lost(
         history,
         next,
-        next == Long.MAX_VALUE ? damage + " (how many more offsets it held is unknown)" : damage);
+        fault + (next == Long.MAX_VALUE ? " (how many more offsets it held is unknown)" : ""));
   }
 
   /** Unreadable extents count, so that one that only lacks its key is not passed with a hole. */
@@ -101,51 +129,26 @@ final class Source {
         .orElse(Long.MAX_VALUE);
   }
 
-  /** Takes ever longer steps and then halves the last, since each failed try costs downloads. */
-  private long firstReadable(long damagedOffset, long limit) {
-    long bad = damagedOffset;
-    long good = limit;
-    for (long step = 1; step < good - bad; step *= 2) {
-      if (isDamaged(bad + step)) {
-        bad += step;
-      } else {
-        good = bad + step;
-      }
-    }
-    while (good - bad > 1) {
-      long middle = bad + (good - bad) / 2;
-      if (isDamaged(middle)) {
-        bad = middle;
-      } else {
-        good = middle;
-      }
-    }
-    return good;
-  }
-
-  private boolean isDamaged(long offset) {
-    try {
-      fetch(offset, 1);
-      return false;
-    } catch (RuntimeException e) {
-      if (FailureKind.of(e) != FailureKind.CORRUPT) {
-        throw e;
-      }
-      return true;
-    }
-  }
-
-  private BucketReader.Fetched fetch(long offset, int maxBytes) {
+  /** Damage that the engine could not find again may have happened on the way, so it is retried. */
+  private BucketReader.Fetched fetch(long offset) {
     for (int attempt = 1; ; attempt++) {
       try {
-        return bucket.fetch(new FetchRequest(log, offset, maxBytes, LeaderEpochs.NONE, false));
+        return bucket.fetch(new FetchRequest(log, offset, FETCH_BYTES, LeaderEpochs.NONE, false));
       } catch (RuntimeException e) {
-        FailureKind kind = FailureKind.of(e);
-        if (attempt == ATTEMPTS
-            || (kind != FailureKind.UNAVAILABLE && kind != FailureKind.OVERLOADED)) {
+        boolean mayPass =
+            switch (FailureKind.of(e)) {
+              case UNAVAILABLE, OVERLOADED -> true;
+              case CORRUPT -> damageOf(e) == null;
+              default -> false;
+            };
+        if (attempt == ATTEMPTS || !mayPass) {
           throw e;
         }
       }
     }
+  }
+
+  private static @Nullable Damage damageOf(RuntimeException failure) {
+    return failure instanceof CorruptException corrupt ? corrupt.damage() : null;
   }
 }
