@@ -185,15 +185,13 @@ class RestoreIT {
         two.commitTransaction();
         one.abortTransaction();
       }
+      awaitMarkers(2 * (150 + 2));
       two.beginTransaction();
       undecided = seen(send(two, PRODUCED, "undecided", 200));
       two.commitTransaction();
     }
-    // A commit returns before its marker is written, and this waits for the marker.
     long lastRecord = undecided.get(undecided.size() - 1).offset();
-    Await.until(
-        "the last commit is in the log",
-        () -> kafka.offset(PRODUCED, OffsetSpec.latest()) > lastRecord + 1);
+    awaitMarkers(lastRecord + 2);
     kafka.awaitOnlyRemote(List.of(PRODUCED));
 
     long end = Long.MAX_VALUE;
@@ -208,6 +206,12 @@ class RestoreIT {
     long tieredEnd = end;
     expect(PRODUCED, undecided.stream().filter(it -> it.offset() < tieredEnd).toList(), ALL);
     return tieredEnd;
+  }
+
+  /** A commit or an abort returns before its marker is in the log. */
+  private void awaitMarkers(long endOffset) throws Exception {
+    Await.until(
+        "the markers are in the log", () -> kafka.offset(PRODUCED, OffsetSpec.latest()) >= endOffset);
   }
 
   private void tierAWornPartition(String folder) throws IOException {
