@@ -150,7 +150,8 @@ class RestoreIT {
 
   private void expect(TopicPartition partition, List<Seen> records, String... isolations) {
     for (String isolation : isolations) {
-      expected.computeIfAbsent(new View(partition, isolation), view -> new ArrayList<>())
+      expected
+          .computeIfAbsent(new View(partition, isolation), view -> new ArrayList<>())
           .addAll(records);
     }
   }
@@ -211,7 +212,8 @@ class RestoreIT {
   /** A commit or an abort returns before its marker is in the log. */
   private void awaitMarkers(long endOffset) throws Exception {
     Await.until(
-        "the markers are in the log", () -> kafka.offset(PRODUCED, OffsetSpec.latest()) >= endOffset);
+        "the markers are in the log",
+        () -> kafka.offset(PRODUCED, OffsetSpec.latest()) >= endOffset);
   }
 
   private void tierAWornPartition(String folder) throws IOException {

@@ -96,7 +96,8 @@ final class Export extends BucketCommand {
     for (LogId log : logs) {
       int last = log.partition() - 1;
       if (expected <= last) {
-        String which = expected == last ? "partition " + last : "partitions " + expected + "-" + last;
+        String which =
+            expected == last ? "partition " + last : "partitions " + expected + "-" + last;
         console.err().println(log.topic() + ": the bucket has nothing of " + which);
       }
       expected = log.partition() + 1;

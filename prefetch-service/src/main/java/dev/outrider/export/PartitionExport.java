@@ -69,7 +69,8 @@ final class PartitionExport implements Closeable {
       while (position <= lastOffset) {
         take(source.at(position));
         progress.accept(
-            Math.min(1, (position - journal.startOffset) / (lastOffset + 1.0 - journal.startOffset)));
+            Math.min(
+                1, (position - journal.startOffset) / (lastOffset + 1.0 - journal.startOffset)));
       }
     } catch (Stop stop) {
       return new Outcome.Stopped(journal.log, folder.path(), String.valueOf(stop.getMessage()));

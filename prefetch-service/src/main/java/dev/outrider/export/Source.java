@@ -35,7 +35,9 @@ final class Source {
   /** Compaction has left no record before {@code nextOffset}. */
   record Compacted(History history, long nextOffset) implements Step {}
 
-  /** Nothing can be read before {@code nextOffset}, which is the largest long if nothing follows. */
+  /**
+   * Nothing can be read before {@code nextOffset}, which is the largest long if nothing follows.
+   */
   record Lost(History history, long nextOffset, String reason) implements Step {}
 
   private final BucketReader bucket;
@@ -110,7 +112,9 @@ final class Source {
     String fault = failure.getMessage();
     if (history.locate(offset) instanceof Location.Held held) {
       return new Lost(
-          history, held.lastOffset() + 1, fault + " (no end of the damage was found in the segment)");
+          history,
+          held.lastOffset() + 1,
+          fault + " (no end of the damage was found in the segment)");
     }
     long next = nextExtent(history, offset);
     return new Lost(

@@ -208,7 +208,9 @@ class ExportTest {
     for (int at = Short.BYTES; at < expected.limit(); at += 34) {
       expected.putLong(at, expected.getLong(at) + 1_000_000_000_000_000L);
     }
-    assertThat(exported("payments", 0).joined(".txnindex")).isNotEmpty().isEqualTo(expected.array());
+    assertThat(exported("payments", 0).joined(".txnindex"))
+        .isNotEmpty()
+        .isEqualTo(expected.array());
   }
 
   @Test
