@@ -45,7 +45,8 @@ final class SidecarConnection {
   /** The objects around one piece of a body, which may be a single byte. */
   private static final int PIECE_BYTES = 160;
 
-  private static final int READ_BYTES = 1 << 20;
+  private static final int WINDOW_BYTES = 256 << 20;
+private static final int READ_BYTES = 1 << 20;
 
 /** As many as a sidecar takes by default. */
   private static final int MAX_UNANSWERED = 4096;
@@ -101,9 +102,11 @@ final class SidecarConnection {
     ping();
   }
 
-  /** Netty's reads of 64 KiB take sixteen system calls for a fetch, and each frame is regrown. */
+  /** By default 64 KiB are read at a time, and the sidecar must wait for leave to send the next. */
   private static void readInLargeSteps(HttpClientConnection open) {
-    if (open instanceof UnpooledHttpClientConnection unpooled) {
+    // Vert.x applies the option for this only to the connections of its pool.
+open.setWindowSize(WINDOW_BYTES);
+if (open instanceof UnpooledHttpClientConnection unpooled) {
       unpooled.unwrap().channelHandlerContext().channel().config()
           .setAllocator(PooledByteBufAllocator.DEFAULT)
           .setRecvByteBufAllocator(new FixedRecvByteBufAllocator(READ_BYTES));

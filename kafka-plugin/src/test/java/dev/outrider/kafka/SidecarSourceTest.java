@@ -1,4 +1,8 @@
 package dev.outrider.kafka;
+import io.vertx.core.http.impl.HttpServerConnection;
+import io.netty.handler.codec.http2.Http2ConnectionHandler;
+import io.netty.handler.codec.http2.Http2Connection;
+import java.util.concurrent.atomic.AtomicInteger;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -121,6 +125,27 @@ class SidecarSourceTest {
     } else {
       request.response().end(SERVED);
     }
+  }
+
+  @Test
+  void theSidecarMaySendManyRangesWithoutWaitingForAWindowUpdate() throws Exception {
+    AtomicInteger window = new AtomicInteger();
+    sidecar =
+        request -> {
+          Http2Connection connection =
+              ((HttpServerConnection) request.connection())
+                  .channelHandlerContext()
+                  .pipeline()
+                  .get(Http2ConnectionHandler.class)
+                  .connection();
+          window.set(connection.remote().flowController().windowSize(connection.connectionStream()));
+          serve(request);
+        };
+    start(Map.of());
+
+    client.send(HttpMethod.GET, "/v1/logs/any", Map.of(), 100).get();
+
+    assertThat(window.get()).isGreaterThanOrEqualTo((int) RecentRanges.MAX_BYTES);
   }
 
   private static void refuse(HttpServerRequest request) {
