@@ -1,8 +1,6 @@
 package dev.outrider.bench;
-import java.util.function.Predicate;
 
 import dev.outrider.testkit.Checkout;
-import dev.outrider.testkit.ForkedSidecar;
 import dev.outrider.testkit.S3Latency;
 import java.io.File;
 import java.nio.file.Files;
@@ -14,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -26,18 +25,21 @@ import picocli.CommandLine.Option;
     description =
         "Compare the sidecar, the plugin alone, no read-ahead, local files and a peer, on a real broker and a modelled S3.")
 final class Bench implements Callable<Integer> {
-  /**
-   * With the default size, 3 GiB. The JIT compilers are busy for about 8 GiB, which is over before
-   * the second round.
-   */
   private static final int WARM_UP_PASSES = 3;
+
+  /**
+   * The JIT compiler takes up a method after thousands of calls, which at 1 MiB a fetch keeps it
+   * busy for tens of GiB. A pass with small fetches gets there sooner.
+   */
+  private static final Map<String, Object> SMALL_FETCHES =
+      Map.of("max.partition.fetch.bytes", 32 << 10);
 
   /** Ends the name of a contender's warm run beside its cold start. */
   static final String WARM = "-warm";
 
   /** Each takes a path of its own through the code, so a warm-up that is short has them first. */
   private static final List<Scenario> WARM_UP_FIRST =
-      List.of(Scenario.COMPRESSED, Scenario.WIDE, Scenario.SMALL_SEGMENTS);
+      List.of(Scenario.SMALL_SEGMENTS, Scenario.COMPRESSED, Scenario.WIDE);
 
   @Option(
       names = "--scenario",
@@ -54,7 +56,10 @@ final class Bench implements Callable<Integer> {
       description = "Aiven's tiered-storage plugin, as a broker's class path for it.")
   @Nullable String peerClassPath;
 
-  @Option(names = "--previous", paramLabel = "FOLDER", description = "A built checkout of an earlier release, whose sidecar takes part in tls.")
+  @Option(
+      names = "--previous",
+      paramLabel = "FOLDER",
+      description = "A built checkout of an earlier release, whose sidecar takes part in tls.")
   @Nullable Path previous;
 
   @Option(names = "--json", paramLabel = "FILE", description = "Also write the figures as JSON.")
@@ -102,8 +107,8 @@ final class Bench implements Callable<Integer> {
     try (Rig rig = new Rig(workloads.stream().mapToLong(Workload::bytes).sum())) {
       rig.introduce();
       tier(rig, workloads);
-runAll(rig);
-}
+      runAll(rig);
+    }
     System.out.print("\n" + Tables.of(results));
     Files.writeString(chartFile, Chart.of(results));
     System.out.println("\nThe chart is in " + chartFile);
@@ -129,10 +134,14 @@ runAll(rig);
         return "--peer-classpath names " + entry + ", which does not exist";
       }
     }
-    if (previous != null && !Files.exists(previous.resolve("prefetch-service/target/runtime.classpath"))) {
-      return "--previous names " + previous + ", which is no built checkout; run bin/outrider --version there first";
+    if (previous != null
+        && !Files.exists(previous.resolve("prefetch-service/target/runtime.classpath"))) {
+      return "--previous names "
+          + previous
+          + ", which is no built checkout; run bin/outrider --version there first";
     }
-    return null; }
+    return null;
+  }
 
   private Workload workload(Scenario scenario) {
     return scenario.workload((long) mib << 20);
@@ -186,11 +195,15 @@ runAll(rig);
 
   private List<String> namesIn(List<Scenario> some) {
     return Contender.NAMES.stream()
-        .filter(name -> parts().sufficeFor(name) && some.stream().anyMatch(scenario -> scenario.includes(name)))
+        .filter(
+            name ->
+                parts().sufficeFor(name)
+                    && some.stream().anyMatch(scenario -> scenario.includes(name)))
         .toList();
   }
 
-  private List<Contender> prepare(Rig rig, Rig.Endpoint endpoint, List<Scenario> some) throws Exception {
+  private List<Contender> prepare(Rig rig, Rig.Endpoint endpoint, List<Scenario> some)
+      throws Exception {
     List<Contender> contenders = new ArrayList<>();
     for (String name : namesIn(some)) {
       try (Progress step = new Progress("Starting and warming up " + name, WARM_UP_PASSES)) {
@@ -203,7 +216,8 @@ runAll(rig);
   }
 
   /** Each pass starts cold, as a run does, on a store that adds no latency. */
-  private void warmUp(Rig rig, Contender contender, List<Scenario> some, Progress step) throws Exception {
+  private void warmUp(Rig rig, Contender contender, List<Scenario> some, Progress step)
+      throws Exception {
     List<Workload> workloads =
         Stream.concat(WARM_UP_FIRST.stream(), some.stream())
             .filter(scenario -> some.contains(scenario) && scenario.includes(contender.name()))
@@ -218,12 +232,17 @@ runAll(rig);
       int passesDone = pass;
       contender.chill(rig, workload);
       Replay.of(workload, contender.kafka(), limit, bytes -> step.at(passesDone));
+      if (pass == 0) {
+        Replay.of(
+            workload, contender.kafka().consumer(SMALL_FETCHES), limit.dividedBy(3), bytes -> {});
+      }
     }
     rig.awaitLastDownloads(S3Latency.TYPICAL);
   }
 
   /** A round has every scenario, so that a slow minute of the machine spoils no median. */
-  private void runRounds(Rig rig, List<Scenario> some, List<Contender> contenders) throws Exception {
+  private void runRounds(Rig rig, List<Scenario> some, List<Contender> contenders)
+      throws Exception {
     for (int round = 1; round <= rounds; round++) {
       for (Scenario scenario : some) {
         for (Contender contender : contenders) {
@@ -257,9 +276,11 @@ runAll(rig);
     }
   }
 
-  private void run(Rig rig, Scenario scenario, Contender contender, String row, int round) throws Exception {
+  private void run(Rig rig, Scenario scenario, Contender contender, String row, int round)
+      throws Exception {
     Duration limit = scenario.limit(contender.name(), Duration.ofSeconds(seconds));
     new Run(rig, scenario, workload(scenario), contender, round, limit)
-        .measureInto(results, row, "%s, round %d of %d: %s".formatted(scenario.label(), round, rounds, row));
+        .measureInto(
+            results, row, "%s, round %d of %d: %s".formatted(scenario.label(), round, rounds, row));
   }
 }

@@ -1,8 +1,4 @@
 package dev.outrider.bench;
-import java.util.concurrent.ExecutionException;
-import org.apache.kafka.clients.admin.OffsetSpec;
-import org.apache.kafka.common.TopicPartition;
-import java.nio.file.Path;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -19,10 +15,14 @@ import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +36,8 @@ record Contender(
     ForkedBroker broker,
     KafkaClients kafka,
     @Nullable ForkedSidecar sidecar,
-    @Nullable Integer reopenPort) implements AutoCloseable {
+    @Nullable Integer reopenPort)
+    implements AutoCloseable {
   static final String OUTRIDER = "outrider";
   static final String DIRECT = "direct";
   static final String NO_PREFETCH = "no-prefetch";
@@ -82,7 +83,8 @@ record Contender(
           Map.entry("fetch.indexes.cache.thread.pool.size", "32"),
           Map.entry("fetch.indexes.cache.retention.ms", PEER_FOOTER_RETENTION_MS));
 
-  static Contender start(String name, Rig rig, Rig.Endpoint endpoint, Parts parts) throws Exception {
+  static Contender start(String name, Rig rig, Rig.Endpoint endpoint, Parts parts)
+      throws Exception {
     ForkedSidecar sidecar =
         switch (name) {
           case OUTRIDER -> rig.startSidecar(Checkout.resolve(""), endpoint);
@@ -105,7 +107,8 @@ record Contender(
       case PEER -> {
         plugin.putAll(TUNED_PEER);
         broker.usePlugin(
-            "io.aiven.kafka.tieredstorage.RemoteStorageManager", requireNonNull(parts.peerClassPath()));
+            "io.aiven.kafka.tieredstorage.RemoteStorageManager",
+            requireNonNull(parts.peerClassPath()));
       }
       default -> {
         reopenPort = FreePorts.next();
@@ -117,14 +120,13 @@ record Contender(
     broker.configurePlugin(plugin);
     broker.start();
     return new Contender(
-        name,
-        broker,
-        rig.own(new KafkaClients(broker.bootstrapServers())),
-        sidecar,
-        reopenPort);
+        name, broker, rig.own(new KafkaClients(broker.bootstrapServers())), sidecar, reopenPort);
   }
 
-  /** Kafka's default heap is 1 GiB. Small topics need no full-size heaps, which are resident from the start. */
+  /**
+   * Kafka's default heap is 1 GiB. Small topics need no full-size heaps, which are resident from
+   * the start.
+   */
   private static int heapMib(String name, int topicMib) {
     int brokerMib = 512 + Math.min(512, topicMib);
     return name.equals(PEER)
@@ -132,9 +134,11 @@ record Contender(
         : brokerMib;
   }
 
-  private static Map<String, String> outriderSettings(String name, @Nullable ForkedSidecar sidecar) {
+  private static Map<String, String> outriderSettings(
+      String name, @Nullable ForkedSidecar sidecar) {
     return switch (name) {
-      case OUTRIDER, PREVIOUS -> Map.of("sidecar.url", requireNonNull(sidecar).dataUrl().toString());
+      case OUTRIDER, PREVIOUS ->
+          Map.of("sidecar.url", requireNonNull(sidecar).dataUrl().toString());
       // As much as the sidecar has by default.
       case DIRECT -> Map.of("prefetch.memory.budget", "256MiB");
       case NO_PREFETCH -> Map.of("prefetch.enabled", "false");
@@ -193,13 +197,15 @@ record Contender(
   /** Waits until the broker knows what it has tiered, without a call to its plugin. */
   void awaitMetadata(Workload workload) throws Exception {
     for (TopicPartition partition : workload.topicPartitions()) {
-      Await.until("the broker has the metadata of " + partition, () -> {
-        try {
-          return kafka.offset(partition, OffsetSpec.forTimestamp(Long.MAX_VALUE)) < 0;
-        } catch (ExecutionException notYet) {
-          return false;
-        }
-      });
+      Await.until(
+          "the broker has the metadata of " + partition,
+          () -> {
+            try {
+              return kafka.offset(partition, OffsetSpec.forTimestamp(Long.MAX_VALUE)) < 0;
+            } catch (ExecutionException notYet) {
+              return false;
+            }
+          });
     }
   }
 

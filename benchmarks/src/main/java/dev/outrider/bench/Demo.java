@@ -1,7 +1,7 @@
 package dev.outrider.bench;
-import dev.outrider.testkit.Checkout;
 
 import dev.outrider.format.SegmentKey;
+import dev.outrider.testkit.Checkout;
 import dev.outrider.testkit.ForkedSidecar;
 import dev.outrider.testkit.S3Latency;
 import java.time.Duration;

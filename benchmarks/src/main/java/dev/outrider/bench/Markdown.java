@@ -19,7 +19,11 @@ final class Markdown {
   static String medianAndRange(Samples samples, int decimals) {
     String median = number(samples.quantile(0.5), decimals);
     return samples.quantile(0) < samples.quantile(1)
-        ? "%s (%s-%s)".formatted(median, number(samples.quantile(0), decimals), number(samples.quantile(1), decimals))
+        ? "%s (%s-%s)"
+            .formatted(
+                median,
+                number(samples.quantile(0), decimals),
+                number(samples.quantile(1), decimals))
         : median;
   }
 

@@ -22,8 +22,17 @@ record Replay(long bytes, Duration elapsed, Samples firstRecordMillis, Samples f
 
   /** Reads a workload from its start with a default consumer, to its end or for {@code limit}. */
   static Replay of(Workload workload, KafkaClients kafka, Duration limit, LongConsumer onBytes) {
+    return of(workload, kafka.consumer(Map.of()), limit, onBytes);
+  }
+
+  /** Does the same with any consumer, which it closes. */
+  static Replay of(
+      Workload workload,
+      KafkaConsumer<byte[], byte[]> consumer,
+      Duration limit,
+      LongConsumer onBytes) {
     long total = workload.recordsPerPartition() * workload.partitions();
-    try (Reader reader = new Reader(workload, kafka)) {
+    try (Reader reader = new Reader(workload, consumer)) {
       long read = reader.seek(0);
       while (read < total && reader.elapsed().compareTo(limit) < 0) {
         read += reader.poll();
@@ -35,7 +44,7 @@ record Replay(long bytes, Duration elapsed, Samples firstRecordMillis, Samples f
 
   /** Seeks to each offset and takes one fetch, all of which counts as delivered. */
   static Replay ofSeeks(Workload workload, KafkaClients kafka, List<Long> offsets, Duration limit) {
-    try (Reader reader = new Reader(workload, kafka)) {
+    try (Reader reader = new Reader(workload, kafka.consumer(Map.of()))) {
       DoubleSupplier received = reader.metric("consumer-metrics", "incoming-byte-total");
       for (int i = 0; i < offsets.size() && reader.elapsed().compareTo(limit) < 0; i++) {
         reader.seek(offsets.get(i));
@@ -66,9 +75,9 @@ record Replay(long bytes, Duration elapsed, Samples firstRecordMillis, Samples f
     private final Samples fetchMillis = new Samples();
     private final long startedNanos;
 
-    Reader(Workload workload, KafkaClients kafka) {
+    Reader(Workload workload, KafkaConsumer<byte[], byte[]> consumer) {
       this.workload = workload;
-      this.consumer = kafka.consumer(Map.of());
+      this.consumer = consumer;
       this.fetches = metric("consumer-fetch-manager-metrics", "fetch-total");
       this.nextOffsets = new long[workload.partitions()];
       consumer.assign(workload.topicPartitions());

@@ -30,7 +30,8 @@ final class Results {
 
   /** Returns a quantile over the rounds; NaN for what was not measured. */
   double quantile(Scenario scenario, String contender, String name, double fraction) {
-    return rounds(scenario, contender, name).quantile(fraction); }
+    return rounds(scenario, contender, name).quantile(fraction);
+  }
 
   /** Returns a figure's value in each round; none for what was not measured. */
   Samples rounds(Scenario scenario, String contender, String name) {

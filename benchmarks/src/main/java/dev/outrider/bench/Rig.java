@@ -1,6 +1,4 @@
 package dev.outrider.bench;
-import dev.outrider.testkit.KeyFiles;
-import java.util.stream.Stream;
 
 import static java.util.Objects.requireNonNull;
 
@@ -13,6 +11,7 @@ import dev.outrider.testkit.Folders;
 import dev.outrider.testkit.ForkedBroker;
 import dev.outrider.testkit.ForkedSidecar;
 import dev.outrider.testkit.KafkaClients;
+import dev.outrider.testkit.KeyFiles;
 import dev.outrider.testkit.S3Latency;
 import dev.outrider.testkit.S3Model;
 import java.io.IOException;
@@ -22,6 +21,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * S3, a broker and a sidecar in a temporary folder, all of which go when it closes or on Ctrl-C.
@@ -153,7 +153,8 @@ final class Rig implements AutoCloseable {
 
   /** Prepares a broker that is a cluster of its own, with the stopped broker's topics. */
   ForkedBroker copyBroker(String name, int heapMib, Endpoint endpoint) throws IOException {
-    List<String> options = Stream.concat(brokerJvm(heapMib).stream(), endpoint.jvmOptions().stream()).toList();
+    List<String> options =
+        Stream.concat(brokerJvm(heapMib).stream(), endpoint.jvmOptions().stream()).toList();
     ForkedBroker copy = own(new ForkedBroker(Files.createTempDirectory(folder, name), options));
     Folders.copy(broker.logDir(), copy.logDir());
     return copy;
@@ -168,11 +169,19 @@ final class Rig implements AutoCloseable {
 
   Endpoint listenWithTls() throws Exception {
     KeyFiles certificate = KeyFiles.certificate(folder, "store");
-    return new Endpoint(new Bucket(bucket.name(), bucket.folder(), model.listenWithTls(certificate)), certificate.trustOptions());
+    return new Endpoint(
+        new Bucket(bucket.name(), bucket.folder(), model.listenWithTls(certificate)),
+        certificate.trustOptions());
   }
 
   ForkedSidecar startSidecar(Path checkout, Endpoint endpoint) throws Exception {
-    ForkedSidecar sidecar = own(new ForkedSidecar(Files.createTempDirectory(folder, "sidecar"), endpoint.bucket().sidecarSettings(), checkout, endpoint.jvmOptions()));
+    ForkedSidecar sidecar =
+        own(
+            new ForkedSidecar(
+                Files.createTempDirectory(folder, "sidecar"),
+                endpoint.bucket().sidecarSettings(),
+                checkout,
+                endpoint.jvmOptions()));
     sidecar.awaitReady();
     return sidecar;
   }

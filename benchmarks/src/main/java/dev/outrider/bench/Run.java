@@ -20,7 +20,7 @@ record Run(
   private static final long TRAIL_BYTES = 16 << 20;
 
   /** {@code row} is the name under which the figures are kept. */
-void measureInto(Results results, String row, String label) throws Exception {
+  void measureInto(Results results, String row, String label) throws Exception {
     rig.model.latency(scenario.latency());
     if (scenario == Scenario.CROWD) {
       for (int streams : List.of(100, 1000)) {
@@ -47,7 +47,7 @@ void measureInto(Results results, String row, String label) throws Exception {
   }
 
   private Map<String, Double> throughBroker(Progress step) throws Exception {
-    
+
     double sidecarBytesBefore = contender.sidecarDeliveredBytes();
     Meter meter = new Meter(rig, workload, contender.processes());
     Replay replay =

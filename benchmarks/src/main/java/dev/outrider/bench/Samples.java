@@ -1,16 +1,19 @@
 package dev.outrider.bench;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 
 /** Measured values, of which quantiles are wanted. */
 final class Samples {
   private final List<Double> values = new ArrayList<>();
 
-  static Samples of(double value) { Samples one = new Samples(); one.add(value); return one; }
+  static Samples of(double value) {
+    Samples one = new Samples();
+    one.add(value);
+    return one;
+  }
 
-void add(double value) {
+  void add(double value) {
     values.add(value);
   }
 
@@ -46,7 +49,7 @@ void add(double value) {
       return Double.NaN;
     }
     List<Double> sorted = values.stream().sorted().toList();
-double rank = fraction * (values.size() - 1);
+    double rank = fraction * (values.size() - 1);
     double below = sorted.get((int) rank);
     return below + (rank - Math.floor(rank)) * (sorted.get((int) Math.ceil(rank)) - below);
   }

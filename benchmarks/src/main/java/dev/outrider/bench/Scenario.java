@@ -16,7 +16,10 @@ enum Scenario {
   WIDE,
   SLOW_STORE,
   SEEKS,
-  TWO_CONSUMERS, CROWD, TLS, COLD_START;
+  TWO_CONSUMERS,
+  CROWD,
+  TLS,
+  COLD_START;
 
   /** Kafka's default for {@code segment.bytes}. */
   private static final int DEFAULT_SEGMENT_BYTES = 1 << 30;
@@ -57,7 +60,9 @@ enum Scenario {
 
   /** Returns whether a contender has anything to show here. */
   boolean includes(String contender) {
-    if (contender.equals(Contender.PREVIOUS)) { return this == TLS; }
+    if (contender.equals(Contender.PREVIOUS)) {
+      return this == TLS;
+    }
     return switch (this) {
       case TLS -> !contender.equals(Contender.CEILING) && !contender.equals(Contender.NO_PREFETCH);
       case COLD_START -> !contender.equals(Contender.NO_PREFETCH);

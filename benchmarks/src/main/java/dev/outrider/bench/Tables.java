@@ -4,7 +4,6 @@ import static dev.outrider.bench.Markdown.number;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
 
 /** Prints results, and how they compare with the targets, as Markdown tables. */
 final class Tables {
@@ -60,7 +59,7 @@ final class Tables {
         List<String> row = new ArrayList<>(List.of(scenario.label(), contender));
         if (withRate) {
           row.add(Markdown.medianAndRange(results.rounds(scenario, contender, RATE), 0));
-}
+        }
         columns.forEach(
             column ->
                 row.add(

@@ -1,17 +1,20 @@
 package dev.outrider.bench;
-import static dev.outrider.bench.Contender.PREVIOUS;
 
 import static dev.outrider.bench.Contender.CEILING;
 import static dev.outrider.bench.Contender.DIRECT;
 import static dev.outrider.bench.Contender.OUTRIDER;
 import static dev.outrider.bench.Contender.PEER;
+import static dev.outrider.bench.Contender.PREVIOUS;
 import static dev.outrider.bench.Markdown.number;
 
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 
-/** Compares results with what Outrider aims at. Each ratio is taken within a round, and judged by its median. A target that was not measured is left out. */
+/**
+ * Compares results with what Outrider aims at. Each ratio is taken within a round, and judged by
+ * its median. A target that was not measured is left out.
+ */
 final class Targets {
   private static final String RATE = "mibPerSecond";
   private static final String AMPLIFICATION = "amplification";
@@ -43,20 +46,33 @@ final class Targets {
     if (scenario.isReplay()) {
       double lead = scenario == small ? 6 : scenario == Scenario.COMPRESSED ? 1.5 : 2;
       atLeast(of, "rate / peer's", versus(scenario, PEER, RATE), lead);
-      atLeast(of, "direct's rate / outrider's", rate(scenario, DIRECT).over(ours(scenario, RATE)), 1);
+      atLeast(
+          of, "direct's rate / outrider's", rate(scenario, DIRECT).over(ours(scenario, RATE)), 1);
       atMost(of, "downloaded per byte", amplification, 1.1);
     }
     switch (scenario) {
       case SMALL_SEGMENTS, LARGE_SEGMENTS, MANY_PARTITIONS, DEFAULT_SEGMENTS -> {
         atLeast(of, "rate / ceiling's", versus(scenario, CEILING, RATE), 0.7);
-        atLeast(of, "direct's rate / ceiling's", rate(scenario, DIRECT).over(rate(scenario, CEILING)), 0.75);
+        atLeast(
+            of,
+            "direct's rate / ceiling's",
+            rate(scenario, DIRECT).over(rate(scenario, CEILING)),
+            0.75);
       }
       case COMPRESSED, WIDE -> addResident(of, List.of(scenario));
       case TLS ->
-          atMost(of, "sidecar's CPU / previous", versus(scenario, PREVIOUS, "sidecarCpuSecondsPerGiB"), 0.6);
+          atMost(
+              of,
+              "sidecar's CPU / previous",
+              versus(scenario, PREVIOUS, "sidecarCpuSecondsPerGiB"),
+              0.6);
       case COLD_START -> {
         atLeast(of, "rate / warm", versus(scenario, OUTRIDER + Bench.WARM, RATE), 0.6);
-        atLeast(of, "direct's rate / warm", rate(scenario, DIRECT).over(rate(scenario, DIRECT + Bench.WARM)), 0.6);
+        atLeast(
+            of,
+            "direct's rate / warm",
+            rate(scenario, DIRECT).over(rate(scenario, DIRECT + Bench.WARM)),
+            0.6);
       }
       case SLOW_STORE ->
           atLeast(of, "rate / small-segments'", ours(scenario, RATE).over(ours(small, RATE)), 0.8);
@@ -65,7 +81,11 @@ final class Targets {
         atMost(of, "downloaded per byte", amplification, 2);
       }
       case TWO_CONSUMERS ->
-          atMost(of, "download / one consumer's", amplification.times(2).over(ours(small, AMPLIFICATION)), 1.1);
+          atMost(
+              of,
+              "download / one consumer's",
+              amplification.times(2).over(ours(small, AMPLIFICATION)),
+              1.1);
       case CROWD -> {
         atLeast(of, "rate of 1,000 / of 100", crowd(1000, RATE).over(crowd(100, RATE)), 0.7);
         atLeast(of, "slowest of 1,000 / median", crowd(1000, "slowestToMedian"), 0.5);
@@ -79,7 +99,8 @@ final class Targets {
         scenarios.stream()
             .flatMap(
                 scenario ->
-                    results.contenders(scenario).stream().filter(contender -> contender.startsWith(OUTRIDER))
+                    results.contenders(scenario).stream()
+                        .filter(contender -> contender.startsWith(OUTRIDER))
                         .map(
                             contender ->
                                 results.quantile(scenario, contender, "sidecarPeakResidentMiB", 1)))
@@ -127,7 +148,12 @@ final class Targets {
   private void addRow(String what, Samples measured, String relation, double bound, boolean met) {
     if (!Double.isNaN(measured.quantile(0.5))) {
       int decimals = bound > 100 ? 0 : 2;
-      rows.add(List.of(what, Markdown.medianAndRange(measured, decimals), relation + number(bound, decimals), met ? "yes" : "NO"));
+      rows.add(
+          List.of(
+              what,
+              Markdown.medianAndRange(measured, decimals),
+              relation + number(bound, decimals),
+              met ? "yes" : "NO"));
     }
   }
 }
