@@ -1,10 +1,13 @@
 package dev.outrider.kafka;
-import io.vertx.core.http.impl.UnpooledHttpClientConnection;
-import io.netty.channel.FixedRecvByteBufAllocator;
-import io.netty.buffer.PooledByteBufAllocator;
 
+import static io.netty.handler.codec.ByteToMessageDecoder.COMPOSITE_CUMULATOR;
+import static io.netty.handler.codec.ByteToMessageDecoder.MERGE_CUMULATOR;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.channel.FixedRecvByteBufAllocator;
+import io.netty.handler.codec.http2.Http2ConnectionHandler;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
 import io.vertx.core.Promise;
@@ -14,6 +17,7 @@ import io.vertx.core.http.HttpClientConnection;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpConnectOptions;
 import io.vertx.core.http.RequestOptions;
+import io.vertx.core.http.impl.UnpooledHttpClientConnection;
 import io.vertx.core.internal.buffer.BufferInternal;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -46,9 +50,9 @@ final class SidecarConnection {
   private static final int PIECE_BYTES = 160;
 
   private static final int WINDOW_BYTES = 256 << 20;
-private static final int READ_BYTES = 1 << 20;
+  private static final int READ_BYTES = 512 << 10;
 
-/** As many as a sidecar takes by default. */
+  /** As many as a sidecar takes by default. */
   private static final int MAX_UNANSWERED = 4096;
 
   record Response(int status, MultiMap headers, List<ByteBuffer> body) {
@@ -96,7 +100,9 @@ private static final int READ_BYTES = 1 << 20;
   void watch() {
     // No handler for GOAWAY, with which Vert.x leaks a buffer. The next request fails instead.
     connection.onSuccess(SidecarConnection::readInLargeSteps);
-    connection.onComplete( open -> open.exceptionHandler(failure -> lose(failure.toString()))
+    connection.onComplete(
+        open ->
+            open.exceptionHandler(failure -> lose(failure.toString()))
                 .closeHandler(closed -> lose("it closed the connection")),
         failure -> lose(failure.toString()));
     ping();
@@ -105,11 +111,23 @@ private static final int READ_BYTES = 1 << 20;
   /** By default 64 KiB are read at a time, and the sidecar must wait for leave to send the next. */
   private static void readInLargeSteps(HttpClientConnection open) {
     // Vert.x applies the option for this only to the connections of its pool.
-open.setWindowSize(WINDOW_BYTES);
-if (open instanceof UnpooledHttpClientConnection unpooled) {
-      unpooled.unwrap().channelHandlerContext().channel().config()
+    open.setWindowSize(WINDOW_BYTES);
+    if (open instanceof UnpooledHttpClientConnection unpooled) {
+      Channel channel = unpooled.unwrap().channelHandlerContext().channel();
+      channel
+          .config()
           .setAllocator(PooledByteBufAllocator.DEFAULT)
           .setRecvByteBufAllocator(new FixedRecvByteBufAllocator(READ_BYTES));
+      Http2ConnectionHandler decoder = channel.pipeline().get(Http2ConnectionHandler.class);
+      if (decoder != null) {
+        decoder.setDiscardAfterReads(1);
+        // A large read is joined to the start of its frame without a copy. A small one is copied,
+        // or a frame that trickles in would hold a whole buffer for each byte.
+        decoder.setCumulator(
+            (allocator, start, read) ->
+                (read.readableBytes() < READ_BYTES / 8 ? MERGE_CUMULATOR : COMPOSITE_CUMULATOR)
+                    .cumulate(allocator, start, read));
+      }
     }
   }
 
