@@ -64,7 +64,10 @@ final class Pacer {
           takenNanos == 0
               ? Double.MAX_VALUE
               : 2 * takenBytes * refillLatency.toNanos() / takenNanos;
-      resize(Math.max(neededBytes, Math.min(2.0 * windowBytes(), appetite)));
+      resize(
+          Math.max(
+              neededBytes,
+              Math.min(2.0 * Math.max(options.minWindowBytes(), neededBytes()), appetite)));
       // Until the larger window has had a round trip to arrive, a stall says nothing about it.
       // A typical round trip is about half of the 95th percentile.
       nextDoublingNanos = nowNanos + refillLatency.toNanos() / 2;
@@ -83,7 +86,10 @@ final class Pacer {
 
   /** Returns the window to have while memory is plentiful. */
   long windowBytes() {
-    return Math.max(options.minWindowBytes(), neededBytes());
+    // What it has to spare lets a chunk be as large as the need, and not a quarter of it.
+    long spareBytes = Math.min(neededBytes(), options.maxChunkBytes() / 2);
+    return Math.max(
+        options.minWindowBytes(), Math.min(options.maxWindowBytes(), neededBytes() + spareBytes));
   }
 
   long drainBytesPerSecond() {
