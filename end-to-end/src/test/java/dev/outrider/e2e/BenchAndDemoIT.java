@@ -59,10 +59,13 @@ class BenchAndDemoIT {
             "slow-store",
             "seeks",
             "two-consumers",
-            "crowd", "tls", "cold-start");
-JsonObject small = scenarios.getJsonObject("small-segments");
+            "crowd",
+            "tls",
+            "cold-start");
+    JsonObject small = scenarios.getJsonObject("small-segments");
     assertThat(small.fieldNames()).containsExactly("outrider", "direct", "no-prefetch", "ceiling");
-    for (String scenario : List.of("small-segments", "default-segments", "compressed", "wide", "tls", "cold-start")) {
+    for (String scenario :
+        List.of("small-segments", "default-segments", "compressed", "wide", "tls", "cold-start")) {
       for (String contender : List.of("outrider", "direct")) {
         JsonObject figures = scenarios.getJsonObject(scenario).getJsonObject(contender);
         assertThat(figures.getDouble("amplification"))
@@ -84,7 +87,10 @@ JsonObject small = scenarios.getJsonObject("small-segments");
                 .getDouble("deliveredMiB"))
         .isGreaterThan(100);
     assertThat(run.out())
-        .contains("small-segments: rate / ceiling's", "cold-start: rate / warm", "wide: sidecar's peak resident MiB")
+        .contains(
+            "small-segments: rate / ceiling's",
+            "cold-start: rate / warm",
+            "wide: sidecar's peak resident MiB")
         .doesNotContain("peer");
     assertThat(chart).content().startsWith("<svg").contains("outrider-1000");
   }

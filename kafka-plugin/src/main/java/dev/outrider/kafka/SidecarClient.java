@@ -30,7 +30,6 @@ final class SidecarClient implements AutoCloseable {
   /** Room for the largest range, so that a response never waits for a window update. */
   private static final int STREAM_WINDOW_BYTES = 16 << 20;
 
-  
   private static final int FRAME_BYTES = 256 << 10;
   private static final int MAX_HEADER_BYTES = 8 << 10;
 
@@ -189,11 +188,7 @@ final class SidecarClient implements AutoCloseable {
 
   private void connect() {
     HttpClientOptions options =
-        address
-            .options()
-            .setProtocolVersion(HttpVersion.HTTP_2)
-            .setHttp2ClearTextUpgrade(false)
-            ;
+        address.options().setProtocolVersion(HttpVersion.HTTP_2).setHttp2ClearTextUpgrade(false);
     options
         .getInitialSettings()
         .setInitialWindowSize(STREAM_WINDOW_BYTES)

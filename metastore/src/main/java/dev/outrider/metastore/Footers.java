@@ -1,5 +1,4 @@
 package dev.outrider.metastore;
-import org.jspecify.annotations.Nullable;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -35,12 +34,13 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Loads manifests, once for all who ask, and caches them. Loads under way are in a table of their
  * own, so that eviction cannot start one twice. Indexes are read here only onto the heap, for a
- * survey, a command, a batch in doubt or a seek, and are not kept; those that a broker asks for pass
- * through the engine's pages.
+ * survey, a command, a batch in doubt or a seek, and are not kept; those that a broker asks for
+ * pass through the engine's pages.
  */
 final class Footers {
   static final int MAX_GETS = 64;
@@ -52,7 +52,7 @@ final class Footers {
     final Slots.Ticket ticket;
     final CompletableFuture<Manifest> result = new CompletableFuture<>();
     final List<BooleanSupplier> wanted = new ArrayList<>();
-@Nullable CompletableFuture<byte[]> indexes;
+    @Nullable CompletableFuture<byte[]> indexes;
 
     Load(Slots.Ticket ticket) {
       this.ticket = ticket;
@@ -71,7 +71,7 @@ final class Footers {
   /** Weighs GETs by their bytes, so that both their number and their heap are bounded. */
   private final Slots slots;
 
-private final IndexGuesses guesses;
+  private final IndexGuesses guesses;
 
   Footers(
       RetryingStore store,
@@ -87,7 +87,7 @@ private final IndexGuesses guesses;
     this.manifests = manifests;
     this.maxLoadingBytes = maxLoadingBytes;
     this.slots = new Slots(maxLoadingBytes);
-this.guesses = new IndexGuesses(store, loop, slots, maxLoadingBytes / 2);
+    this.guesses = new IndexGuesses(store, loop, slots, maxLoadingBytes / 2);
   }
 
   CompletableFuture<Manifest> manifest(SegmentKey segment) {

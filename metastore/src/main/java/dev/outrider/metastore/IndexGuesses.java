@@ -1,12 +1,12 @@
 package dev.outrider.metastore;
 
-import dev.outrider.memory.Priority;
 import dev.outrider.download.RetryingStore;
 import dev.outrider.download.Slots;
 import dev.outrider.format.Manifest;
 import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
+import dev.outrider.memory.Priority;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
@@ -56,7 +56,9 @@ final class IndexGuesses {
           Futures.then(get, guess::complete, guess::completeExceptionally);
           // The bytes wait on the heap for the manifest.
           Futures.then(
-              CompletableFuture.allOf(get, manifest), both -> ticket.close(), failure -> ticket.close());
+              CompletableFuture.allOf(get, manifest),
+              both -> ticket.close(),
+              failure -> ticket.close());
         });
     Futures.then(manifest, known -> limit(guess, loop.nanoTime() - beganNanos), failure -> {});
     return guess;

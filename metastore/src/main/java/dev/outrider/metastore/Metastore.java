@@ -115,7 +115,8 @@ public final class Metastore {
    *
    * @param indexes the whole indexes object, unchecked, if it is being read beside the manifest
    */
-  public record Entrance(CompletableFuture<Manifest> manifest, @Nullable CompletableFuture<byte[]> indexes) {}
+  public record Entrance(
+      CompletableFuture<Manifest> manifest, @Nullable CompletableFuture<byte[]> indexes) {}
 
   /** Loads a manifest. With {@code allIndexes}, the caller expects that they will all be read. */
   public Entrance enter(SegmentKey segment, boolean allIndexes) {

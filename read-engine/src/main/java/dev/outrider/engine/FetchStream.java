@@ -231,7 +231,9 @@ final class FetchStream implements Claim.Yielding {
                 route.extents(),
                 place.next(),
                 shareBytes,
-                pacer.windowBytes(), pacer.neededBytes(), Math.min(leastBytes(), shareBytes),
+                pacer.windowBytes(),
+                pacer.neededBytes(),
+                Math.min(leastBytes(), shareBytes),
                 place.pieceBytes())
             .nextWant();
   }

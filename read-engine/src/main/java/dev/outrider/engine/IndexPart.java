@@ -104,7 +104,9 @@ final class IndexPart {
 
   private void download(Lease into, boolean isFirst) {
     List<ByteBuffer> views = into.views();
-    load = new Load<>(source, extent, ObjectKind.INDEXES, range.from(), into, priority, () -> open(views));
+    load =
+        new Load<>(
+            source, extent, ObjectKind.INDEXES, range.from(), into, priority, () -> open(views));
     finish(load.result, into, isFirst);
   }
 
@@ -146,8 +148,10 @@ final class IndexPart {
 
   /** Gives its memory back, unless a reader has started its download or another thread is at it. */
   boolean tryFree(boolean evenDemand) {
-    if (opening || (load != null && !load.tryCancel(evenDemand))) { return false; }
-early = null;
+    if (opening || (load != null && !load.tryCancel(evenDemand))) {
+      return false;
+    }
+    early = null;
     if (waiter != null) {
       waiter.cancel();
     }

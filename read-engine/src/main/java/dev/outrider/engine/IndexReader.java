@@ -1,6 +1,4 @@
 package dev.outrider.engine;
-import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.Manifest;
@@ -10,6 +8,8 @@ import dev.outrider.memory.Lease;
 import dev.outrider.metastore.Metastore;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** Reads one of a segment's indexes, which counts against the budget until it has been sent. */
 final class IndexReader extends Reader<Optional<Lease>> {

@@ -68,7 +68,13 @@ final class Indexes {
   }
 
   /** Does the same, from the whole indexes object if that is already on its way to the heap. */
-  Wait<Supplier<Lease>> file(Manifest extent, IndexKind kind, @Nullable CompletableFuture<byte[]> early) { return use( extent, kind, early, (part, files) -> () -> part.slice(requireNonNull(files.ranges().get(kind))));
+  Wait<Supplier<Lease>> file(
+      Manifest extent, IndexKind kind, @Nullable CompletableFuture<byte[]> early) {
+    return use(
+        extent,
+        kind,
+        early,
+        (part, files) -> () -> part.slice(requireNonNull(files.ranges().get(kind))));
   }
 
   /** Waits for the thinned form of an offset index that is not empty. */
@@ -85,7 +91,10 @@ final class Indexes {
   }
 
   private <V> Wait<V> use(
-      Manifest extent, IndexKind kind, @Nullable CompletableFuture<byte[]> early, BiFunction<IndexPart, IndexFiles, V> pick) {
+      Manifest extent,
+      IndexKind kind,
+      @Nullable CompletableFuture<byte[]> early,
+      BiFunction<IndexPart, IndexFiles, V> pick) {
     ByteRange range = partOf(extent, kind);
     if (range.length() > memory.capacityBytes()) {
       String what = "the " + kind.routeName() + " index of " + extent.key();

@@ -29,7 +29,10 @@ record Window(
     List<Manifest> extents,
     Boundary next,
     long memoryBytes,
-    long horizonBytes, long neededBytes, long leastBytes, long pieceBytes) {
+    long horizonBytes,
+    long neededBytes,
+    long leastBytes,
+    long pieceBytes) {
   /** With four chunks to a window, three are on their way while one is read. */
   private static final int CHUNKS_PER_WINDOW = 4;
 
@@ -39,7 +42,8 @@ record Window(
   /** Returns the chunk size for a window: no less than a read takes, or each would be cut short. */
   private long chunkBytes(long windowBytes) {
     // Each GET costs CPU and money, so what the window has to spare goes into larger ones.
-    long wished = Math.max(windowBytes / CHUNKS_PER_WINDOW, windowBytes - Math.max(neededBytes, leastBytes));
+    long wished =
+        Math.max(windowBytes / CHUNKS_PER_WINDOW, windowBytes - Math.max(neededBytes, leastBytes));
     // A chunk as large as the window would find no room in it until the reader had run dry.
     long chunk = Math.min(windowBytes / 2, Math.max(leastBytes, wished));
     return Math.min(
@@ -95,8 +99,7 @@ record Window(
       stored = new Point(stored.index() + 1, 0, stored.aheadBytes());
     }
     long roomBytes = memoryBytes + pieceBytes - decoded.aheadBytes() - storedBytes;
-    long chunkBytes =
-        Math.max(leastBytes, chunkBytes(Math.min(memoryBytes, horizonBytes)));
+    long chunkBytes = Math.max(leastBytes, chunkBytes(Math.min(memoryBytes, horizonBytes)));
     Want decode =
         decode(decoded, stored.aheadBytes() - decoded.aheadBytes(), chunkBytes, roomBytes);
     if (decode != null) {

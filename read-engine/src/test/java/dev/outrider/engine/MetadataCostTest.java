@@ -1,6 +1,4 @@
 package dev.outrider.engine;
-import java.util.Arrays;
-import java.util.stream.Stream;
 
 import static dev.outrider.virtual.VirtualBucket.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -19,9 +17,11 @@ import dev.outrider.virtual.VirtualBucket;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -122,7 +122,8 @@ class MetadataCostTest {
     assertThat(enter(7)).isLessThan(Duration.ofMillis(500));
   }
 
-  @Test void seeksByOffsetIntoKnownLogsCostAManifestAtMostHoweverManyIndexesHavePassed() {
+  @Test
+  void seeksByOffsetIntoKnownLogsCostAManifestAtMostHoweverManyIndexesHavePassed() {
     start(LARGEST_INDEXES, 80);
     IntStream.range(0, 12).forEach(partition -> fetch(partition, 0));
     IntStream.range(12, 32).forEach(partition -> loadIndexes(partition, 0));

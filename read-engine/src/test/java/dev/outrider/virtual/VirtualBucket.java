@@ -115,7 +115,12 @@ public final class VirtualBucket implements ObjectStore {
             ? shape.manifest(object.segment())
             : shape.indexes().clone();
     if (bytes.length > maxBytes) {
-      return answer(object.kind(), 0, () -> { throw new StoreException(StoreException.Kind.WRONG_SIZE, "too large"); });
+      return answer(
+          object.kind(),
+          0,
+          () -> {
+            throw new StoreException(StoreException.Kind.WRONG_SIZE, "too large");
+          });
     }
     return answer(object.kind(), bytes.length, () -> bytes);
   }

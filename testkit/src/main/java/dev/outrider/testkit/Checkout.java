@@ -24,6 +24,8 @@ public final class Checkout {
 
   /** Does the same for another checkout. */
   public static String classPath(Path checkout, String module) throws IOException {
-    return checkout.resolve(module + "/target/classes") + File.pathSeparator + Files.readString(checkout.resolve(module + "/target/runtime.classpath")).strip();
+    return checkout.resolve(module + "/target/classes")
+        + File.pathSeparator
+        + Files.readString(checkout.resolve(module + "/target/runtime.classpath")).strip();
   }
 }

@@ -30,13 +30,19 @@ public final class ForkedSidecar implements AutoCloseable {
   }
 
   /** Starts the sidecar of any built checkout with more JVM options, and waits until it listens. */
-  public ForkedSidecar(Path folder, Map<String, String> settings, Path checkout, List<String> moreOptions) throws Exception {
+  public ForkedSidecar(
+      Path folder, Map<String, String> settings, Path checkout, List<String> moreOptions)
+      throws Exception {
     List<String> arguments = new ArrayList<>(List.of("dev.outrider.cli.Main", "serve"));
     settings.forEach((key, value) -> arguments.add("--set=" + key + "=" + value));
     jvm =
         new ForkedJvm(
             Files.createDirectories(folder).resolve("sidecar.log"),
-            Stream.concat(jvmOptions(folder, checkout, arguments.subList(1, arguments.size())).stream(), moreOptions.stream()).toList(), Checkout.classPath(checkout, "prefetch-service"),
+            Stream.concat(
+                    jvmOptions(folder, checkout, arguments.subList(1, arguments.size())).stream(),
+                    moreOptions.stream())
+                .toList(),
+            Checkout.classPath(checkout, "prefetch-service"),
             arguments);
     Matcher ready = jvm.awaitLog(READY);
     // A JSON log escapes slashes.
@@ -45,7 +51,8 @@ public final class ForkedSidecar implements AutoCloseable {
   }
 
   /** Asks the sidecar's own code for its memory options, as the launcher does. */
-  private static List<String> jvmOptions(Path folder, Path checkout, List<String> arguments) throws Exception {
+  private static List<String> jvmOptions(Path folder, Path checkout, List<String> arguments)
+      throws Exception {
     Path printed = Files.createDirectories(folder).resolve("jvm.options");
     List<String> main =
         Stream.concat(Stream.of("dev.outrider.cli.JvmOptions"), arguments.stream()).toList();
@@ -53,7 +60,8 @@ public final class ForkedSidecar implements AutoCloseable {
         new ForkedJvm(
             printed,
             List.of("-XX:TieredStopAtLevel=1"),
-            Checkout.classPath(checkout, "prefetch-service"), main)) {
+            Checkout.classPath(checkout, "prefetch-service"),
+            main)) {
       sizer.awaitSuccess();
     }
     return List.of("@" + checkout.resolve("config/jvm.options"), "@" + printed);
@@ -61,7 +69,12 @@ public final class ForkedSidecar implements AutoCloseable {
 
   /** Waits until it has reached its bucket. */
   public void awaitReady() throws Exception {
-    Await.until("the sidecar is ready", () -> ((HttpURLConnection) adminUrl.resolve("/readyz").toURL().openConnection()).getResponseCode() == 200);
+    Await.until(
+        "the sidecar is ready",
+        () ->
+            ((HttpURLConnection) adminUrl.resolve("/readyz").toURL().openConnection())
+                    .getResponseCode()
+                == 200);
   }
 
   public URI adminUrl() {

@@ -1,5 +1,4 @@
 package dev.outrider.testkit;
-import java.util.List;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -16,6 +15,7 @@ import java.security.KeyStore;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
@@ -76,16 +76,19 @@ public record KeyFiles(Path publicPart, Path privateKey) {
   /** Opens a loopback port that presents this certificate. */
   public ServerSocket listenWithTls() throws GeneralSecurityException, IOException {
     KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-    
+
     keys.init(KeyStore.getInstance(keyStore(), PASSWORD.toCharArray()), PASSWORD.toCharArray());
     SSLContext tls = SSLContext.getInstance("TLS");
     tls.init(keys.getKeyManagers(), null, null);
-    return tls.getServerSocketFactory().createServerSocket(0, 1024, InetAddress.getLoopbackAddress());
+    return tls.getServerSocketFactory()
+        .createServerSocket(0, 1024, InetAddress.getLoopbackAddress());
   }
 
   /** Returns the options with which a JVM trusts this certificate, and no other. */
   public List<String> trustOptions() {
-    return List.of("-Djavax.net.ssl.trustStore=" + keyStore(), "-Djavax.net.ssl.trustStorePassword=" + PASSWORD);
+    return List.of(
+        "-Djavax.net.ssl.trustStore=" + keyStore(),
+        "-Djavax.net.ssl.trustStorePassword=" + PASSWORD);
   }
 
   private File keyStore() {

@@ -1,5 +1,4 @@
 package dev.outrider.testkit;
-import javax.net.ssl.SSLSocket;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -8,24 +7,24 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.Socket;
-import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.channels.SocketChannel;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import javax.net.ssl.SSLSocket;
 
 /** The model's side of one HTTP/1.1 connection. */
 final class S3Connection {
   /** Bodies are paced in steps of this size: about 3 ms at a typical rate. */
   private static final int STEP_BYTES = 256 << 10;
 
-  private static final ThreadLocal<ByteBuffer> TLS_STEP = ThreadLocal.withInitial(() -> ByteBuffer.allocate(STEP_BYTES));
+  private static final ThreadLocal<ByteBuffer> TLS_STEP =
+      ThreadLocal.withInitial(() -> ByteBuffer.allocate(STEP_BYTES));
 
-private static final int DRIP_BYTES = 512;
+  private static final int DRIP_BYTES = 512;
   private static final long DRIP_NANOS = 50_000_000;
 
   private final Socket client;
@@ -38,7 +37,7 @@ private static final int DRIP_BYTES = 512;
     this.bytesSent = bytesSent;
   }
 
-/** Returns the request line and headers, without the empty line after them. */
+  /** Returns the request line and headers, without the empty line after them. */
   String readHead() throws IOException {
     while (true) {
       String received = new String(input.array(), 0, input.position(), ISO_8859_1);
@@ -48,7 +47,9 @@ private static final int DRIP_BYTES = 512;
         return received.substring(0, end + 2);
       }
       int count = client.getInputStream().read(input.array(), input.position(), input.remaining());
-      if (count <= 0) { throw new EOFException(); }
+      if (count <= 0) {
+        throw new EOFException();
+      }
       input.position(input.position() + count);
     }
   }
@@ -90,7 +91,7 @@ private static final int DRIP_BYTES = 512;
         ByteBuffer one = ByteBuffer.allocate(1);
         object.read(one, flip.position());
         client.getOutputStream().write(~one.get(0));
-bytesSent.incrementAndGet();
+        bytesSent.incrementAndGet();
         from = flip.position() + 1;
       }
       sendBytes(object, from, to, latency);
@@ -109,7 +110,10 @@ bytesSent.incrementAndGet();
       while (due - System.nanoTime() > 0) {
         LockSupport.parkNanos(due - System.nanoTime());
       }
-      long sent = client instanceof SSLSocket ? encrypt(object, at, (int) step) : object.transferTo(at, step, client.getChannel());
+      long sent =
+          client instanceof SSLSocket
+              ? encrypt(object, at, (int) step)
+              : object.transferTo(at, step, client.getChannel());
       if (sent == 0) {
         throw new EOFException("the object shrank while it was sent");
       }

@@ -1,16 +1,15 @@
 package dev.outrider.testkit;
-import java.security.GeneralSecurityException;
-import java.net.ServerSocket;
-import java.net.Socket;
 
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.net.URI;
 import java.nio.channels.ServerSocketChannel;
-import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Queue;
@@ -34,7 +33,7 @@ import java.util.stream.IntStream;
 public final class S3Model implements AutoCloseable {
   private final EmbeddedS3 s3;
   private final Queue<ServerSocket> listeners = new ConcurrentLinkedQueue<>();
-private final URI endpoint;
+  private final URI endpoint;
   private final ExecutorService threads =
       Executors.newCachedThreadPool(
           task -> {
@@ -50,7 +49,12 @@ private final URI endpoint;
 
   public S3Model(EmbeddedS3 s3) throws IOException {
     this.s3 = s3;
-    this.endpoint = listen("http", ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 1024).socket());
+    this.endpoint =
+        listen(
+            "http",
+            ServerSocketChannel.open()
+                .bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 1024)
+                .socket());
   }
 
   public URI endpoint() {
@@ -68,7 +72,7 @@ private final URI endpoint;
     return URI.create(scheme + "://127.0.0.1:" + listener.getLocalPort());
   }
 
-/** Sets the latency of reads and listings. */
+  /** Sets the latency of reads and listings. */
   public void latency(S3Latency latency) {
     this.latency = latency;
   }
@@ -164,7 +168,9 @@ private final URI endpoint;
 
   @Override
   public void close() throws IOException {
-    for (ServerSocket listener : listeners) { listener.close(); }
+    for (ServerSocket listener : listeners) {
+      listener.close();
+    }
     threads.shutdownNow();
   }
 }

@@ -1,5 +1,4 @@
 package dev.outrider.store.http;
-import io.netty.buffer.PooledByteBufAllocator;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -7,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.outrider.loop.Futures;
 import io.netty.bootstrap.Bootstrap;
+import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;

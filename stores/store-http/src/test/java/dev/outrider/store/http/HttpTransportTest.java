@@ -1,14 +1,11 @@
 package dev.outrider.store.http;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import org.junit.jupiter.params.provider.EnumSource;
-import io.netty.handler.ssl.OpenSsl;
-import io.netty.handler.ssl.SslProvider;
 
 import static dev.outrider.store.Stores.failsAs;
 import static dev.outrider.testkit.ScriptedServer.answer;
 import static dev.outrider.testkit.ScriptedServer.chunked;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.outrider.store.RangeSink;
 import dev.outrider.store.StoreException.Kind;
@@ -16,7 +13,9 @@ import dev.outrider.testkit.Await;
 import dev.outrider.testkit.KeyFiles;
 import dev.outrider.testkit.ScriptedServer;
 import dev.outrider.testkit.ScriptedServer.Received;
+import io.netty.handler.ssl.OpenSsl;
 import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslProvider;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -38,6 +37,7 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class HttpTransportTest {
@@ -260,10 +260,15 @@ class HttpTransportTest {
 
   @ParameterizedTest
   @EnumSource(names = {"JDK", "OPENSSL"})
-  void tlsChecksTheCertificateAndItsName(SslProvider provider, @TempDir Path folder) throws Exception {
+  void tlsChecksTheCertificateAndItsName(SslProvider provider, @TempDir Path folder)
+      throws Exception {
     assumeTrue(provider == SslProvider.JDK || OpenSsl.isAvailable(), "BoringSSL is for Linux");
     transport.close();
-    transport = new HttpTransport(uri -> null, InetAddress::getAllByName, SslContextBuilder.forClient().sslProvider(provider));
+    transport =
+        new HttpTransport(
+            uri -> null,
+            InetAddress::getAllByName,
+            SslContextBuilder.forClient().sslProvider(provider));
     KeyFiles files = KeyFiles.certificate(folder, "store");
     try (ScriptedServer secure = new ScriptedServer(files.listenWithTls())) {
       String large = "x".repeat(1 << 20);
@@ -276,7 +281,9 @@ class HttpTransportTest {
           new HttpTransport(
               uri -> null,
               host -> new InetAddress[] {InetAddress.getLoopbackAddress()},
-              SslContextBuilder.forClient().sslProvider(provider).trustManager(files.publicPart().toFile()));
+              SslContextBuilder.forClient()
+                  .sslProvider(provider)
+                  .trustManager(files.publicPart().toFile()));
       byte[] into = new byte[1 << 20];
       get(range(0, into)).join();
       assertThat(into).isEqualTo(large.getBytes(UTF_8));

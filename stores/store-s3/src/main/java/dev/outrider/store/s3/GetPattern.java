@@ -46,7 +46,10 @@ record GetPattern(SdkHttpRequest bucket, String region, Clock clock) {
     Matcher signature = ORDINARY.matcher(first(headers, "Authorization"));
     String path = get.uri().getRawPath();
     String encodedKey = urlEncodeIgnoreSlashes(key);
-    if (!signature.matches() || get.uri().getRawQuery() != null || !suits(key) || !path.endsWith("/" + encodedKey)) {
+    if (!signature.matches()
+        || get.uri().getRawQuery() != null
+        || !suits(key)
+        || !path.endsWith("/" + encodedKey)) {
       return null;
     }
     Instant signed = DATE.parse(first(headers, "X-Amz-Date"), Instant::from);

@@ -14,9 +14,10 @@ import software.amazon.awssdk.services.s3.S3AsyncClient;
 import software.amazon.awssdk.services.s3.model.GetObjectRequest;
 
 /**
- * Sends the GETs of objects. The SDK's client takes about as much CPU for one as receiving a mebibyte
- * does, so after a GET that succeeded, the next follow its {@link GetPattern} and need only the
- * SDK's signer. Every error is still read by the client, which then words the next GET itself.
+ * Sends the GETs of objects. The SDK's client takes about as much CPU for one as receiving a
+ * mebibyte does, so after a GET that succeeded, the next follow its {@link GetPattern} and need
+ * only the SDK's signer. Every error is still read by the client, which then words the next GET
+ * itself.
  */
 final class Gets {
   private final S3AsyncClient client;

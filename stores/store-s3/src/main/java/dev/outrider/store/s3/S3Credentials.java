@@ -129,9 +129,13 @@ final class S3Credentials implements IdentityProvider<AwsCredentialsIdentity>, A
   }
 
   @Override
-  public CompletableFuture<AwsCredentials> resolveIdentity(ResolveIdentityRequest request) { return current(); }
+  public CompletableFuture<AwsCredentials> resolveIdentity(ResolveIdentityRequest request) {
+    return current();
+  }
 
-CompletableFuture<AwsCredentials> current() { return current.get(); }
+  CompletableFuture<AwsCredentials> current() {
+    return current.get();
+  }
 
   @Override
   public void close() {

@@ -19,7 +19,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
 import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
-import software.amazon.awssdk.core.async.AsyncResponseTransformer;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
 import software.amazon.awssdk.core.client.config.SdkAdvancedAsyncClientOption;
@@ -28,7 +27,6 @@ import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.regions.providers.DefaultAwsRegionProviderChain;
 import software.amazon.awssdk.services.s3.S3AsyncClient;
 import software.amazon.awssdk.services.s3.S3AsyncClientBuilder;
-import software.amazon.awssdk.services.s3.model.GetObjectRequest;
 import software.amazon.awssdk.services.s3.model.ListObjectsV2Request;
 import software.amazon.awssdk.services.s3.model.ListObjectsV2Response;
 
@@ -39,7 +37,7 @@ final class S3Store implements Store {
   private final S3Credentials credentials;
   private final S3AsyncClient client;
   private final Gets gets;
-private final S3Writer writer;
+  private final S3Writer writer;
 
   static Store open(StoreSettings settings) {
     return new S3Store(
@@ -87,7 +85,7 @@ private final S3Writer writer;
             .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED);
     client = (endpoint == null ? builder : builder.endpointOverride(endpoint)).build();
     gets = new Gets(client, bucket, credentials, transport);
-writer = new S3Writer(client, bucket, options);
+    writer = new S3Writer(client, bucket, options);
   }
 
   @Override
@@ -106,7 +104,9 @@ writer = new S3Writer(client, bucket, options);
     return Attempt.of(
         key,
         transport.preparing(),
-        () -> gets.send(key, range, expected), convert, S3Failures::classify);
+        () -> gets.send(key, range, expected),
+        convert,
+        S3Failures::classify);
   }
 
   @Override

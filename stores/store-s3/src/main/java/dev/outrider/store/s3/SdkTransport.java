@@ -89,8 +89,11 @@ final class SdkTransport implements SdkAsyncHttpClient {
           done.completeExceptionally(failure);
         };
     SdkHttpRequest head = call.request();
-    Sender sender = requireNonNullElse(call.httpExecutionAttributes().getAttribute(SENDER), request -> transport.send(request, Expected.DOCUMENT));
-List<ByteBuffer> body = new ArrayList<>();
+    Sender sender =
+        requireNonNullElse(
+            call.httpExecutionAttributes().getAttribute(SENDER),
+            request -> transport.send(request, Expected.DOCUMENT));
+    List<ByteBuffer> body = new ArrayList<>();
     Futures.then(
         SdkPublisher.adapt(call.requestContentPublisher()).subscribe(body::add),
         collected -> {

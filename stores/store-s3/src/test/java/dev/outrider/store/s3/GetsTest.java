@@ -1,9 +1,9 @@
 package dev.outrider.store.s3;
 
+import static dev.outrider.store.Stores.failsAs;
 import static dev.outrider.testkit.ScriptedServer.answer;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import static dev.outrider.store.Stores.failsAs;
 import dev.outrider.store.StoreException.Kind;
 import dev.outrider.testkit.ScriptedServer;
 import java.util.List;
