@@ -11,10 +11,17 @@ import org.jspecify.annotations.Nullable;
 final class BuffersStream extends InputStream {
   private final ArrayDeque<ByteBuffer> buffers = new ArrayDeque<>();
   private int available;
+  private Runnable onClose = () -> {};
 
   BuffersStream(List<ByteBuffer> buffers) {
     buffers.forEach(buffer -> this.buffers.add(buffer.duplicate()));
     this.available = buffers.stream().mapToInt(ByteBuffer::remaining).sum();
+  }
+
+  /** Has the owner of the buffers told once they can no longer be read through this stream. */
+  synchronized BuffersStream onClose(Runnable action) {
+    onClose = action;
+    return this;
   }
 
   @Override
@@ -24,7 +31,7 @@ final class BuffersStream extends InputStream {
   }
 
   @Override
-  public int read(byte[] into, int offset, int length) {
+  public synchronized int read(byte[] into, int offset, int length) {
     Objects.checkFromIndexSize(offset, length, into.length);
     if (available == 0 && length > 0) {
       return -1;
@@ -35,7 +42,7 @@ final class BuffersStream extends InputStream {
   }
 
   @Override
-  public long skip(long count) {
+  public synchronized long skip(long count) {
     int total = (int) Math.max(0, Math.min(count, available));
     consume(total, null, 0);
     return total;
@@ -57,7 +64,19 @@ final class BuffersStream extends InputStream {
   }
 
   @Override
-  public int available() {
+  public synchronized int available() {
     return available;
+  }
+
+  @Override
+  public void close() {
+    Runnable action;
+    synchronized (this) {
+      buffers.clear();
+      available = 0;
+      action = onClose;
+      onClose = () -> {};
+    }
+    action.run();
   }
 }

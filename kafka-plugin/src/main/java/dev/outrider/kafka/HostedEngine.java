@@ -30,9 +30,6 @@ import org.slf4j.LoggerFactory;
 final class HostedEngine implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(HostedEngine.class);
 
-  /** G1 treats an array of half a region as humongous, and its smallest region has 1 MiB. */
-  private static final int MAX_ARRAY_BYTES = 256 << 10;
-
   /** After a close, only workers that are still decoding hold pages. */
   private static final Duration FREE_TIMEOUT = Duration.ofSeconds(10);
 
@@ -111,10 +108,10 @@ final class HostedEngine implements AutoCloseable {
       BuffersStream pages = new BuffersStream(lease.views());
       List<ByteBuffer> copy = new ArrayList<>();
       while (pages.available() > 0) {
-        byte[] array = new byte[Math.min(pages.available(), MAX_ARRAY_BYTES)];
-        copy.add(ByteBuffer.wrap(array, 0, pages.read(array, 0, array.length)));
+        ByteBuffer block = Blocks.take(pages.available());
+        copy.add(block.limit(pages.read(block.array(), 0, block.capacity())));
       }
-      return new BuffersStream(copy);
+      return new BuffersStream(copy).onClose(() -> Blocks.give(copy));
     }
   }
 

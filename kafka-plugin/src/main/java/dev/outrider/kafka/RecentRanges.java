@@ -44,6 +44,9 @@ final class RecentRanges<R> {
 
     /** Waits for the answer, any number of times. Null means that it is not the bytes. */
     SegmentSource.@Nullable Range await(R request) throws IOException;
+
+    /** Hears, once at most, that nobody can read the answer any more. */
+    void release(R request);
   }
 
   private final class Entry {
@@ -56,6 +59,9 @@ final class RecentRanges<R> {
     long to;
 
     boolean endsSegment;
+
+    /** Its lane, and each read that waits for it or whose bytes are still open. */
+    int holders;
 
     Entry(SegmentKey segment, long from, int askedBytes, boolean lone) {
       this.segment = segment;
@@ -91,18 +97,30 @@ final class RecentRanges<R> {
         range = transport.await(entry.request);
       } finally {
         answered(ask.fetch(), entry, range);
+        if (range == null) {
+          letGo(entry);
+        }
       }
       if (range == null) {
         return null;
       }
+      BuffersStream bytes = range.bytes().onClose(() -> letGo(entry));
       // An earlier request may have been answered with fewer bytes than reach this position.
-      if (ask.position() < entry.from + range.bytes().available()) {
-        range.bytes().skipNBytes(ask.position() - entry.from);
+      if (ask.position() < entry.from + bytes.available()) {
+        bytes.skipNBytes(ask.position() - entry.from);
         return range;
       }
+      bytes.close();
     }
   }
 
+  private synchronized void letGo(Entry entry) {
+    if (--entry.holders == 0) {
+      transport.release(entry.request);
+    }
+  }
+
+  /** Returns a request for the position, of which the caller is now a holder. */
   private synchronized Entry covering(Fetch.Ask ask) {
     Fetch fetch = ask.fetch();
     Lane lane = laneOf(fetch);
@@ -119,12 +137,14 @@ final class RecentRanges<R> {
         if (entry.segment.equals(fetch.segment)
             && entry.from <= ask.position()
             && ask.position() < entry.to) {
+          entry.holders++;
           return entry;
         }
       }
     }
     Entry entry =
         new Entry(fetch.segment, ask.position(), ask.bytes(), fetch.pace() == Fetch.Pace.LONE);
+    entry.holders++;
     if (lane != null && hasRoom(ask.bytes())) {
       add(lane, entry);
     }
@@ -208,12 +228,16 @@ final class RecentRanges<R> {
 
   private void add(Lane lane, Entry entry) {
     lane.entries.add(entry);
+    entry.holders++;
     bytes += entry.askedBytes;
   }
 
   private void drop(Lane lane, Predicate<Entry> filter) {
-    bytes -= lane.entries.stream().filter(filter).mapToLong(entry -> entry.askedBytes).sum();
-    lane.entries.removeIf(filter);
+    for (Entry entry : lane.entries.stream().filter(filter).toList()) {
+      lane.entries.remove(entry);
+      bytes -= entry.askedBytes;
+      letGo(entry);
+    }
   }
 
   private boolean hasRoom(int moreBytes) {

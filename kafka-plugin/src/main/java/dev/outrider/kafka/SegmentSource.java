@@ -7,7 +7,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Somewhere to read tiered segments from. */
 interface SegmentSource {
-  /** Verified bytes of a segment whose whole size is {@code segmentBytes}. */
+  /**
+   * Verified bytes of a segment whose whole size is {@code segmentBytes}. Closing them lets their
+   * memory be used again.
+   */
   record Range(BuffersStream bytes, int segmentBytes) {}
 
   Range read(StoredSegment segment, Fetch.Ask ask) throws IOException;

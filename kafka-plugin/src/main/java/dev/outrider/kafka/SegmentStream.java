@@ -62,16 +62,22 @@ final class SegmentStream extends InputStream {
       }
     }
     int count = range.read(into, offset, (int) Math.min(length, end - position));
+    if (count < 0) {
+      // The broker would take an end of stream for the end of the segment.
+      throw new IOException("the stream of " + segment + " was closed during a read");
+    }
     fetch.reached(position + count);
     return count;
   }
 
   @Override
   public void close() {
+    range.close();
     fetches.ended(fetch);
   }
 
   private void nextRange(int length) throws IOException {
+    range.close();
     SegmentSource.Range next = source.read(segment, fetch.ask(length, end));
     if (next.segmentBytes() < fetch.segmentBytes) {
       throw new IOException(

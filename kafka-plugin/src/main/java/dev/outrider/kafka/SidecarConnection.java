@@ -1,13 +1,8 @@
 package dev.outrider.kafka;
 
-import static io.netty.handler.codec.ByteToMessageDecoder.COMPOSITE_CUMULATOR;
-import static io.netty.handler.codec.ByteToMessageDecoder.MERGE_CUMULATOR;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.netty.buffer.PooledByteBufAllocator;
-import io.netty.channel.Channel;
-import io.netty.channel.FixedRecvByteBufAllocator;
-import io.netty.handler.codec.http2.Http2ConnectionHandler;
+import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
 import io.vertx.core.Promise;
@@ -17,13 +12,13 @@ import io.vertx.core.http.HttpClientConnection;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpConnectOptions;
 import io.vertx.core.http.RequestOptions;
-import io.vertx.core.http.impl.UnpooledHttpClientConnection;
-import io.vertx.core.internal.buffer.BufferInternal;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 
@@ -45,12 +40,6 @@ final class SidecarConnection {
    */
   private static final long MAX_ARRIVING_BYTES =
       Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 4);
-
-  /** The objects around one piece of a body, which may be a single byte. */
-  private static final int PIECE_BYTES = 160;
-
-  private static final int WINDOW_BYTES = 256 << 20;
-  private static final int READ_BYTES = 512 << 10;
 
   /** As many as a sidecar takes by default. */
   private static final int MAX_UNANSWERED = 4096;
@@ -86,6 +75,7 @@ final class SidecarConnection {
   private final Listener listener;
   private final IdentityHashMap<RequestOptions, CompletableFuture<Response>> unanswered =
       new IdentityHashMap<>();
+  private final Map<Long, Body> arriving = new HashMap<>();
   private long arrivingBytes;
   private int silentTicks;
   private boolean pinging;
@@ -93,13 +83,20 @@ final class SidecarConnection {
 
   SidecarConnection(HttpClientAgent client, HttpConnectOptions target, Listener listener) {
     this.listener = listener;
-    this.connection = client.connect(target);
+    this.connection =
+        client
+            .connect(target)
+            .map(
+                open -> {
+                  DataFrames.divert(open, this::received);
+                  return open;
+                });
   }
 
   /** Begins to report to the listener. */
   void watch() {
     // No handler for GOAWAY, with which Vert.x leaks a buffer. The next request fails instead.
-    connection.onSuccess(SidecarConnection::readInLargeSteps);
+
     connection.onComplete(
         open ->
             open.exceptionHandler(failure -> lose(failure.toString()))
@@ -108,26 +105,12 @@ final class SidecarConnection {
     ping();
   }
 
-  /** By default 64 KiB are read at a time, and the sidecar must wait for leave to send the next. */
-  private static void readInLargeSteps(HttpClientConnection open) {
-    // Vert.x applies the option for this only to the connections of its pool.
-    open.setWindowSize(WINDOW_BYTES);
-    if (open instanceof UnpooledHttpClientConnection unpooled) {
-      Channel channel = unpooled.unwrap().channelHandlerContext().channel();
-      channel
-          .config()
-          .setAllocator(PooledByteBufAllocator.DEFAULT)
-          .setRecvByteBufAllocator(new FixedRecvByteBufAllocator(READ_BYTES));
-      Http2ConnectionHandler decoder = channel.pipeline().get(Http2ConnectionHandler.class);
-      if (decoder != null) {
-        decoder.setDiscardAfterReads(1);
-        // A large read is joined to the start of its frame without a copy. A small one is copied,
-        // or a frame that trickles in would hold a whole buffer for each byte.
-        decoder.setCumulator(
-            (allocator, start, read) ->
-                (read.readableBytes() < READ_BYTES / 8 ? MERGE_CUMULATOR : COMPOSITE_CUMULATOR)
-                    .cumulate(allocator, start, read));
-      }
+  private void received(long streamId, ByteBuf bytes) {
+    // A pong may be queued behind much of this.
+    silentTicks = 0;
+    Body body = arriving.get(streamId);
+    if (body != null && !lost) {
+      body.add(bytes);
     }
   }
 
@@ -196,6 +179,7 @@ final class SidecarConnection {
     private final List<ByteBuffer> pieces = new ArrayList<>();
     private long bytes;
     private long heldBytes;
+    private long declaredBytes;
 
     Body(HttpClientResponse response, int maxSuccessBytes) {
       this.response = response;
@@ -203,37 +187,56 @@ final class SidecarConnection {
     }
 
     Future<Response> collect() {
-      response.handler(this::add);
+      long streamId = response.request().streamId();
+      arriving.put(streamId, this);
       response
           .end()
           .onComplete(
               ended ->
                   whole.tryComplete(
-                      new Response(response.statusCode(), response.headers(), pieces)),
+                      new Response(
+                          response.statusCode(),
+                          response.headers(),
+                          pieces.stream().map(ByteBuffer::flip).toList())),
               whole::tryFail);
       String declared = String.valueOf(response.getHeader("Content-Length"));
-      if (declared.matches("\\d{1,18}") && Long.parseLong(declared) > maxBytes) {
+      declaredBytes = declared.matches("\\d{1,18}") ? Long.parseLong(declared) : 0;
+      if (declaredBytes > maxBytes) {
         refuse();
       }
-      return whole.future().andThen(either -> arrivingBytes -= heldBytes);
+      return whole
+          .future()
+          .andThen(
+              either -> {
+                arriving.remove(streamId);
+                arrivingBytes -= heldBytes;
+              });
     }
 
-    private void add(Buffer piece) {
-      // A pong may be queued behind much of this.
-      silentTicks = 0;
-      if (lost || whole.future().isComplete()) {
+    void add(ByteBuf frame) {
+      if (whole.future().isComplete()) {
         return;
       }
-      bytes += piece.length();
-      heldBytes += piece.length() + PIECE_BYTES;
-      arrivingBytes += piece.length() + PIECE_BYTES;
-      if (bytes > maxBytes) {
+      if (bytes + frame.readableBytes() > maxBytes) {
         refuse();
-      } else if (arrivingBytes > MAX_ARRIVING_BYTES) {
+        return;
+      }
+      while (frame.isReadable()) {
+        if (bytes == heldBytes) {
+          ByteBuffer block =
+              Blocks.take((declaredBytes > bytes ? declaredBytes : maxBytes) - bytes);
+          pieces.add(block);
+          heldBytes += block.capacity();
+          arrivingBytes += block.capacity();
+        }
+        ByteBuffer last = pieces.get(pieces.size() - 1);
+        int count = Math.min(last.remaining(), frame.readableBytes());
+        frame.readBytes(last.array(), last.position(), count);
+        last.position(last.position() + count);
+        bytes += count;
+      }
+      if (arrivingBytes > MAX_ARRIVING_BYTES) {
         lose("it has sent " + (MAX_ARRIVING_BYTES >> 20) + " MiB of answers that have not ended");
-      } else {
-        // Vert.x has already copied each piece to the heap.
-        pieces.add(((BufferInternal) piece).getByteBuf().nioBuffer());
       }
     }
 

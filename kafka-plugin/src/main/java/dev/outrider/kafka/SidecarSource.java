@@ -6,6 +6,7 @@ import dev.outrider.format.BucketLayout;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.kafka.SidecarConnection.Response;
+import dev.outrider.loop.Futures;
 import io.vertx.core.http.HttpMethod;
 import java.io.IOException;
 import java.io.InputStream;
@@ -115,6 +116,11 @@ final class SidecarSource implements SegmentSource {
     public @Nullable Range await(Sent request) throws IOException {
       Response response = SidecarSource.this.await(request.segment(), request.response());
       return response == null ? null : rangeOf(request, response);
+    }
+
+    @Override
+    public void release(Sent request) {
+      Futures.speculate(request.response().thenAccept(response -> Blocks.give(response.body())));
     }
   }
 

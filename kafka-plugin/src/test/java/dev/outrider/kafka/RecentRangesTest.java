@@ -19,6 +19,7 @@ class RecentRangesTest {
   private record Sent(SegmentKey segment, long from, int bytes, boolean lone) {}
 
   private final List<Sent> sent = new ArrayList<>();
+  private final List<Sent> released = new ArrayList<>();
   private long nanos;
   private boolean refusing;
   private final Fetches fetches = new Fetches(() -> nanos);
@@ -38,6 +39,11 @@ class RecentRangesTest {
                   : new SegmentSource.Range(
                       new BuffersStream(List.of(ZEROS.slice(0, request.bytes()))), SEGMENT_BYTES);
             }
+
+            @Override
+            public void release(Sent request) {
+              released.add(request);
+            }
           },
           () -> nanos);
 
@@ -49,8 +55,9 @@ class RecentRangesTest {
     Fetch fetch = fetches.begin(segment(partition, 0), SEGMENT_BYTES, position);
     long end = Math.min(position + bytes, SEGMENT_BYTES);
     while (fetch.end() < end) {
-      int got = ranges.read(fetch.ask(17, SEGMENT_BYTES)).bytes().available();
-      fetch.reached(Math.min(end, fetch.end() + got));
+      try (BuffersStream got = ranges.read(fetch.ask(17, SEGMENT_BYTES)).bytes()) {
+        fetch.reached(Math.min(end, fetch.end() + got.available()));
+      }
     }
     fetches.ended(fetch);
   }
@@ -135,6 +142,24 @@ class RecentRangesTest {
     ranges.approaching(segment(0, 20));
 
     assertThat(sent).map(Sent::segment).containsExactly(segment(0, 10));
+  }
+
+  @Test
+  void eachRangeIsReleasedOnceAndNotWhileAStreamHasIt() throws IOException {
+    replay(40, MIB, 10L * MIB);
+    Fetch.Ask ask = fetches.begin(segment(0, 0), SEGMENT_BYTES, 10L * MIB).ask(17, SEGMENT_BYTES);
+    BuffersStream first = ranges.read(ask).bytes();
+    BuffersStream second = ranges.read(ask).bytes();
+    ranges.forget(segment(0, 0));
+    nanos += RecentRanges.LIFETIME.toNanos() + 1;
+    ranges.expire();
+
+    first.close();
+    first.close();
+    assertThat(first.read()).isEqualTo(-1);
+    assertThat(released).hasSize(sent.size() - 1);
+    second.close();
+    assertThat(released).containsExactlyInAnyOrderElementsOf(sent);
   }
 
   @Test

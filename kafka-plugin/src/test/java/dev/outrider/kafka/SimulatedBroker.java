@@ -9,6 +9,7 @@ import dev.outrider.engine.RangeRequest;
 import dev.outrider.engine.ReadEngine;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.loop.Futures;
 import dev.outrider.memory.Lease;
 import dev.outrider.memory.Slabs;
 import dev.outrider.virtual.Shape;
@@ -18,6 +19,7 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -190,6 +192,12 @@ final class SimulatedBroker implements SegmentSource, AutoCloseable {
       return new Range(
           new BuffersStream(List.of(ByteBuffer.wrap(threads.await(request)))),
           shape.segmentBytes());
+    }
+
+    /** Spoils the bytes, so that a read after their release fails the test. */
+    @Override
+    public void release(CompletableFuture<byte[]> request) {
+      Futures.speculate(request.thenAccept(bytes -> Arrays.fill(bytes, (byte) -1)));
     }
   }
 

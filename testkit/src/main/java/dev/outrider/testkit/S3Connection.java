@@ -125,7 +125,7 @@ final class S3Connection {
   private int encrypt(FileChannel object, long at, int bytes) throws IOException {
     ByteBuffer step = TLS_STEP.get().clear().limit(bytes);
     object.read(step, at);
-    client.getOutputStream().write(step.array(), 0, step.position());
+    client.getOutputStream().write(step.array(), step.arrayOffset(), step.position());
     return step.position();
   }
 
