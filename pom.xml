@@ -43,6 +43,8 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+    <!-- One test class alone leaves a core idle, or waits. FreePorts has a range for each of the two. -->
+    <forkCount>2</forkCount>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <excludedGroups>slow,deploy,stores</excludedGroups>
     <seeds>1-300</seeds>
@@ -324,6 +326,7 @@
             <excludedEnvironmentVariables>AWS_SESSION_TOKEN,AWS_PROFILE,GOOGLE_APPLICATION_CREDENTIALS</excludedEnvironmentVariables>
             <systemPropertyVariables>
               <outrider.home>${maven.multiModuleProjectDirectory}</outrider.home>
+              <outrider.fork>fork-${surefire.forkNumber}</outrider.fork>
               <org.slf4j.simpleLogger.defaultLogLevel>error</org.slf4j.simpleLogger.defaultLogLevel>
               <junit.jupiter.execution.timeout.default>8m</junit.jupiter.execution.timeout.default>
               <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
@@ -347,6 +350,7 @@
             <excludedEnvironmentVariables>AWS_SESSION_TOKEN,AWS_PROFILE,GOOGLE_APPLICATION_CREDENTIALS</excludedEnvironmentVariables>
             <systemPropertyVariables>
               <outrider.home>${maven.multiModuleProjectDirectory}</outrider.home>
+              <outrider.fork>fork-${surefire.forkNumber}</outrider.fork>
               <org.slf4j.simpleLogger.defaultLogLevel>error</org.slf4j.simpleLogger.defaultLogLevel>
               <junit.jupiter.execution.timeout.default>8m</junit.jupiter.execution.timeout.default>
               <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
@@ -381,6 +385,7 @@
       <id>stores</id>
       <properties>
         <groups>stores</groups>
+        <forkCount>1</forkCount>
         <excludedGroups></excludedGroups>
       </properties>
     </profile>
@@ -389,6 +394,7 @@
       <id>localstack</id>
       <properties>
         <groups>localstack</groups>
+        <forkCount>1</forkCount>
         <excludedGroups></excludedGroups>
       </properties>
     </profile>
