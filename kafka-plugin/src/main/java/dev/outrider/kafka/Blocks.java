@@ -13,20 +13,22 @@ import java.util.concurrent.ArrayBlockingQueue;
 final class Blocks {
   private static final int BYTES = 64 << 10;
   private static final int MAX_SPARE_BYTES = 16 << 20;
-  private static final Queue<byte[]> SPARE = new ArrayBlockingQueue<>(MAX_SPARE_BYTES / BYTES);
+  private static final Queue<ByteBuffer> SPARE = new ArrayBlockingQueue<>(MAX_SPARE_BYTES / BYTES);
 
   private Blocks() {}
 
   /** Returns room for the first of so many bytes. It may still hold those of its last use. */
   static ByteBuffer take(long wantedBytes) {
-    byte[] spare = wantedBytes < BYTES ? null : SPARE.poll();
-    return ByteBuffer.wrap(spare == null ? new byte[(int) Math.min(wantedBytes, BYTES)] : spare);
+    ByteBuffer spare = wantedBytes < BYTES ? null : SPARE.poll();
+    return spare == null
+        ? ByteBuffer.allocate((int) Math.min(wantedBytes, BYTES))
+        : spare.duplicate().clear();
   }
 
   /** Takes blocks back, once. Nobody may read them afterwards. */
   static void give(List<ByteBuffer> blocks) {
     for (ByteBuffer block : blocks) {
-      if (block.capacity() == BYTES && !SPARE.offer(block.array())) {
+      if (block.capacity() == BYTES && !SPARE.offer(block)) {
         return;
       }
     }

@@ -109,7 +109,7 @@ final class HostedEngine implements AutoCloseable {
       List<ByteBuffer> copy = new ArrayList<>();
       while (pages.available() > 0) {
         ByteBuffer block = Blocks.take(pages.available());
-        copy.add(block.limit(pages.read(block.array(), 0, block.capacity())));
+        copy.add(block.limit(pages.read(block.array(), block.arrayOffset(), block.capacity())));
       }
       return new BuffersStream(copy).onClose(() -> Blocks.give(copy));
     }

@@ -231,7 +231,7 @@ final class SidecarConnection {
         }
         ByteBuffer last = pieces.get(pieces.size() - 1);
         int count = Math.min(last.remaining(), frame.readableBytes());
-        frame.readBytes(last.array(), last.position(), count);
+        frame.readBytes(last.array(), last.arrayOffset() + last.position(), count);
         last.position(last.position() + count);
         bytes += count;
       }

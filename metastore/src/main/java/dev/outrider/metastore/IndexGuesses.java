@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 final class IndexGuesses {
   private static final int MIN_BYTES = 256 << 10;
 
+  /** A budget with less room than this would guess wrong too often. */
+  private static final int USEFUL_BYTES = 32 << 10;
+
   /** Such a GET is not hedged, so it may outlast the manifest's only by this, or twice its time. */
   private static final Duration MIN_PATIENCE = Duration.ofMillis(250);
 
@@ -41,7 +44,8 @@ final class IndexGuesses {
   /** Returns bytes that nothing has checked yet, or null if the object is not expected to fit. */
   @Nullable CompletableFuture<byte[]> beside(CompletableFuture<Manifest> manifest, String key) {
     long maxBytes = Math.min(roomBytes / 2, Math.max(MIN_BYTES, 2 * lastBytes));
-    boolean fits = lastBytes <= maxBytes && slots.taken() + maxBytes <= roomBytes;
+    boolean fits =
+        maxBytes >= USEFUL_BYTES && lastBytes <= maxBytes && slots.taken() + maxBytes <= roomBytes;
     Futures.then(manifest, known -> lastBytes = known.indexesBytes(), failure -> {});
     if (!fits) {
       return null;

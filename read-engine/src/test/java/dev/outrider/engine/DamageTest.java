@@ -190,7 +190,7 @@ class DamageTest {
     int pieceBytes = 500_000;
     DamagedSegment rig = new DamagedSegment(longer, Format.COMPRESSED, pieceBytes);
     rig.flip(0, (int) rig.pieces.stored(new ByteRange(pieceBytes, pieceBytes + 1)).from());
-    Damage damage = losing(longer, pieceBytes, 2 * pieceBytes);
+    Damage damage = losing(longer, pieceBytes, 2L * pieceBytes);
     assertThat(rig.fetch(damage.lastOffset())).isEqualTo(damage);
     assertThat(rig.store.requests.stream().mapToLong(SimulatedStore.Request::length).sum())
         .isLessThan(30L * pieceBytes);

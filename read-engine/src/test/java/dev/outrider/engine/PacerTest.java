@@ -25,7 +25,10 @@ class PacerTest {
   @Test
   void theWindowCoversTwiceTheRefillLatencyWithinItsBounds() {
     read(100, 1);
-    assertThat(pacer.windowBytes()).isEqualTo(20 * MIB);
+    assertThat(pacer.neededBytes()).isEqualTo(20 * MIB);
+    assertThat(pacer.windowBytes())
+        .as("with half of the largest chunk to spare")
+        .isEqualTo(24 * MIB);
     read(1000, 1);
     assertThat(pacer.windowBytes()).isEqualTo(64 * MIB);
     read(1, 30);
@@ -36,9 +39,10 @@ class PacerTest {
   void stallsDoubleItOncePerRoundTrip() {
     pacer.stalled(0, LATENCY);
     pacer.stalled(LATENCY.toNanos() / 2 - 1, LATENCY);
-    assertThat(pacer.windowBytes()).isEqualTo(2 * MIB);
+    assertThat(pacer.neededBytes()).isEqualTo(2 * MIB);
+    assertThat(pacer.windowBytes()).as("with as much again to spare").isEqualTo(4 * MIB);
     pacer.stalled(LATENCY.toNanos() / 2, LATENCY);
-    assertThat(pacer.windowBytes()).isEqualTo(4 * MIB);
+    assertThat(pacer.neededBytes()).isEqualTo(4 * MIB);
   }
 
   @Test
