@@ -45,6 +45,8 @@
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <!-- One test class alone leaves a core idle, or waits. FreePorts has a range for each of the two. -->
     <forkCount>2</forkCount>
+    <!-- The optimizing compiler, level 4, pays only for tests that compute for minutes. -->
+    <unit.jit.level>1</unit.jit.level>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <excludedGroups>slow,deploy,stores</excludedGroups>
     <seeds>1-300</seeds>
@@ -316,7 +318,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
-            <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+            <argLine>-Xmx1g -XX:TieredStopAtLevel=${unit.jit.level} -XX:+UseSerialGC</argLine>
             <environmentVariables>
               <AWS_ACCESS_KEY_ID>outrider-test</AWS_ACCESS_KEY_ID>
               <AWS_SECRET_ACCESS_KEY>outrider-test</AWS_SECRET_ACCESS_KEY>
@@ -369,6 +371,7 @@
       <id>slow</id>
       <properties>
         <groups>slow</groups>
+        <unit.jit.level>4</unit.jit.level>
         <excludedGroups></excludedGroups>
       </properties>
     </profile>
@@ -404,6 +407,7 @@
       <properties>
         <test>SimulatorTest#everySeed*</test>
         <seeds>new</seeds>
+        <unit.jit.level>4</unit.jit.level>
         <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
       </properties>
     </profile>
