@@ -15,6 +15,7 @@ import dev.outrider.memory.Reservation;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +36,7 @@ final class IndexPart {
   long usedNanos;
 
   private final Load.Source source;
+  private final Supplier<@Nullable CompletableFuture<byte[]>> offered;
   private MemoryBroker.@Nullable Waiter waiter;
   private @Nullable Lease bytes;
   private @Nullable Load<IndexFiles> load;
@@ -46,19 +48,23 @@ final class IndexPart {
   /** Whether a worker is reading pages that were filled from {@link #early}. */
   private boolean opening;
 
-  IndexPart(Manifest extent, ByteRange range, Load.Source source) {
+  IndexPart(
+      Manifest extent,
+      ByteRange range,
+      Load.Source source,
+      Supplier<@Nullable CompletableFuture<byte[]>> offered) {
+    this.offered = offered;
     this.extent = extent;
     this.range = range;
     this.source = source;
   }
 
   /** Has it loaded for a blocked reader. */
-  void demand(MemoryBroker memory, @Nullable CompletableFuture<byte[]> object) {
+  void demand(MemoryBroker memory) {
     priority = Priority.DEMAND;
     if (load != null) {
       load.promote();
     } else if (waiter == null && bytes == null) {
-      early = object;
       waiter =
           memory.reserveForDemand(
               range.length(),
@@ -67,8 +73,6 @@ final class IndexPart {
                   start(reservation);
                 }
               });
-      // Nothing bounds what a line for memory would keep on the heap.
-      source.loop().execute(() -> early = bytes == null ? null : early);
     }
   }
 
@@ -76,6 +80,7 @@ final class IndexPart {
     waiter = null;
     Lease into = reservation.allocate(range.length());
     bytes = into;
+    early = offered.get();
     if (early == null) {
       download(into, true);
     } else {

@@ -8,8 +8,6 @@ import dev.outrider.memory.Lease;
 import dev.outrider.metastore.Metastore;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /** Reads one of a segment's indexes, which counts against the budget until it has been sent. */
 final class IndexReader extends Reader<Optional<Lease>> {
@@ -38,12 +36,13 @@ final class IndexReader extends Reader<Optional<Lease>> {
   void begin() {
     // A broker that enters a segment asks for the offset index first, and then for the others.
     Metastore.Entrance entrance = metastore.enter(segment, kind == IndexKind.OFFSET);
-    await(entrance.manifest(), extent -> read(extent, entrance.indexes()));
+    indexes.offer(segment, entrance);
+    await(entrance.manifest(), this::read);
   }
 
-  private void read(Manifest extent, @Nullable CompletableFuture<byte[]> early) {
+  private void read(Manifest extent) {
     if (extent.indexBytes(kind) > 0) {
-      await(() -> indexes.file(extent, kind, early), file -> answer(Optional.of(file.get())));
+      await(() -> indexes.file(extent, kind), file -> answer(Optional.of(file.get())));
     } else {
       answer(
           extent.indexes().containsKey(kind)

@@ -19,6 +19,7 @@ import dev.outrider.metastore.Metastore;
 import dev.outrider.metastore.TooLargeException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -55,6 +56,7 @@ final class Indexes {
   private final Load.Source source;
   private final Metastore metastore;
   private final Map<Key, IndexPart> parts = new LinkedHashMap<>();
+  private final Map<SegmentKey, CompletableFuture<byte[]>> early = new HashMap<>();
 
   Indexes(MemoryBroker memory, Load.Source source, Metastore metastore) {
     this.memory = memory;
@@ -64,17 +66,25 @@ final class Indexes {
 
   /** Waits for an index that is not empty. Take the lease before the wait is cancelled. */
   Wait<Supplier<Lease>> file(Manifest extent, IndexKind kind) {
-    return file(extent, kind, null);
+    return use(
+        extent, kind, (part, files) -> () -> part.slice(requireNonNull(files.ranges().get(kind))));
   }
 
-  /** Does the same, from the whole indexes object if that is already on its way to the heap. */
-  Wait<Supplier<Lease>> file(
-      Manifest extent, IndexKind kind, @Nullable CompletableFuture<byte[]> early) {
-    return use(
-        extent,
-        kind,
-        early,
-        (part, files) -> () -> part.slice(requireNonNull(files.ranges().get(kind))));
+  /** Has the parts of a segment filled from its whole indexes object, if that is on its way. */
+  void offer(SegmentKey segment, Metastore.Entrance entrance) {
+    CompletableFuture<byte[]> object = entrance.indexes();
+    if (object != null && early.putIfAbsent(segment, object) == null) {
+      // It waits on the heap only for the turn after its manifest's, in which memory is granted.
+      Runnable drop =
+          () ->
+              source
+                  .loop()
+                  .execute(() -> source.loop().execute(() -> early.remove(segment, object)));
+      Futures.then(
+          CompletableFuture.allOf(object, entrance.manifest()),
+          both -> drop.run(),
+          failure -> drop.run());
+    }
   }
 
   /** Waits for the thinned form of an offset index that is not empty. */
@@ -82,7 +92,7 @@ final class Indexes {
     OffsetIndex known = metastore.offsetIndex(extent.key());
     return known != null
         ? Wait.on(completedFuture(known))
-        : use(extent, IndexKind.OFFSET, null, (part, files) -> requireNonNull(files.offsetIndex()));
+        : use(extent, IndexKind.OFFSET, (part, files) -> requireNonNull(files.offsetIndex()));
   }
 
   /** Keeps a thinned offset index, in place of the one before. */
@@ -91,10 +101,7 @@ final class Indexes {
   }
 
   private <V> Wait<V> use(
-      Manifest extent,
-      IndexKind kind,
-      @Nullable CompletableFuture<byte[]> early,
-      BiFunction<IndexPart, IndexFiles, V> pick) {
+      Manifest extent, IndexKind kind, BiFunction<IndexPart, IndexFiles, V> pick) {
     ByteRange range = partOf(extent, kind);
     if (range.length() > memory.capacityBytes()) {
       String what = "the " + kind.routeName() + " index of " + extent.key();
@@ -105,7 +112,7 @@ final class Indexes {
     IndexPart known = parts.get(new Key(extent.key(), range));
     IndexPart part = known == null ? add(extent, range) : known;
     part.readers++;
-    part.demand(memory, early);
+    part.demand(memory);
     CompletableFuture<V> result = part.loaded.thenApply(files -> pick.apply(part, files));
     return new Wait<>() {
       private boolean left;
@@ -183,7 +190,7 @@ final class Indexes {
   }
 
   private IndexPart add(Manifest extent, ByteRange range) {
-    IndexPart part = new IndexPart(extent, range, source);
+    IndexPart part = new IndexPart(extent, range, source, () -> early.get(extent.key()));
     parts.put(keyOf(part), part);
     Futures.then(
         part.loaded,
@@ -239,6 +246,7 @@ final class Indexes {
 
   /** Lets no later reader have what has been loaded of a segment. */
   void forget(SegmentKey segment) {
+    early.remove(segment);
     unlist(part -> part.extent.key().equals(segment));
   }
 

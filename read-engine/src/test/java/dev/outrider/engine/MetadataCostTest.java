@@ -106,6 +106,19 @@ class MetadataCostTest {
   }
 
   @Test
+  void aWalkThatExpectsTheIndexesTooDoesNotDownloadThemAgain() {
+    start(Shape.plain(1_000_000), 3);
+    bucket.firstByte = () -> Duration.ofMillis(100);
+    enter(0);
+    enter(1);
+    // The walk now lists the next segment, and joins the slow load of its manifest.
+    bucket.firstByte = () -> Duration.ofMillis(300);
+    enter(2);
+
+    assertThat(bucket.count(ObjectKind.INDEXES)).isEqualTo(3);
+  }
+
+  @Test
   void indexesThatAreTooLargeToReadBesideTheManifestAreTriedOnce() {
     start(Shape.plain(4100), 10);
 
