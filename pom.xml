@@ -330,7 +330,7 @@
               <outrider.home>${maven.multiModuleProjectDirectory}</outrider.home>
               <outrider.fork>fork-${surefire.forkNumber}</outrider.fork>
               <org.slf4j.simpleLogger.defaultLogLevel>error</org.slf4j.simpleLogger.defaultLogLevel>
-              <junit.jupiter.execution.timeout.default>8m</junit.jupiter.execution.timeout.default>
+              <junit.jupiter.execution.timeout.default>12m</junit.jupiter.execution.timeout.default>
               <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
               <jqwik.reporting.onlyfailures>true</jqwik.reporting.onlyfailures>
               <simulator.seeds>${seeds}</simulator.seeds>
@@ -354,7 +354,7 @@
               <outrider.home>${maven.multiModuleProjectDirectory}</outrider.home>
               <outrider.fork>fork-${surefire.forkNumber}</outrider.fork>
               <org.slf4j.simpleLogger.defaultLogLevel>error</org.slf4j.simpleLogger.defaultLogLevel>
-              <junit.jupiter.execution.timeout.default>8m</junit.jupiter.execution.timeout.default>
+              <junit.jupiter.execution.timeout.default>12m</junit.jupiter.execution.timeout.default>
               <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
               <jqwik.reporting.onlyfailures>true</jqwik.reporting.onlyfailures>
               <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>

@@ -32,6 +32,9 @@ final class Rig implements AutoCloseable {
   /** Far longer than it takes to fill any contender's memory. */
   private static final Duration LAST_DOWNLOADS_LIMIT = Duration.ofSeconds(30);
 
+  /** With less data a run only shows that it works, and the optimizing compiler would delay it. */
+  private static final long TINY_BYTES = 64 << 20;
+
   private static volatile boolean interrupted;
 
   private final ArrayDeque<AutoCloseable> started = new ArrayDeque<>();
@@ -40,11 +43,13 @@ final class Rig implements AutoCloseable {
   final Bucket bucket;
   private final ForkedBroker broker;
   final KafkaClients kafka;
+  private final boolean tiny;
   private boolean closed;
 
   /** Starts S3 alone. {@code dataBytes} is how much will be produced. */
   Rig(long dataBytes) throws IOException {
     Runtime.getRuntime().addShutdownHook(new Thread(this::interrupt, "clean-up"));
+    tiny = dataBytes < TINY_BYTES;
     folder = createFolder(dataBytes);
     own(() -> Folders.delete(folder));
     EmbeddedS3 s3 = own(new EmbeddedS3(Files.createDirectory(folder.resolve("s3"))));
@@ -73,9 +78,13 @@ final class Rig implements AutoCloseable {
   }
 
   /** G1 is what Kafka's own scripts choose. */
-  private static List<String> brokerJvm(int heapMib) {
+  private List<String> brokerJvm(int heapMib) {
     return List.of(
-        "-Xms" + heapMib + "m", "-Xmx" + heapMib + "m", "-XX:+AlwaysPreTouch", "-XX:+UseG1GC");
+        "-Xms" + heapMib + "m",
+        "-Xmx" + heapMib + "m",
+        "-XX:+AlwaysPreTouch",
+        "-XX:+UseG1GC",
+        "-XX:TieredStopAtLevel=" + (tiny ? 1 : 4));
   }
 
   void introduce() {

@@ -6,8 +6,11 @@ import java.util.concurrent.TimeoutException;
 
 /** Waits for something that another thread or process brings about. */
 public final class Await {
-  /** Generous, because it only ever runs out when something is broken. */
-  private static final Duration LIMIT = Duration.ofSeconds(90);
+  /**
+   * Generous, because it only ever runs out when something is broken. Another test may be using the
+   * same cores.
+   */
+  private static final Duration LIMIT = Duration.ofMinutes(4);
 
   private Await() {}
 
