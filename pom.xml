@@ -46,7 +46,7 @@
     <!-- One test class alone leaves a core idle, or waits. FreePorts has a range for each of the two. -->
     <forkCount>2</forkCount>
     <!-- The optimizing compiler, level 4, pays only for tests that compute for minutes. -->
-    <unit.jit.level>1</unit.jit.level>
+    <test.jit.level>1</test.jit.level>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <excludedGroups>slow,deploy,stores</excludedGroups>
     <seeds>1-300</seeds>
@@ -318,7 +318,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
-            <argLine>-Xmx1g -XX:TieredStopAtLevel=${unit.jit.level} -XX:+UseSerialGC</argLine>
+            <argLine>-Xmx1g -XX:TieredStopAtLevel=${test.jit.level} -XX:+UseSerialGC</argLine>
             <environmentVariables>
               <AWS_ACCESS_KEY_ID>outrider-test</AWS_ACCESS_KEY_ID>
               <AWS_SECRET_ACCESS_KEY>outrider-test</AWS_SECRET_ACCESS_KEY>
@@ -342,7 +342,7 @@
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
-            <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+            <argLine>-Xmx1g -XX:TieredStopAtLevel=${test.jit.level} -XX:+UseSerialGC</argLine>
             <environmentVariables>
               <AWS_ACCESS_KEY_ID>outrider-test</AWS_ACCESS_KEY_ID>
               <AWS_SECRET_ACCESS_KEY>outrider-test</AWS_SECRET_ACCESS_KEY>
@@ -371,7 +371,7 @@
       <id>slow</id>
       <properties>
         <groups>slow</groups>
-        <unit.jit.level>4</unit.jit.level>
+        <test.jit.level>4</test.jit.level>
         <excludedGroups></excludedGroups>
       </properties>
     </profile>
@@ -407,7 +407,7 @@
       <properties>
         <test>SimulatorTest#everySeed*</test>
         <seeds>new</seeds>
-        <unit.jit.level>4</unit.jit.level>
+        <test.jit.level>4</test.jit.level>
         <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
       </properties>
     </profile>

@@ -191,12 +191,18 @@ abstract class ExtentReader<T> extends Reader<T> {
               || (kind == FailureKind.CORRUPT && at.indexed())) {
             // Only a walk from a sound batch shows where the damage begins.
             stepBack(search, at);
-          } else if (kind == FailureKind.CORRUPT || kind == FailureKind.TOO_LARGE) {
+          } else if (kind == FailureKind.CORRUPT || (kind == FailureKind.TOO_LARGE && !hasLargePieces(extent))) {
             metDamage(search, at, failure);
           } else {
             failed(failure);
           }
         });
+  }
+
+  /** Such pieces explain a lack of room by themselves, and a search would download one more. */
+  private boolean hasLargePieces(Manifest extent) {
+    return extent.pieces().isTransformed()
+        && extent.pieces().pieceBytes() > workingSet.capacityBytes() / 4;
   }
 
   /** Walks on after the damage if the target lies there, and otherwise fails with what is lost. */
