@@ -31,7 +31,8 @@ class PluginOversizeIT extends PluginFixture {
     settings.put("chunk.size", Integer.toString(pieceBytes));
     // A hedge is a second download on purpose, and comes or not as the machine is busy.
     settings.put("prefetch.hedge.enabled", "false");
-    // Without the optimising compiler, or before it has run, decrypting 128 MiB can take half a minute.
+    // Without the optimising compiler, or before it has run, decrypting 128 MiB can take half a
+    // minute.
     settings.put("prefetch.read.timeout", "5m");
     return settings;
   }

@@ -191,7 +191,8 @@ abstract class ExtentReader<T> extends Reader<T> {
               || (kind == FailureKind.CORRUPT && at.indexed())) {
             // Only a walk from a sound batch shows where the damage begins.
             stepBack(search, at);
-          } else if (kind == FailureKind.CORRUPT || (kind == FailureKind.TOO_LARGE && !hasLargePieces(extent))) {
+          } else if (kind == FailureKind.CORRUPT
+              || (kind == FailureKind.TOO_LARGE && !hasLargePieces(extent))) {
             metDamage(search, at, failure);
           } else {
             failed(failure);
