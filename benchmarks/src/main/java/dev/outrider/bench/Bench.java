@@ -160,23 +160,33 @@ final class Bench implements Callable<Integer> {
     rig.stopBroker();
   }
 
-  /** Runs groups of scenarios one after another, since all their brokers together would not fit. */
+  /** Runs groups of brokers one after another, since all of them together would not fit. */
   private void runAll(Rig rig) throws Exception {
-    List<Contender> plain = prepare(rig, rig.plain(), chosen(scenario -> scenario != Scenario.TLS));
     Set<Scenario> apart = Set.of(Scenario.TLS, Scenario.COLD_START, Scenario.CROWD);
-    runRounds(rig, chosen(scenario -> !apart.contains(scenario)), plain);
-    keepOnly(plain, Contender.OUTRIDER, Contender.DIRECT);
+    List<Scenario> usual = chosen(scenario -> !apart.contains(scenario));
+    // No ratio is taken to it, so it need not have its turns among the others.
+    Predicate<String> unpaired = Contender.NO_PREFETCH::equals;
+    List<Scenario> warmed = chosen(each -> usual.contains(each) || each == Scenario.COLD_START);
+    List<Contender> warm = prepare(rig, rig.plain(), warmed, unpaired.negate());
+    runRounds(rig, usual, warm);
+    keepOnly(warm, Contender.OUTRIDER, Contender.DIRECT);
     if (scenarios.contains(Scenario.COLD_START)) {
-      runColdStarts(rig, plain);
+      runColdStarts(rig, warm);
     }
-    keepOnly(plain, Contender.OUTRIDER);
+    keepOnly(warm);
+    runGroup(rig, rig.plain(), usual, unpaired);
     if (scenarios.contains(Scenario.TLS)) {
-      List<Contender> tls = prepare(rig, rig.listenWithTls(), List.of(Scenario.TLS));
-      runRounds(rig, List.of(Scenario.TLS), tls);
-      keepOnly(tls);
+      runGroup(rig, rig.listenWithTls(), List.of(Scenario.TLS), any -> true);
     }
-    // The crowd goes last, because it leaves thousands of logs in the bucket and the sidecar.
-    runRounds(rig, chosen(Scenario.CROWD::equals), plain);
+    // The crowd goes last, because it leaves thousands of logs in the bucket.
+    runGroup(rig, rig.plain(), chosen(Scenario.CROWD::equals), any -> true);
+  }
+
+  private void runGroup(Rig rig, Rig.Endpoint endpoint, List<Scenario> some, Predicate<String> who)
+      throws Exception {
+    List<Contender> contenders = prepare(rig, endpoint, some, who);
+    runRounds(rig, some, contenders);
+    keepOnly(contenders);
   }
 
   private List<Scenario> chosen(Predicate<Scenario> filter) {
@@ -202,10 +212,10 @@ final class Bench implements Callable<Integer> {
         .toList();
   }
 
-  private List<Contender> prepare(Rig rig, Rig.Endpoint endpoint, List<Scenario> some)
-      throws Exception {
+  private List<Contender> prepare(
+      Rig rig, Rig.Endpoint endpoint, List<Scenario> some, Predicate<String> who) throws Exception {
     List<Contender> contenders = new ArrayList<>();
-    for (String name : namesIn(some)) {
+    for (String name : namesIn(some).stream().filter(who).toList()) {
       try (Progress step = new Progress("Starting and warming up " + name, WARM_UP_PASSES)) {
         Contender contender = Contender.start(name, rig, endpoint, parts());
         warmUp(rig, contender, some, step);
