@@ -130,6 +130,61 @@ class PluginAloneIT extends PluginFixture {
   }
 
   @Test
+  void aReplayGetsEachByteFromTheEngineOnceAndSeveralFetchesAtATime() throws Exception {
+    configure(false, Map.of());
+    List<List<Segment>> logs = tier(1, 1, 2600);
+
+    long readBytes = Replayer.replay(plugin, logs);
+
+    Await.until("the engine has reported", () -> jmx("Engine", "DeliveredBytes") >= readBytes);
+    assertThat(jmx("Engine", "DeliveredBytes")).isLessThan(readBytes + 300_000);
+    assertThat(jmx("Engine", "Hits") + jmx("Engine", "Misses")).isLessThan(readBytes >> 20);
+  }
+
+  @Test
+  void withoutReadAheadNoRangeIsAskedForEarly() throws Exception {
+    configure(false, Map.of("prefetch.enabled", "false"));
+    Replayer reader = new Replayer(plugin, tier(1, 1, 1000).get(0));
+
+    for (int i = 0; i < 4; i++) {
+      reader.fetch();
+    }
+
+    Await.until("the engine has reported", () -> jmx("Engine", "DeliveredBytes") >= 4 << 20);
+    assertThat(model.requests(request -> request.gets(".log")))
+        .allMatch(request -> request.to() < 5 << 20);
+  }
+
+  @Test
+  void whatWasAskedForEarlyGoesWithItsSegment() throws Exception {
+    configure(false, Map.of());
+    List<Segment> log = tier(1, 1, 1000).get(0);
+    Replayer reader = new Replayer(plugin, log);
+    for (int i = 0; i < 3; i++) {
+      reader.fetch();
+    }
+
+    plugin.deleteLogSegmentData(log.get(0).metadata());
+
+    assertThatThrownBy(reader::fetch).isInstanceOf(RemoteStorageException.class);
+  }
+
+  @Test
+  void theEngineStartsBeforeTheFirstReadAndTakesNoPagesUntilThen() throws Exception {
+    Set<Thread> before = engineThreads();
+
+    configure(false, Map.of());
+
+    Await.until(
+        "its loop runs",
+        () ->
+            engineThreads().stream()
+                .anyMatch(
+                    thread -> !before.contains(thread) && thread.getName().contains("eventloop")));
+    assertThat(jmx("EngineMemoryBytes")).isZero();
+  }
+
+  @Test
   void aLoneFetchOfSeveralRangesStartsNoPrefetch() throws Exception {
     configure(false, Map.of());
     Segment segment = tier(1, 1, 1000).get(0).get(0);

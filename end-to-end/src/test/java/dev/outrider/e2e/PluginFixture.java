@@ -89,9 +89,13 @@ abstract class PluginFixture {
   }
 
   static long jmx(String attribute) throws Exception {
+    return jmx("Plugin", attribute);
+  }
+
+  static long jmx(String type, String attribute) throws Exception {
     return ((Number)
             ManagementFactory.getPlatformMBeanServer()
-                .getAttribute(new ObjectName("dev.outrider:type=Plugin"), attribute))
+                .getAttribute(new ObjectName("dev.outrider:type=" + type), attribute))
         .longValue();
   }
 

@@ -29,6 +29,9 @@ record EngineSetup(EngineOptions options, @Nullable Duration patience, long maxO
   /** Enough for a batch of Kafka's largest default request across three of the largest pieces. */
   private static final long MAX_OVERSIZE_BYTES = 1 << 30;
 
+  /** Enough for a few readers. With more, the broker has other partitions to read meanwhile. */
+  private static final long MAX_RECENT_BYTES = 16 << 20;
+
   /** Direct memory that is left to the broker's sockets and the plugin's. */
   private static final long SOCKET_BYTES = 32 << 20;
 
@@ -71,6 +74,13 @@ record EngineSetup(EngineOptions options, @Nullable Duration patience, long maxO
         options,
         settings.isSet(PluginSettings.CALL_TIMEOUT) ? callTimeout : null,
         Math.min(MAX_OVERSIZE_BYTES, Budget.totalFor(Math.min(leftBytes, MAX_OVERSIZE_BYTES))));
+  }
+
+  /** Returns the heap for {@link RecentRanges}, beside the budget. */
+  long recentBytes() {
+    return options.prefetch().enabled()
+        ? Math.min(MAX_RECENT_BYTES, options.budget().totalBytes() / 4)
+        : 0;
   }
 
   EngineOptions withBudget(long totalBytes) {

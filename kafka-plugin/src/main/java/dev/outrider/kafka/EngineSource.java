@@ -1,31 +1,23 @@
 package dev.outrider.kafka;
 
-import dev.outrider.engine.FailureKind;
 import dev.outrider.format.IndexKind;
 import dev.outrider.loop.Futures;
 import dev.outrider.store.ObjectStore;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reads through an engine inside the broker, which starts with the first read that needs it. */
+/** Reads through an engine inside the broker, which a read starts if it is not running. */
 final class EngineSource implements SegmentSource, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(EngineSource.class);
-
-  /** The engine answers by its own deadline. This much more covers its start. */
-  private static final Duration WAIT_MARGIN = Duration.ofSeconds(5);
 
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
 
@@ -64,12 +56,12 @@ final class EngineSource implements SegmentSource, AutoCloseable {
 
   @Override
   public Range read(StoredSegment segment, Fetch.Ask ask) throws IOException {
-    return await(engine -> engine.read(segment, ask));
+    return using(engine -> engine.read(segment, ask));
   }
 
   @Override
   public @Nullable InputStream index(StoredSegment segment, IndexKind kind) throws IOException {
-    return await(engine -> engine.index(segment, kind)).orElse(null);
+    return using(engine -> engine.index(segment, kind)).orElse(null);
   }
 
   @Override
@@ -79,45 +71,34 @@ final class EngineSource implements SegmentSource, AutoCloseable {
     }
   }
 
-  private <T> T await(Function<HostedEngine, CompletableFuture<T>> read) throws IOException {
+  private interface Read<T> {
+    T from(HostedEngine engine) throws IOException;
+  }
+
+  private <T> T using(Read<T> read) throws IOException {
     stats.directReads.increment();
-    long millis = setup.options().prefetch().readTimeout().plus(WAIT_MARGIN).toMillis();
     CompletableFuture<HostedEngine> engine = enter();
     try {
-      return engine.thenCompose(read).get(millis, TimeUnit.MILLISECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted while waiting for the store");
-    } catch (TimeoutException e) {
-      throw new IOException("no answer within " + millis + " ms", e);
-    } catch (ExecutionException e) {
-      throw explained(e.getCause() == null ? e : e.getCause());
+      return read.from(EngineAnswers.await(engine, setup));
     } finally {
       leave();
     }
-  }
-
-  /** Only a bug keeps its cause, since the others are explained. */
-  private static IOException explained(Throwable failure) {
-    if (failure instanceof IOException plain) {
-      return plain;
-    }
-    String message = failure.getMessage();
-    return switch (FailureKind.of(failure)) {
-      case NOT_FOUND, UNSUPPORTED, REFUSED, UNAVAILABLE, OVERLOADED -> new IOException(message);
-      case CORRUPT -> new IOException("corrupt: " + message);
-      case TOO_LARGE ->
-          new IOException(
-              message
-                  + "; raise rsm.config.prefetch.memory.budget, or the broker's -XX:MaxDirectMemorySize");
-      case INTERNAL -> new IOException(failure.toString(), failure);
-    };
   }
 
   private synchronized CompletableFuture<HostedEngine> enter() throws IOException {
     if (keeper.isShutdown()) {
       throw new IOException("the plugin is closed");
     }
+    readers++;
+    return started();
+  }
+
+  /** Starts the engine, which spares the first read that wait. Its pages are taken on first use. */
+  void start() {
+    Futures.speculate(started());
+  }
+
+  private synchronized CompletableFuture<HostedEngine> started() {
     if (running == null || running.isCompletedExceptionally()) {
       LOG.info(
           "Reading ahead inside the broker, in up to {} MiB",
@@ -126,7 +107,6 @@ final class EngineSource implements SegmentSource, AutoCloseable {
           CompletableFuture.supplyAsync(
               () -> new HostedEngine(setup, bucket, stats.engines), keeper);
     }
-    readers++;
     return running;
   }
 

@@ -1,14 +1,17 @@
 package dev.outrider.kafka;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.outrider.engine.RangeOutcome;
 import dev.outrider.engine.RangeRequest;
 import dev.outrider.format.IndexKind;
+import dev.outrider.loop.Futures;
 import dev.outrider.loop.vertx.VertxLoop;
 import dev.outrider.memory.Lease;
 import dev.outrider.store.ObjectStore;
 import java.io.EOFException;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -38,7 +41,8 @@ final class HostedEngine implements AutoCloseable {
   private final VertxLoop loop;
   private final MovedSegments store;
   private final Engines engines;
-  private final EarlyIndexes<Optional<BuffersStream>> indexes;
+  private final EarlyIndexes<Optional<List<ByteBuffer>>> indexes;
+  private final RecentRanges<CompletableFuture<Copied>> recent;
 
   HostedEngine(EngineSetup setup, ObjectStore bucket, EngineUsage usage) {
     this.setup = setup;
@@ -52,42 +56,66 @@ final class HostedEngine implements AutoCloseable {
       throw e;
     }
     this.indexes = new EarlyIndexes<>(loop);
+    this.recent = new RecentRanges<>(new Ranges(), setup.recentBytes(), System::nanoTime);
+    recent.expireOn(loop);
   }
 
-  CompletableFuture<SegmentSource.Range> read(StoredSegment segment, Fetch.Ask ask) {
-    RangeRequest request =
-        new RangeRequest(
-            segment.key(),
-            ask.position(),
-            ask.bytes(),
-            ask.fetch().pace() == Fetch.Pace.LONE,
-            setup.patience());
-    return onLoop(
-        segment, () -> engines.read(request).thenApply(outcome -> rangeOf(segment, outcome)));
+  SegmentSource.Range read(StoredSegment segment, Fetch.Ask ask) throws IOException {
+    return requireNonNull(recent.read(segment, ask));
   }
 
-  private static SegmentSource.Range rangeOf(StoredSegment segment, RangeOutcome outcome) {
+  private record Copied(List<ByteBuffer> blocks, int segmentBytes) {}
+
+  private final class Ranges implements RecentRanges.Transport<CompletableFuture<Copied>> {
+    @Override
+    public CompletableFuture<Copied> send(
+        StoredSegment segment, long from, int bytes, boolean lone) {
+      RangeRequest request = new RangeRequest(segment.key(), from, bytes, lone, setup.patience());
+      return onLoop(
+          segment, () -> engines.read(request).thenApply(outcome -> copied(segment, outcome)));
+    }
+
+    @Override
+    public SegmentSource.Range await(CompletableFuture<Copied> request) throws IOException {
+      Copied copied = EngineAnswers.await(request, setup);
+      return new SegmentSource.Range(new BuffersStream(copied.blocks()), copied.segmentBytes());
+    }
+
+    @Override
+    public void release(CompletableFuture<Copied> request) {
+      Futures.speculate(request.thenAccept(copied -> Blocks.give(copied.blocks())));
+    }
+  }
+
+  private static Copied copied(StoredSegment segment, RangeOutcome outcome) {
     if (outcome instanceof RangeOutcome.Bytes read) {
-      return new SegmentSource.Range(copyAndClose(read.bytes()), read.segmentBytes());
+      return new Copied(copyAndClose(read.bytes()), read.segmentBytes());
     }
     int size = ((RangeOutcome.PastEnd) outcome).segmentBytes();
     throw new CompletionException(new EOFException(segment + " has only " + size + " bytes"));
   }
 
-  CompletableFuture<Optional<BuffersStream>> index(StoredSegment segment, IndexKind first) {
-    return indexes.request(
-        segment.key(),
-        first,
-        kind ->
-            onLoop(
-                segment,
-                () ->
-                    engines
-                        .index(segment.key(), kind)
-                        .thenApply(index -> index.map(HostedEngine::copyAndClose))));
+  Optional<BuffersStream> index(StoredSegment segment, IndexKind first) throws IOException {
+    CompletableFuture<Optional<List<ByteBuffer>>> answer =
+        indexes.request(
+            segment.key(),
+            first,
+            kind ->
+                onLoop(
+                    segment,
+                    () ->
+                        engines
+                            .index(segment.key(), kind)
+                            .thenApply(index -> index.map(HostedEngine::copyAndClose))));
+    if (first == IndexKind.OFFSET) {
+      recent.approaching(segment);
+    }
+    return EngineAnswers.await(answer, setup)
+        .map(blocks -> new BuffersStream(blocks).onClose(() -> Blocks.give(blocks)));
   }
 
   void notice(StoredSegment segment) {
+    recent.forget(segment.key());
     indexes.forget(segment.key());
     loop.execute(() -> engines.notice(segment.key()));
   }
@@ -103,7 +131,7 @@ final class HostedEngine implements AutoCloseable {
             loop);
   }
 
-  private static BuffersStream copyAndClose(Lease lease) {
+  private static List<ByteBuffer> copyAndClose(Lease lease) {
     try (lease) {
       BuffersStream pages = new BuffersStream(lease.views());
       List<ByteBuffer> copy = new ArrayList<>();
@@ -111,7 +139,7 @@ final class HostedEngine implements AutoCloseable {
         ByteBuffer block = Blocks.take(pages.available());
         copy.add(block.limit(pages.read(block.array(), block.arrayOffset(), block.capacity())));
       }
-      return new BuffersStream(copy).onClose(() -> Blocks.give(copy));
+      return copy;
     }
   }
 

@@ -76,7 +76,9 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
     EngineSource engine = new EngineSource(setup, bucket, stats);
     close();
     stats.register(bucket, setup.options().budget().totalBytes(), sidecar);
-    if (sidecar != null) {
+    if (sidecar == null) {
+      engine.start();
+    } else {
       Periodic.run(
           sidecar.loop(),
           Duration.ofSeconds(1),

@@ -1,6 +1,7 @@
 package dev.outrider.kafka;
 
 import dev.outrider.format.SegmentKey;
+import dev.outrider.loop.EventLoop;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -12,21 +13,20 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The ranges last asked of the sidecar for brisk readers, in a small bounded pool.
+ * The ranges last asked of an engine for brisk readers, in a small bounded pool.
  *
  * <p>The broker opens a new stream for each fetch, a little before where the last one ended. With
  * the last ranges kept and the next already asked for, a fetch waits for no round trip, and no byte
- * crosses the socket twice. A reader has a lane here for as long as it stays brisk, or none at all:
- * a range that was asked for ahead and then dropped would have to be downloaded again.
+ * is handed over twice. A reader has a lane here for as long as it stays brisk, or none at all: a
+ * range that was asked for ahead and then dropped would have to be downloaded again.
  *
  * @param <R> a request that has been sent
  */
 final class RecentRanges<R> {
-  /** Enough for about twenty readers with default fetches. */
-  static final long MAX_BYTES = 64 << 20;
-
   /** How long a lane outlasts its reader's last read. */
   static final Duration LIFETIME = Duration.ofSeconds(5);
+
+  private static final Duration EXPIRY_INTERVAL = Duration.ofSeconds(1);
 
   /** Each request has a cost of its own, so they are large while only this many lanes are open. */
   private static final int FEW_LANES = 3;
@@ -40,7 +40,7 @@ final class RecentRanges<R> {
   /** Where ranges come from. */
   interface Transport<R> {
     /** Asks for a range, without waiting. */
-    R send(SegmentKey segment, long from, int bytes, boolean lone);
+    R send(StoredSegment segment, long from, int bytes, boolean lone);
 
     /** Waits for the answer, any number of times. Null means that it is not the bytes. */
     SegmentSource.@Nullable Range await(R request) throws IOException;
@@ -63,8 +63,8 @@ final class RecentRanges<R> {
     /** Its lane, and each read that waits for it or whose bytes are still open. */
     int holders;
 
-    Entry(SegmentKey segment, long from, int askedBytes, boolean lone) {
-      this.segment = segment;
+    Entry(StoredSegment segment, long from, int askedBytes, boolean lone) {
+      this.segment = segment.key();
       this.from = from;
       this.askedBytes = askedBytes;
       this.to = from + askedBytes;
@@ -79,24 +79,27 @@ final class RecentRanges<R> {
   }
 
   private final Transport<R> transport;
+  private final long maxBytes;
   private final LongSupplier nanoTime;
   private final Map<Object, Lane> lanes = new LinkedHashMap<>();
   private long bytes;
 
-  RecentRanges(Transport<R> transport, LongSupplier nanoTime) {
+  /** With {@code maxBytes} of 0, nothing is kept or asked for ahead. */
+  RecentRanges(Transport<R> transport, long maxBytes, LongSupplier nanoTime) {
     this.transport = transport;
+    this.maxBytes = maxBytes;
     this.nanoTime = nanoTime;
   }
 
   /** Returns bytes from the position asked for, or null if the transport gave anything else. */
-  SegmentSource.@Nullable Range read(Fetch.Ask ask) throws IOException {
+  SegmentSource.@Nullable Range read(StoredSegment segment, Fetch.Ask ask) throws IOException {
     while (true) {
-      Entry entry = covering(ask);
+      Entry entry = covering(segment, ask);
       SegmentSource.Range range = null;
       try {
         range = transport.await(entry.request);
       } finally {
-        answered(ask.fetch(), entry, range);
+        answered(segment, ask.fetch(), entry, range);
         if (range == null) {
           letGo(entry);
         }
@@ -121,7 +124,7 @@ final class RecentRanges<R> {
   }
 
   /** Returns a request for the position, of which the caller is now a holder. */
-  private synchronized Entry covering(Fetch.Ask ask) {
+  private synchronized Entry covering(StoredSegment segment, Fetch.Ask ask) {
     Fetch fetch = ask.fetch();
     Lane lane = laneOf(fetch);
     if (lane != null) {
@@ -142,8 +145,7 @@ final class RecentRanges<R> {
         }
       }
     }
-    Entry entry =
-        new Entry(fetch.segment, ask.position(), ask.bytes(), fetch.pace() == Fetch.Pace.LONE);
+    Entry entry = new Entry(segment, ask.position(), ask.bytes(), fetch.pace() == Fetch.Pace.LONE);
     entry.holders++;
     if (lane != null && hasRoom(ask.bytes())) {
       add(lane, entry);
@@ -155,7 +157,7 @@ final class RecentRanges<R> {
     int fetchBytes = Math.min(fetch.expectedBytes, MAX_RANGE_BYTES);
     if (!lanes.containsKey(fetch.reader) && fetch.pace() == Fetch.Pace.BRISK) {
       long promised = lanes.values().stream().mapToLong(lane -> lane.fetchBytes).sum();
-      if (RANGES_PER_LANE * (promised + fetchBytes) <= MAX_BYTES) {
+      if (RANGES_PER_LANE * (promised + fetchBytes) <= maxBytes) {
         lanes.put(fetch.reader, new Lane());
       }
     }
@@ -169,7 +171,7 @@ final class RecentRanges<R> {
 
   /** Notes where an answer ended and, for a brisk reader, asks for the next range. */
   private synchronized void answered(
-      Fetch fetch, Entry entry, SegmentSource.@Nullable Range range) {
+      StoredSegment segment, Fetch fetch, Entry entry, SegmentSource.@Nullable Range range) {
     Lane lane = lanes.get(fetch.reader);
     if (lane == null) {
       return;
@@ -185,26 +187,27 @@ final class RecentRanges<R> {
             && lane.entries.stream()
                 .noneMatch(other -> other.segment.equals(entry.segment) && other.to > entry.to);
     if (isLast && !entry.endsSegment && fetch.pace() == Fetch.Pace.BRISK) {
-      askAhead(lane, entry.segment, entry.to);
+      askAhead(lane, segment, entry.to);
     }
   }
 
   /** Asks for a segment's first range if a lane's reader has just finished the one before it. */
-  synchronized void approaching(SegmentKey segment) {
+  synchronized void approaching(StoredSegment segment) {
     for (Lane lane : lanes.values()) {
       Entry last = lane.entries.peekLast();
       if (last != null
           && last.endsSegment
-          && last.segment.log().equals(segment.log())
-          && last.segment.startOffset() < segment.startOffset()
+          && last.segment.log().equals(segment.key().log())
+          && last.segment.startOffset() < segment.key().startOffset()
           && lane.entries.stream().allMatch(entry -> entry.segment.equals(last.segment))) {
         askAhead(lane, segment, 0);
       }
     }
   }
 
-  private void askAhead(Lane lane, SegmentKey segment, long from) {
-    int fetches = lanes.size() <= FEW_LANES && from > 0 ? FETCHES_PER_LARGE_RANGE : 1;
+  private void askAhead(Lane lane, StoredSegment segment, long from) {
+    long few = Math.min(FEW_LANES, maxBytes / RANGES_PER_LANE / MAX_RANGE_BYTES);
+    int fetches = lanes.size() <= few && from > 0 ? FETCHES_PER_LARGE_RANGE : 1;
     int rangeBytes = Math.min(fetches * lane.fetchBytes, MAX_RANGE_BYTES);
     if (hasRoom(rangeBytes)) {
       add(lane, new Entry(segment, from, rangeBytes, false));
@@ -213,6 +216,11 @@ final class RecentRanges<R> {
 
   synchronized void forget(SegmentKey segment) {
     lanes.values().forEach(lane -> drop(lane, entry -> entry.segment.equals(segment)));
+  }
+
+  /** Ends the lanes of readers that have left, until the loop closes. */
+  void expireOn(EventLoop loop) {
+    Periodic.run(loop, EXPIRY_INTERVAL, this::expire);
   }
 
   synchronized void expire() {
@@ -241,6 +249,6 @@ final class RecentRanges<R> {
   }
 
   private boolean hasRoom(int moreBytes) {
-    return bytes + moreBytes <= MAX_BYTES;
+    return bytes + moreBytes <= maxBytes;
   }
 }

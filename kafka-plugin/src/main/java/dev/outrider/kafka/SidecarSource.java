@@ -32,6 +32,9 @@ import org.slf4j.LoggerFactory;
  * add to the load on a store that is already slow, and get round the sidecar's bandwidth limit.
  */
 final class SidecarSource implements SegmentSource {
+  /** Enough for about twenty readers with default fetches. */
+  static final long RECENT_BYTES = 64 << 20;
+
   private static final Logger LOG = LoggerFactory.getLogger(SidecarSource.class);
   private static final Pattern CONTENT_RANGE =
       Pattern.compile("bytes (\\d{1,10})-(\\d{1,10})/(\\d{1,10})");
@@ -73,10 +76,10 @@ final class SidecarSource implements SegmentSource {
     this.stats = stats;
     this.client = client;
     this.fallback = fallback;
-    this.recent = new RecentRanges<>(new Ranges(), System::nanoTime);
+    this.recent = new RecentRanges<>(new Ranges(), RECENT_BYTES, System::nanoTime);
     this.indexes = new EarlyIndexes<>(client.loop());
     this.detours = new Detours(System::nanoTime, client.timeout());
-    Periodic.run(client.loop(), EXPIRY_INTERVAL, recent::expire);
+    recent.expireOn(client.loop());
     Periodic.run(client.loop(), EXPIRY_INTERVAL, detours::expire);
     client.start(
         () -> {
@@ -88,7 +91,7 @@ final class SidecarSource implements SegmentSource {
 
   @Override
   public Range read(StoredSegment segment, Fetch.Ask ask) throws IOException {
-    Range range = serves(segment) ? recent.read(ask) : null;
+    Range range = serves(segment) ? recent.read(segment, ask) : null;
     if (range == null) {
       return fallback.read(segment, ask);
     }
@@ -101,7 +104,8 @@ final class SidecarSource implements SegmentSource {
 
   private final class Ranges implements RecentRanges.Transport<Sent> {
     @Override
-    public Sent send(SegmentKey segment, long from, int bytes, boolean lone) {
+    public Sent send(StoredSegment stored, long from, int bytes, boolean lone) {
+      SegmentKey segment = stored.key();
       Map<String, String> headers =
           Map.of(
               "Range",
@@ -141,7 +145,7 @@ final class SidecarSource implements SegmentSource {
   @Override
   public @Nullable InputStream index(StoredSegment segment, IndexKind kind) throws IOException {
     SegmentKey key = segment.key();
-    Response response = serves(segment) ? await(key, requestIndex(key, kind)) : null;
+    Response response = serves(segment) ? await(key, requestIndex(segment, kind)) : null;
     if (response != null) {
       BuffersStream body = new BuffersStream(response.body());
       if (response.status() == 200
@@ -159,7 +163,8 @@ final class SidecarSource implements SegmentSource {
     return fallback.index(segment, kind);
   }
 
-  private CompletableFuture<Response> requestIndex(SegmentKey segment, IndexKind first) {
+  private CompletableFuture<Response> requestIndex(StoredSegment stored, IndexKind first) {
+    SegmentKey segment = stored.key();
     CompletableFuture<Response> response =
         indexes.request(
             segment,
@@ -171,7 +176,7 @@ final class SidecarSource implements SegmentSource {
                     Map.of(),
                     MAX_INDEX_BYTES));
     if (first == IndexKind.OFFSET) {
-      recent.approaching(segment);
+      recent.approaching(stored);
     }
     return response;
   }

@@ -10,6 +10,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class RecentRangesTest {
   private static final int MIB = 1 << 20;
@@ -23,29 +25,42 @@ class RecentRangesTest {
   private long nanos;
   private boolean refusing;
   private final Fetches fetches = new Fetches(() -> nanos);
-  private final RecentRanges<Sent> ranges =
-      new RecentRanges<>(
-          new RecentRanges.Transport<>() {
-            @Override
-            public Sent send(SegmentKey segment, long from, int bytes, boolean lone) {
-              sent.add(new Sent(segment, from, (int) Math.min(bytes, SEGMENT_BYTES - from), lone));
-              return sent.get(sent.size() - 1);
-            }
+  private RecentRanges<Sent> ranges = poolOf(SidecarSource.RECENT_BYTES);
 
-            @Override
-            public SegmentSource.Range await(Sent request) {
-              return refusing
-                  ? null
-                  : new SegmentSource.Range(
-                      new BuffersStream(List.of(ZEROS.slice(0, request.bytes()))), SEGMENT_BYTES);
-            }
+  private RecentRanges<Sent> poolOf(long maxBytes) {
+    return new RecentRanges<>(
+        new RecentRanges.Transport<>() {
+          @Override
+          public Sent send(StoredSegment segment, long from, int bytes, boolean lone) {
+            sent.add(
+                new Sent(segment.key(), from, (int) Math.min(bytes, SEGMENT_BYTES - from), lone));
+            return sent.get(sent.size() - 1);
+          }
 
-            @Override
-            public void release(Sent request) {
-              released.add(request);
-            }
-          },
-          () -> nanos);
+          @Override
+          public SegmentSource.Range await(Sent request) {
+            return refusing
+                ? null
+                : new SegmentSource.Range(
+                    new BuffersStream(List.of(ZEROS.slice(0, request.bytes()))), SEGMENT_BYTES);
+          }
+
+          @Override
+          public void release(Sent request) {
+            released.add(request);
+          }
+        },
+        maxBytes,
+        () -> nanos);
+  }
+
+  private static StoredSegment stored(SegmentKey segment) {
+    return new StoredSegment(segment, segment.toString());
+  }
+
+  private SegmentSource.Range read(Fetch.Ask ask) throws IOException {
+    return ranges.read(stored(ask.fetch().segment), ask);
+  }
 
   private static SegmentKey segment(int partition, long startOffset) {
     return new SegmentKey(new LogId("t", "A".repeat(22), partition), startOffset, "B".repeat(22));
@@ -55,7 +70,7 @@ class RecentRangesTest {
     Fetch fetch = fetches.begin(segment(partition, 0), SEGMENT_BYTES, position);
     long end = Math.min(position + bytes, SEGMENT_BYTES);
     while (fetch.end() < end) {
-      try (BuffersStream got = ranges.read(fetch.ask(17, SEGMENT_BYTES)).bytes()) {
+      try (BuffersStream got = read(fetch.ask(17, SEGMENT_BYTES)).bytes()) {
         fetch.reached(Math.min(end, fetch.end() + got.available()));
       }
     }
@@ -133,13 +148,13 @@ class RecentRangesTest {
 
   @Test
   void asksForTheNextSegmentOnlyWhenABriskReaderHasFinishedOne() throws IOException {
-    ranges.approaching(segment(0, 10));
+    ranges.approaching(stored(segment(0, 10)));
     assertThat(sent).isEmpty();
 
     replay(1, MIB, SEGMENT_BYTES);
     sent.clear();
-    ranges.approaching(segment(0, 10));
-    ranges.approaching(segment(0, 20));
+    ranges.approaching(stored(segment(0, 10)));
+    ranges.approaching(stored(segment(0, 20)));
 
     assertThat(sent).map(Sent::segment).containsExactly(segment(0, 10));
   }
@@ -148,8 +163,8 @@ class RecentRangesTest {
   void eachRangeIsReleasedOnceAndNotWhileAStreamHasIt() throws IOException {
     replay(40, MIB, 10L * MIB);
     Fetch.Ask ask = fetches.begin(segment(0, 0), SEGMENT_BYTES, 10L * MIB).ask(17, SEGMENT_BYTES);
-    BuffersStream first = ranges.read(ask).bytes();
-    BuffersStream second = ranges.read(ask).bytes();
+    BuffersStream first = read(ask).bytes();
+    BuffersStream second = read(ask).bytes();
     ranges.forget(segment(0, 0));
     nanos += RecentRanges.LIFETIME.toNanos() + 1;
     ranges.expire();
@@ -167,11 +182,38 @@ class RecentRangesTest {
     replay(1, MIB, 3L * MIB);
     Fetch.Ask ask = fetches.begin(segment(0, 0), SEGMENT_BYTES, 3L * MIB).ask(17, SEGMENT_BYTES);
     refusing = true;
-    assertThat(ranges.read(ask)).isNull();
+    assertThat(read(ask)).isNull();
 
     refusing = false;
     sent.clear();
-    ranges.read(ask);
+    read(ask);
     assertThat(sent.get(0).from()).isEqualTo(3L * MIB);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"16, 1", "16, 2", "16, 5", "16, 40", "4, 1", "64, 3", "64, 40"})
+  void neverHoldsMoreThanItsRoomAndAsksForFewBytesTwice(int poolMib, int readers)
+      throws IOException {
+    ranges = poolOf((long) poolMib * MIB);
+    for (long position = 0; position < SEGMENT_BYTES; position += MIB - 10_000) {
+      for (int partition = 0; partition < readers; partition++) {
+        fetch(partition, position, MIB);
+        assertThat(
+                sent.stream().mapToLong(Sent::bytes).sum()
+                    - released.stream().mapToLong(Sent::bytes).sum())
+            .isLessThanOrEqualTo((long) poolMib * MIB);
+      }
+    }
+
+    assertThat(sentBytes(0)).isLessThan(SEGMENT_BYTES + 2L * MIB);
+  }
+
+  @Test
+  void withoutRoomEachFetchIsOneRequestAndNothingIsKept() throws IOException {
+    ranges = poolOf(0);
+
+    replay(1, MIB, 10L * MIB);
+
+    assertThat(sent).hasSize(11).isEqualTo(released);
   }
 }

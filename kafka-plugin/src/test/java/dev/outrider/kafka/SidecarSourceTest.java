@@ -146,7 +146,7 @@ class SidecarSourceTest {
 
     client.send(HttpMethod.GET, "/v1/logs/any", Map.of(), 100).get();
 
-    assertThat(window.get()).isGreaterThanOrEqualTo((int) RecentRanges.MAX_BYTES);
+    assertThat(window.get()).isGreaterThanOrEqualTo((int) SidecarSource.RECENT_BYTES);
   }
 
   private static void refuse(HttpServerRequest request) {

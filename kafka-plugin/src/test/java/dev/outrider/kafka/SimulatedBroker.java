@@ -126,8 +126,8 @@ final class SimulatedBroker implements SegmentSource, AutoCloseable {
     engine = bucket.open(budgetBytes, Slabs.COLLECTED);
     threads = new ReaderThreads(loop, readerThreads);
     fetches = new Fetches(loop::nanoTime);
-    pool = new RecentRanges<>(new Socket(), loop::nanoTime);
-    expirePool();
+    pool = new RecentRanges<>(new Socket(), SidecarSource.RECENT_BYTES, loop::nanoTime);
+    pool.expireOn(loop);
   }
 
   /**
@@ -160,7 +160,7 @@ final class SimulatedBroker implements SegmentSource, AutoCloseable {
                             index -> index.map(this::send).orElse(completedFuture(new byte[0])))
                         .thenApply(bytes -> bytes.length))
             .toList();
-    pool.approaching(key);
+    pool.approaching(new StoredSegment(key, key.toString()));
     assertThat(sizes.stream().mapToInt(threads::await).sum()).isEqualTo(shape.indexes().length);
   }
 
@@ -180,9 +180,10 @@ final class SimulatedBroker implements SegmentSource, AutoCloseable {
 
   private final class Socket implements RecentRanges.Transport<CompletableFuture<byte[]>> {
     @Override
-    public CompletableFuture<byte[]> send(SegmentKey segment, long from, int bytes, boolean lone) {
+    public CompletableFuture<byte[]> send(
+        StoredSegment segment, long from, int bytes, boolean lone) {
       return engine
-          .read(new RangeRequest(segment, from, bytes, lone, null))
+          .read(new RangeRequest(segment.key(), from, bytes, lone, null))
           .thenCompose(
               outcome -> SimulatedBroker.this.send(((RangeOutcome.Bytes) outcome).bytes()));
     }
@@ -201,14 +202,9 @@ final class SimulatedBroker implements SegmentSource, AutoCloseable {
     }
   }
 
-  private void expirePool() {
-    pool.expire();
-    loop.schedule(Duration.ofSeconds(1), this::expirePool);
-  }
-
   @Override
   public Range read(StoredSegment segment, Fetch.Ask ask) throws IOException {
-    return pool.read(ask);
+    return pool.read(segment, ask);
   }
 
   @Override
