@@ -1,13 +1,11 @@
 package dev.outrider.cli;
 
-import dev.outrider.format.LogId;
 import dev.outrider.inspect.ReadException;
 import dev.outrider.inspect.RecordScan;
 import dev.outrider.inspect.Topics;
 import dev.outrider.metastore.History;
 import dev.outrider.sidecar.BucketReader;
 import java.io.IOException;
-import java.util.List;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.record.internal.Record;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +50,8 @@ final class Cat extends BucketCommand {
 
   @Override
   int run(BucketReader bucket, Console console) throws IOException {
-    History history = bucket.history(chooseLog(bucket));
+    History history =
+        bucket.history(Topics.choose(bucket, topic, partition, this::wrongUsage).get(0));
     long reconciled = history.reconciledOffset().orElse(-1);
     from = resolve("--from", from, history, console);
     to = resolve("--to", to, history, console);
@@ -156,30 +155,6 @@ final class Cat extends BucketCommand {
       return nothingMore + timeHint("--to", to);
     }
     return printed ? null : "no tiered record lies in that range";
-  }
-
-  private LogId chooseLog(BucketReader bucket) {
-    List<LogId> logs = Topics.find(bucket, topic);
-    List<String> names = logs.stream().map(Topics::folder).distinct().toList();
-    if (names.size() > 1) {
-      throw wrongUsage(
-          "the topic "
-              + topic
-              + " has been created more than once; which is meant: "
-              + String.join(" or ", names));
-    }
-    return logs.stream()
-        .filter(log -> log.partition() == partition)
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new ReadException(
-                    "the bucket has no partition "
-                        + partition
-                        + " of "
-                        + topic
-                        + ", only "
-                        + logs.stream().map(LogId::partition).toList()));
   }
 
   private RecordScan scan(BucketReader bucket, History history) {

@@ -5,7 +5,6 @@ import dev.outrider.export.Skipped;
 import dev.outrider.export.TopicExport;
 import dev.outrider.export.Undecided;
 import dev.outrider.format.LogId;
-import dev.outrider.inspect.ReadException;
 import dev.outrider.inspect.Topics;
 import dev.outrider.sidecar.BucketReader;
 import io.vertx.core.json.JsonArray;
@@ -49,7 +48,7 @@ final class Export extends BucketCommand {
     if (to.toString().isEmpty()) {
       throw wrongUsage("--to must name a folder");
     }
-    List<LogId> logs = chooseLogs(bucket);
+    List<LogId> logs = Topics.choose(bucket, topic, partition, this::wrongUsage);
     if (partition == null) {
       tellOfAbsentPartitions(logs, console);
     }
@@ -68,26 +67,6 @@ final class Export extends BucketCommand {
       console.report("Finished partitions: " + finished + " of " + logs.size() + ".\n");
     }
     return finished == logs.size() ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE;
-  }
-
-  private List<LogId> chooseLogs(BucketReader bucket) {
-    List<LogId> logs = Topics.find(bucket, topic);
-    List<String> names = logs.stream().map(Topics::folder).distinct().toList();
-    if (names.size() > 1) {
-      throw wrongUsage(
-          "the topic "
-              + topic
-              + " has been created more than once; which is meant: "
-              + String.join(" or ", names));
-    }
-    List<LogId> chosen =
-        logs.stream().filter(log -> partition == null || log.partition() == partition).toList();
-    if (chosen.isEmpty()) {
-      throw new ReadException(
-          "the bucket has no partition %d of %s, only %s"
-              .formatted(partition, topic, logs.stream().map(LogId::partition).toList()));
-    }
-    return chosen;
   }
 
   /** The bucket does not say how many partitions a topic had, but its numbers can have gaps. */

@@ -5,6 +5,7 @@ import dev.outrider.metastore.Metastore;
 import dev.outrider.sidecar.BucketReader;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +44,33 @@ public final class Topics {
           "the bucket has no topics" + where + "; try --set store.prefix=" + found.otherPrefix());
     }
     return logs;
+  }
+
+  /**
+   * Returns one partition of one topic or, for null, all that it has.
+   *
+   * @param ambiguous makes the error for a name that several topics have had
+   */
+  public static List<LogId> choose(
+      BucketReader bucket,
+      String topic,
+      @Nullable Integer partition,
+      Function<String, RuntimeException> ambiguous) {
+    List<LogId> logs = find(bucket, topic);
+    List<String> names = logs.stream().map(Topics::folder).distinct().toList();
+    if (names.size() > 1) {
+      throw ambiguous.apply(
+          "the topic %s has been created more than once; which is meant: %s"
+              .formatted(topic, String.join(" or ", names)));
+    }
+    List<LogId> chosen =
+        logs.stream().filter(log -> partition == null || log.partition() == partition).toList();
+    if (chosen.isEmpty()) {
+      throw new ReadException(
+          "the bucket has no partition %s of %s, only %s"
+              .formatted(partition, topic, logs.stream().map(LogId::partition).toList()));
+    }
+    return chosen;
   }
 
   /** Returns the name that tells a topic from an earlier one of the same name. */
