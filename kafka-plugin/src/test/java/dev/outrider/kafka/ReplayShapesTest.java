@@ -254,6 +254,32 @@ class ReplayShapesTest {
     return (delivered.getAsLong() - before) / 2.0 / MIB;
   }
 
+  /** A window that grows faster waits less, and downloads more for a reader that leaves early. */
+  @Tag("slow")
+  @ParameterizedTest
+  @CsvSource({"10, 400, 64", "500, 600, 680"})
+  void aFastReaderWaitsForAFewRoundTripsAndLeavesOneWindowUnread(
+      int fetches, long waitMillis, long downloadedMib) {
+    VirtualBucket bucket = start(Shape.plain(16_000), 2, 256, 10);
+    Duration interval = Duration.ofMillis(2);
+    int readers = 8;
+    Duration waited = Duration.ZERO;
+    for (int partition = 0; partition < readers; partition++) {
+      broker.consumers.clear();
+      broker.consumer(partition, 0, 0, FETCH_BYTES, interval);
+      long began = bucket.loop.nanoTime();
+      broker.readAll(fetches * 1_040_000L);
+      waited = waited.plusNanos(bucket.loop.nanoTime() - began - fetches * interval.toNanos());
+      bucket.loop.runFor(Duration.ofMinutes(1));
+    }
+    long eachMillis = waited.toMillis() / readers;
+    long eachMib = bucket.downloadedBytes() / MIB / readers;
+    System.out.printf("%d fetches: waits %d ms, downloads %d MiB%n", fetches, eachMillis, eachMib);
+
+    assertThat(eachMillis).isLessThanOrEqualTo(waitMillis);
+    assertThat(eachMib).isLessThanOrEqualTo(downloadedMib);
+  }
+
   @ParameterizedTest
   @ValueSource(ints = {4000, 16_000})
   void smallFetchesOnASmallBudgetDownloadLittleMoreThanTheyTake(int batchBytes) {
