@@ -4,6 +4,7 @@ import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -24,8 +25,12 @@ final class Results {
     return figures.keySet();
   }
 
-  Set<String> contenders(Scenario scenario) {
-    return figures.getOrDefault(scenario, Map.of()).keySet();
+  /** Returns a scenario's rows in the order of {@link Contender#NAMES}, whenever each was run. */
+  List<String> contenders(Scenario scenario) {
+    Set<String> rows = figures.getOrDefault(scenario, Map.of()).keySet();
+    return Contender.NAMES.stream()
+        .flatMap(name -> rows.stream().filter(row -> row.startsWith(name)))
+        .toList();
   }
 
   /** Returns a quantile over the rounds; NaN for what was not measured. */
