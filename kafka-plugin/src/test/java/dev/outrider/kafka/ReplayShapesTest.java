@@ -254,6 +254,55 @@ class ReplayShapesTest {
     return (delivered.getAsLong() - before) / 2.0 / MIB;
   }
 
+  /**
+   * Kafka 3.9 reads one remote partition per fetch. 4.4 reads as many as {@code fetch.max.bytes}
+   * holds, and waits for the slowest. Without a window, either waits for a GET in every fetch.
+   */
+  @Tag("slow")
+  @ParameterizedTest
+  @CsvSource(
+      useHeadersInDisplayName = true,
+      textBlock =
+          """
+          partitions, per fetch, budget MiB, wait ms
+          64,   50, 256, 15
+          256,  50, 256, 40
+          64,   1,  96,  3
+          256,  1,  256, 3
+          """)
+  void oneConsumerOfManyPartitionsFindsThoseThatAreDueReadAhead(
+      int partitions, int perFetch, long budgetMib, double waitMillis) {
+    VirtualBucket bucket = start(Shape.plain(16_000), 2, budgetMib, 10);
+    for (int partition = 0; partition < partitions; partition++) {
+      broker.consumer(partition, 0, 0, FETCH_BYTES, Duration.ZERO);
+    }
+    meanWaitMillis(perFetch, 4 * partitions / perFetch);
+    bucket.requests.clear();
+    long before = broker.deliveredBytes();
+    double waited = meanWaitMillis(perFetch, 1000 / perFetch);
+    System.out.printf(
+        "%d of %d partitions per fetch: waits %.1f ms%n", perFetch, partitions, waited);
+    assertThat(waited).isLessThanOrEqualTo(waitMillis);
+
+    long downloadedBytes = bucket.downloadedBytes();
+    Cost cost = restThenCount(broker.deliveredBytes() - before);
+    assertThat(cost.bytesPerByte()).isLessThanOrEqualTo(1.1);
+    assertThat(cost.getsPerMib()).isLessThanOrEqualTo(1.1);
+    assertThat(bucket.downloadedBytes() - downloadedBytes)
+        .as("asked for after the consumer left")
+        .isLessThan(32 * MIB);
+  }
+
+  /** The consumer takes 2 ms over each partition's records before it fetches again. */
+  private double meanWaitMillis(int partitionsPerFetch, int fetches) {
+    Duration waited = Duration.ZERO;
+    for (int fetch = 0; fetch < fetches; fetch++) {
+      waited = waited.plus(broker.fetchTogether(partitionsPerFetch));
+      broker.bucket.loop.runFor(Duration.ofMillis(2L * partitionsPerFetch));
+    }
+    return waited.toNanos() / 1e6 / fetches;
+  }
+
   /** A window that grows faster waits less, and downloads more for a reader that leaves early. */
   @Tag("slow")
   @ParameterizedTest

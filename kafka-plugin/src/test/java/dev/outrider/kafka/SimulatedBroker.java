@@ -20,6 +20,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -62,6 +63,13 @@ final class SimulatedBroker implements SegmentSource, AutoCloseable {
 
     private void fetch() throws IOException {
       long began = loop.nanoTime();
+      int bytes = readOnce();
+      bytesLeft -= bytes;
+      long pauseNanos = Math.max(bytes, interval.toNanos() - (loop.nanoTime() - began));
+      loop.schedule(Duration.ofNanos(pauseNanos), this::comeBack);
+    }
+
+    private int readOnce() throws IOException {
       SegmentKey key = bucket.segment(partition, segment);
       if (indexesOnDisk.add(key)) {
         loadIndexes(key);
@@ -88,13 +96,11 @@ final class SimulatedBroker implements SegmentSource, AutoCloseable {
       }
       int bytes = shape.positionOf(batch) - shape.positionOf(first);
       deliveredBytes += bytes;
-      bytesLeft -= bytes;
       if (batch == shape.batches()) {
         segment++;
         batch = 0;
       }
-      long pauseNanos = Math.max(bytes, interval.toNanos() - (loop.nanoTime() - began));
-      loop.schedule(Duration.ofNanos(pauseNanos), this::comeBack);
+      return bytes;
     }
 
     private void comeBack() {
@@ -143,6 +149,25 @@ final class SimulatedBroker implements SegmentSource, AutoCloseable {
   void readAll(long bytes) {
     consumers.forEach(consumer -> consumer.read(bytes));
     assertThat(loop.runUntil(() -> busy == 0, Duration.ofMinutes(10))).as("finishes").isTrue();
+  }
+
+  /**
+   * Reads the next so many consumers' partitions in one fetch, which ends with the last of them,
+   * and returns how long that took. They go to the back of the line, as in Kafka's consumer.
+   */
+  Duration fetchTogether(int partitions) {
+    long began = loop.nanoTime();
+    for (Consumer consumer : consumers.subList(0, partitions)) {
+      busy++;
+      threads.submit(
+          () -> {
+            consumer.readOnce();
+            busy--;
+          });
+    }
+    Collections.rotate(consumers, -partitions);
+    assertThat(loop.runUntil(() -> busy == 0, Duration.ofMinutes(1))).as("finishes").isTrue();
+    return Duration.ofNanos(loop.nanoTime() - began);
   }
 
   long deliveredBytes() {

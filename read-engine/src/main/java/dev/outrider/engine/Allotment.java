@@ -2,6 +2,7 @@ package dev.outrider.engine;
 
 import dev.outrider.loop.EventLoop;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -31,6 +32,9 @@ final class Allotment {
   /** The oldest first, so that a stream keeps what it has when others join. */
   private final Set<FetchStream> active = new LinkedHashSet<>();
 
+  private final Set<FetchStream> idle = new HashSet<>();
+  private final Rota rota = new Rota();
+  private long dividedAtReads;
   private boolean due;
   private int starved;
   private long neededBudgetBytes;
@@ -45,13 +49,27 @@ final class Allotment {
     this.fittedNanos = loop.nanoTime();
   }
 
+  Rota.Turns newTurns() {
+    return rota.new Turns();
+  }
+
   /** Says that a stream is being read, and that its need may have changed. */
   void update(FetchStream stream) {
     active.add(stream);
+    idle.remove(stream);
     divideSoon();
   }
 
+  /** Says that its reader is away, so that what it holds may be taken. */
+  void rest(FetchStream stream) {
+    if (active.contains(stream)) {
+      remove(stream);
+      idle.add(stream);
+    }
+  }
+
   void remove(FetchStream stream) {
+    idle.remove(stream);
     if (active.remove(stream)) {
       divideSoon();
     }
@@ -81,10 +99,15 @@ final class Allotment {
   private void divide() {
     due = false;
     List<FetchStream> streams = List.copyOf(active);
-    Shares divided = new Shares(streams.stream().map(FetchStream::need).toList(), capacityBytes);
+    Shares divided =
+        new Shares(
+            streams.stream().map(FetchStream::need).toList(),
+            capacityBytes,
+            idle.stream().mapToLong(FetchStream::heldBytes).sum());
     for (int i = 0; i < streams.size(); i++) {
-      streams.get(i).allot(divided.shares.get(i).hasPlace, divided.shares.get(i).windowBytes);
+      streams.get(i).allot(divided.shares.get(i), rota.reads() > dividedAtReads);
     }
+    dividedAtReads = rota.reads();
     fittedNanos = starved == 0 ? loop.nanoTime() : fittedNanos;
     starved = divided.starved;
     // With an eighth to spare, since pieces and batches vary.

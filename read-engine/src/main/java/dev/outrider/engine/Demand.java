@@ -112,6 +112,7 @@ final class Demand implements Claim.Holder, Wait<Run> {
       }
       return;
     }
+    load.dropScraps(range);
     long cost = reservesAll ? fullCost(range) : workingSet.cost(load, missing(load, range));
     waiter = workingSet.reserve(cost, admitted, reservation -> granted(reservation, range));
   }

@@ -225,6 +225,22 @@ final class ExtentLoad {
         arrivals.landed.discardIf((from, to) -> isUnclaimed(new ByteRange(from, to)));
   }
 
+  /**
+   * Drops the start of a batch that has outlived the run before it, if it lies inside a range. It
+   * would cut that range's GET in two.
+   */
+  void dropScraps(ByteRange range) {
+    long first = requestedEnd(range.from());
+    counts.discardedBytes +=
+        arrivals.landed.discardIf(
+            (from, to) ->
+                first < from
+                    && to < range.to()
+                    && to - from <= ExtentReader.MIN_DEMAND_BYTES
+                    && cache.at(extent.key(), from - 1) == null
+                    && isUnclaimed(new ByteRange(from, to)));
+  }
+
   /** Drops everything that no other thread is working on. */
   void abandon() {
     arrivals.cancel(range -> true, true);

@@ -45,6 +45,9 @@ final class FetchStream implements Claim.Yielding {
   private boolean hasPlace;
   private long shareBytes;
 
+  /** Whether its window is for the next read only, and then passes to another stream. */
+  private boolean isLent;
+
   /** How far past the place's next boundary it has prefetched. */
   private long aheadBytes;
 
@@ -64,6 +67,7 @@ final class FetchStream implements Claim.Yielding {
       WorkingSet workingSet,
       Supplier<Duration> refillLatency,
       Consumer<FetchStream> wake,
+      Rota.Turns turns,
       Read first) {
     this.options = options;
     this.workingSet = workingSet;
@@ -72,7 +76,8 @@ final class FetchStream implements Claim.Yielding {
     this.route = new Route(metastore, loop, first.extent(), this::readAhead);
     this.place = new Place(workingSet, first);
     this.pacer = new Pacer(options, loop.nanoTime());
-    this.visits = new Visits(loop, awayNanos -> pacer.returned(last.range().length(), awayNanos));
+    this.visits =
+        new Visits(loop, turns, awayNanos -> pacer.returned(last.range().length(), awayNanos));
     this.indexes = new Expectations(workingSet.indexes);
     this.last = first;
     this.furthest = first.range().to();
@@ -107,11 +112,15 @@ final class FetchStream implements Claim.Yielding {
     if (read.range().to() > furthest) {
       consumedBytes += read.range().to() - furthest;
       sequential |= read.kind() != Read.Kind.LONE;
-      pacer.drained(read.range().to() - furthest, visits.servedNanos(), refillLatency.get());
+      pacer.drained(read.range().to() - furthest);
       furthest = read.range().to();
+    }
+    if (sequential && visits.turns.isNew()) {
+      pacer.sample(visits.servedNanos(), refillLatency.get());
     }
     last = read;
     paused = false;
+    shareBytes = isLent ? 0 : shareBytes;
     readAhead();
     return wrongGuess;
   }
@@ -144,7 +153,13 @@ final class FetchStream implements Claim.Yielding {
         neededBytes,
         pacer.windowBytes() + decodingBytes,
         aheadBytes,
-        pacer.drainBytesPerSecond());
+        pacer.drainBytesPerSecond(),
+        visits.turns.dueIn());
+  }
+
+  /** Returns what it keeps from the budget, as long as nothing makes it let go. */
+  long heldBytes() {
+    return hasPlace ? place.costBytes() + aheadBytes : 0;
   }
 
   /** Returns whether it needs a larger share, and has asked for all that fits in this one. */
@@ -153,25 +168,39 @@ final class FetchStream implements Claim.Yielding {
     return sequential && (shareBytes == 0 || shareBytes < need.neededBytes()) && nextWant() == null;
   }
 
-  /** A smaller window would spare no wait, or take many tiny GETs. */
+  /**
+   * A smaller window would spare no wait, or take many tiny GETs. What a read leaves of it stays in
+   * memory until the next, so it has little to spare.
+   */
   private long leastBytes() {
     return Math.min(
         options.minWindowBytes(),
-        Math.max(place.strideBytes() * 9 / 8, 2L * options.minChunkBytes()));
+        Math.max(place.strideBytes() * 33 / 32, 2L * options.minChunkBytes()));
   }
 
-  /** Takes its share. A smaller one drops nothing: the reader uses up what is ahead already. */
-  void allot(boolean keepsPlace, long offeredBytes) {
-    // Or what departed readers free would go to those who have left too, but are not idle yet.
-    long windowBytes = visits.hasJustBeenHere() ? offeredBytes : Math.min(offeredBytes, shareBytes);
-    boolean changed = keepsPlace != hasPlace || Math.abs(windowBytes - shareBytes) > shareBytes / 8;
+  /**
+   * Takes its share. A smaller one drops nothing: the reader uses up what is ahead already.
+   *
+   * @param readsGoOn whether any stream has been read since the last share
+   */
+  void allot(Shares.Share share, boolean readsGoOn) {
+    long windowBytes = share.windowBytes;
+    if (!visits.hasJustBeenHere()) {
+      // Or what departed readers free would go to those who have left too, but are not idle yet.
+      boolean isExpected = readsGoOn && share.need.dueIn() < Rota.MISSED;
+      windowBytes =
+          Math.min(windowBytes, Math.max(shareBytes, isExpected ? share.need.leastBytes() : 0));
+    }
+    boolean changed =
+        share.hasPlace != hasPlace || Math.abs(windowBytes - shareBytes) > shareBytes / 8;
     long before = shareBytes;
-    hasPlace = keepsPlace;
+    hasPlace = share.hasPlace;
     shareBytes = windowBytes;
+    isLent = share.isLent;
     // A slight change takes effect at the next read.
     if (changed) {
       LOG.debug(
-          "{}: window from {} to {} bytes, place kept: {}", this, before, windowBytes, keepsPlace);
+          "{}: window from {} to {} bytes, place kept: {}", this, before, windowBytes, hasPlace);
       readAhead();
     }
   }

@@ -57,7 +57,14 @@ final class FetchStreams {
     this.newStream =
         first ->
             new FetchStream(
-                loop, options, metastore, workingSet, refillLatency, scheduler::wake, first);
+                loop,
+                options,
+                metastore,
+                workingSet,
+                refillLatency,
+                scheduler::wake,
+                allotment.newTurns(),
+                first);
   }
 
   void served(Read read) {
@@ -160,7 +167,7 @@ final class FetchStreams {
           || (sought && stream.isSequential() && stream.isIdle())) {
         close(stream);
       } else if (stream.isIdle()) {
-        allotment.remove(stream);
+        allotment.rest(stream);
       }
     }
   }

@@ -40,8 +40,12 @@ final class Pacer {
   }
 
   /** Notes that the reader has moved on. */
-  void drained(long bytes, long nowNanos, Duration refillLatency) {
+  void drained(long bytes) {
     sampleBytes += bytes;
+  }
+
+  /** Takes the rate since the last sample. In the middle of a fetch it would be far too high. */
+  void sample(long nowNanos, Duration refillLatency) {
     long elapsedNanos = nowNanos - sampleStartNanos;
     if (elapsedNanos < SAMPLE_NANOS) {
       return;

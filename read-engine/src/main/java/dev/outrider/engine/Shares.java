@@ -10,8 +10,9 @@ import java.util.function.ToLongFunction;
  *
  * <p>Places come first, since losing one downloads bytes again. Then come windows: for the streams
  * that would be slowed without one, for the others, and last to spare. A place or a least window is
- * of no use in part, so the streams that came first get them whole and the rest get none. That
- * serves as many well as fit, where equal parts would serve none.
+ * of no use in part, so some streams get them whole and the rest get none. Places go to those that
+ * came first. Least windows go to those that are due next, and pass on with each read: a consumer
+ * of hundreds of partitions waits for any one that lacks a window, but needs only a few at a time.
  */
 final class Shares {
   /** The rest of the pages is for demand and for responses being written. */
@@ -31,11 +32,11 @@ final class Shares {
   private static final int FAST_FACTOR = 8;
 
   /**
-   * A stream that needs less than this part of a least window spends under 3% of its time waiting.
+   * A stream that needs less than this part of a least window is away for dozens of round trips.
    */
   private static final int SLOW_FACTOR = 16;
 
-  /** Such streams get windows only up to here, which leaves room for a fast one to start. */
+  /** The windows of such streams take no more, which leaves room for a fast one to start. */
   private static final double SLOW_FRACTION = 0.25;
 
   /**
@@ -46,6 +47,7 @@ final class Shares {
    * @param neededBytes the window that its rate justifies
    * @param wishedBytes the window to have while memory is plentiful
    * @param aheadBytes what it has ahead of its reader already
+   * @param dueIn how many reads of other streams are expected before its next
    */
   record Need(
       long placeBytes,
@@ -54,11 +56,12 @@ final class Shares {
       long neededBytes,
       long wishedBytes,
       long aheadBytes,
-      long bytesPerSecond) {}
+      long bytesPerSecond,
+      long dueIn) {}
 
   /** What a stream gets. */
   static final class Share {
-    private final Need need;
+    final Need need;
 
     /** What has been counted for it, and is not part of its window yet. */
     private long creditBytes;
@@ -66,8 +69,15 @@ final class Shares {
     boolean hasPlace;
     long windowBytes;
 
+    /** Whether others wait for its window, which it then has for one read only. */
+    boolean isLent;
+
     private Share(Need need) {
       this.need = need;
+    }
+
+    private boolean lacksWindow() {
+      return hasPlace && windowBytes == 0 && need.leastBytes() > 0;
     }
   }
 
@@ -80,11 +90,18 @@ final class Shares {
   /** The pages in which none would have. */
   final long neededPageBytes;
 
+  private final List<Share> inTurn;
   private long givenBytes;
 
-  /** The needs are those of the oldest stream first. */
-  Shares(List<Need> needs, long capacityBytes) {
+  /**
+   * The needs are those of the oldest stream first.
+   *
+   * @param idleBytes what idle streams hold. Slow ones do not drive that out: a consumer that is on
+   *     its first round of many partitions only seems to have left the first of them.
+   */
+  Shares(List<Need> needs, long capacityBytes, long idleBytes) {
     shares = needs.stream().map(Share::new).toList();
+    inTurn = shares.stream().sorted(Comparator.comparingLong(share -> share.need.dueIn())).toList();
     double meanRate =
         needs.stream()
             .mapToLong(Need::bytesPerSecond)
@@ -112,10 +129,16 @@ final class Shares {
       givenBytes += share.creditBytes;
     }
     giveLeast(need -> need.neededBytes() >= need.leastBytes() / SLOW_FACTOR, windows);
+    // A second read's worth, for a reader that may be back before a GET has ended.
+    fill(need -> isHungry.test(need) ? 2 * need.leastBytes() : 0, windows);
     fill(Need::wishedBytes, (long) (capacityBytes * SPARE_FRACTION));
-    giveLeast(need -> true, (long) (capacityBytes * SLOW_FRACTION));
-    fill(Need::wishedBytes, (long) (capacityBytes * SLOW_FRACTION));
+    long slow = (long) (capacityBytes * SLOW_FRACTION);
+    giveLeast(need -> true, Math.max(slow, places - idleBytes), slow);
+    fill(Need::wishedBytes, slow);
 
+    if (shares.stream().anyMatch(Share::lacksWindow)) {
+      shares.forEach(share -> share.isLent = share.windowBytes <= share.need.leastBytes());
+    }
     starved = (int) shares.stream().filter(share -> share.need.costly() && !share.hasPlace).count();
     long costlyBytes =
         needs.stream().filter(isFast.or(Need::costly)).mapToLong(Need::placeBytes).sum();
@@ -134,11 +157,18 @@ final class Shares {
   }
 
   private void giveLeast(Predicate<Need> filter, long limitBytes) {
-    for (Share share : shares) {
-      if (share.hasPlace
-          && share.windowBytes == 0
+    giveLeast(filter, limitBytes, limitBytes);
+  }
+
+  /** Gives out no more than {@code mostBytes}, and stops when all shares reach the limit. */
+  private void giveLeast(Predicate<Need> filter, long limitBytes, long mostBytes) {
+    long leftBytes = mostBytes;
+    for (Share share : inTurn) {
+      if (share.lacksWindow()
           && filter.test(share.need)
+          && share.need.leastBytes() <= leftBytes
           && givenBytes + share.need.leastBytes() - share.creditBytes <= limitBytes) {
+        leftBytes -= share.need.leastBytes();
         grow(share, share.need.leastBytes());
       }
     }

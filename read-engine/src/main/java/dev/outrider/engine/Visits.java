@@ -12,6 +12,7 @@ final class Visits {
 
   private static final int IDLE_INTERVALS = 4;
 
+  final Rota.Turns turns;
   private final EventLoop loop;
   private final LongConsumer onReturn;
   private final RecentMax intervalNanos = new RecentMax();
@@ -20,7 +21,8 @@ final class Visits {
   private boolean isBack;
 
   /** {@code onReturn} hears how long the reader stayed away, which leaves out its waits for us. */
-  Visits(EventLoop loop, LongConsumer onReturn) {
+  Visits(EventLoop loop, Rota.Turns turns, LongConsumer onReturn) {
+    this.turns = turns;
     this.loop = loop;
     this.onReturn = onReturn;
     this.servedNanos = loop.nanoTime();
@@ -42,6 +44,7 @@ final class Visits {
   private void noteReturn() {
     if (!isBack) {
       isBack = true;
+      turns.came();
       intervalNanos.add(loop.nanoTime() - servedNanos);
       onReturn.accept(loop.nanoTime() - servedNanos);
     }

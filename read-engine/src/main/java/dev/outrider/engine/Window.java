@@ -39,11 +39,18 @@ record Window(
   /** A position on the route: in which of its extents, where in that, and how far ahead. */
   private record Point(int index, long position, long aheadBytes) {}
 
+  /**
+   * Returns how little may be ahead before more is asked for. A reader that can be back before a
+   * GET has ended must find its next read there when that GET is sent.
+   */
+  private long reorderBytes() {
+    return neededBytes < leastBytes ? leastBytes : Math.max(neededBytes, 2 * leastBytes);
+  }
+
   /** Returns the chunk size for a window: no less than a read takes, or each would be cut short. */
   private long chunkBytes(long windowBytes) {
     // Each GET costs CPU and money, so what the window has to spare goes into larger ones.
-    long wished =
-        Math.max(windowBytes / CHUNKS_PER_WINDOW, windowBytes - Math.max(neededBytes, leastBytes));
+    long wished = Math.max(windowBytes / CHUNKS_PER_WINDOW, windowBytes - reorderBytes());
     // A chunk as large as the window would find no room in it until the reader had run dry.
     long chunk = Math.min(windowBytes / 2, Math.max(leastBytes, wished));
     return Math.min(
@@ -73,9 +80,10 @@ record Window(
     long windowBytes = Math.min(memoryBytes, horizonBytes);
     long roomBytes = windowBytes - frontier.aheadBytes();
     long chunkBytes = chunkBytes(windowBytes);
-    if (windowBytes < 2 * leastBytes) {
-      // Room for one read only: it is asked for in one GET, as soon as the last has been served.
-      return frontier.aheadBytes() < leastBytes && roomBytes >= chunkBytes
+    if (windowBytes < 3 * leastBytes) {
+      // Room for a read or two: what a read has taken is asked for in one GET, once it is needed.
+      return frontier.aheadBytes() < reorderBytes()
+              && roomBytes >= Math.min(chunkBytes, leastBytes * 3 / 4)
           ? transfer(frontier, Math.min(roomBytes, options.maxChunkBytes()))
           : null;
     }

@@ -13,9 +13,10 @@
  * <p><b>Reading ahead.</b> {@code FetchStreams} matches each read to a {@code FetchStream}. A
  * stream's {@code Place} is what it must keep between two reads to download nothing twice, and its
  * {@code Pacer} says how large a window its reader needs. {@code Shares} divides the budget: places
- * first, then windows. A {@code Window} finds the next chunk along the stream's {@code Route}, and
- * the {@code Scheduler} lets the streams take turns. {@code IndexWalks} does the like for a broker
- * that reads indexes and no records.
+ * first, then windows, which go round by the {@code Rota} if there are too few for all. A {@code
+ * Window} finds the next chunk along the stream's {@code Route}, and the {@code Scheduler} lets the
+ * streams take turns. {@code IndexWalks} does the like for a broker that reads indexes and no
+ * records.
  *
  * <p><b>Memory.</b> The {@code WorkingSet} owns all pages. What is downloaded belongs to its extent
  * ({@code ExtentLoad}), not to whoever asked, so readers and streams share it. They only lay {@code

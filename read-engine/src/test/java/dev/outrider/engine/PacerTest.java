@@ -18,7 +18,8 @@ class PacerTest {
   private void read(long mibPerSecond, int seconds) {
     for (int i = 0; i < seconds * 10; i++) {
       nanos += LATENCY.toNanos();
-      pacer.drained(mibPerSecond * MIB / 10, nanos, LATENCY);
+      pacer.drained(mibPerSecond * MIB / 10);
+      pacer.sample(nanos, LATENCY);
     }
   }
 

@@ -12,11 +12,15 @@ class SharesTest {
 
   private static Shares.Need need(long placeBytes, long neededBytes, long bytesPerSecond) {
     return new Shares.Need(
-        placeBytes, true, 16, neededBytes, Math.max(40, neededBytes), 0, bytesPerSecond);
+        placeBytes, true, 16, neededBytes, Math.max(40, neededBytes), 0, bytesPerSecond, 0);
+  }
+
+  private static Shares.Need slow(long aheadBytes, long dueIn) {
+    return new Shares.Need(0, true, 100, 0, 100, aheadBytes, 1, dueIn);
   }
 
   private static List<Long> windows(Shares.Need... needs) {
-    return new Shares(List.of(needs), CAPACITY)
+    return new Shares(List.of(needs), CAPACITY, 0)
         .shares.stream().map(share -> share.windowBytes).toList();
   }
 
@@ -31,26 +35,46 @@ class SharesTest {
   void aSlowStreamGetsWhatItWishesOnlyWhileMemoryIsPlentiful() {
     assertThat(windows(need(0, 0, 1), need(0, 100, 1))).containsExactly(40L, 100L);
     assertThat(windows(need(0, 0, 1), need(0, 1, 1), need(0, 500, 1)))
-        .containsExactly(0L, 16L, 500L);
-    assertThat(windows(need(0, 0, 1), need(0, 1000, 1))).containsExactly(0L, 600L);
+        .containsExactly(16L, 16L, 500L);
+    assertThat(windows(need(0, 0, 1), need(0, 1000, 1))).containsExactly(16L, 600L);
   }
 
   @Test
   void whatASlowStreamHasAheadIsNotGivenToAnother() {
-    Shares.Need holding = new Shares.Need(0, true, 16, 0, 40, 190, 1);
 
-    assertThat(windows(need(0, 0, 1), holding)).containsExactly(0L, 40L);
+    assertThat(windows(slow(0, 1), slow(650, 2))).containsExactly(0L, 100L);
+  }
+
+  @Test
+  void slowStreamsShareAQuarterAndThoseThatAreDueNextHaveItForOneRead() {
+    Shares divided =
+        new Shares(List.of(slow(0, Rota.MISSED), slow(0, 9), slow(0, 2), slow(0, -1)), CAPACITY, 0);
+    assertThat(divided.shares)
+        .extracting(share -> share.windowBytes)
+        .containsExactly(0L, 0L, 100L, 100L);
+    assertThat(divided.shares.subList(2, 4)).allMatch(share -> share.isLent);
+    assertThat(new Shares(List.of(slow(0, 9), slow(0, 2)), CAPACITY, 0).shares)
+        .as("enough for all")
+        .noneMatch(share -> share.isLent);
+  }
+
+  @Test
+  void slowStreamsDoNotDriveOutWhatIdleOnesHold() {
+    List<Shares.Need> needs = Collections.nCopies(2, need(150, 0, 1));
+    assertThat(new Shares(needs, CAPACITY, 380).shares)
+        .extracting(share -> share.windowBytes)
+        .containsExactly(16L, 0L);
   }
 
   @Test
   void placesThatDoNotAllFitGoWholeToTheOldestAndTheRestAreCounted() {
-    Shares divided = new Shares(Collections.nCopies(10, need(100, 1000, 1)), CAPACITY);
+    Shares divided = new Shares(Collections.nCopies(10, need(100, 1000, 1)), CAPACITY, 0);
 
     assertThat(divided.shares.subList(0, 7)).allMatch(share -> share.hasPlace);
     assertThat(divided.shares).allMatch(share -> share.windowBytes == 0);
     assertThat(divided.starved).isEqualTo(3);
     assertThat(
-            new Shares(Collections.nCopies(10, need(100, 1000, 1)), divided.neededPageBytes + 1)
+            new Shares(Collections.nCopies(10, need(100, 1000, 1)), divided.neededPageBytes + 1, 0)
                 .starved)
         .isZero();
   }
