@@ -59,18 +59,16 @@ class ReplayShapesTest {
 
     broker.readAll(bytesEach);
 
-    long deliveredBytes = broker.deliveredBytes() - before;
-    long downloadedBytes = bucket.downloadedBytes();
-    Cost cost = restThenCount(deliveredBytes);
-    assertThat(bucket.downloadedBytes() - downloadedBytes)
-        .as("asked for after the last consumer left")
-        .isLessThan(32 * MIB);
-    return cost;
+    return restThenCount(broker.deliveredBytes() - before);
   }
 
   private Cost restThenCount(long deliveredBytes) {
     VirtualBucket bucket = broker.bucket;
+    long downloadedBytes = bucket.downloadedBytes();
     bucket.loop.runFor(Duration.ofMinutes(1));
+    assertThat(bucket.downloadedBytes() - downloadedBytes)
+        .as("asked for after the last consumer left")
+        .isLessThan(32 * MIB);
     Cost cost =
         new Cost(
             bucket.downloadedBytes() / (deliveredBytes * bucket.shape.storedPerByte()),
@@ -284,13 +282,9 @@ class ReplayShapesTest {
         "%d of %d partitions per fetch: waits %.1f ms%n", perFetch, partitions, waited);
     assertThat(waited).isLessThanOrEqualTo(waitMillis);
 
-    long downloadedBytes = bucket.downloadedBytes();
     Cost cost = restThenCount(broker.deliveredBytes() - before);
     assertThat(cost.bytesPerByte()).isLessThanOrEqualTo(1.1);
     assertThat(cost.getsPerMib()).isLessThanOrEqualTo(1.1);
-    assertThat(bucket.downloadedBytes() - downloadedBytes)
-        .as("asked for after the consumer left")
-        .isLessThan(32 * MIB);
   }
 
   /** The consumer takes 2 ms over each partition's records before it fetches again. */

@@ -62,9 +62,9 @@ final class Allotment {
 
   /** Says that its reader is away, so that what it holds may be taken. */
   void rest(FetchStream stream) {
-    if (active.contains(stream)) {
-      remove(stream);
+    if (active.remove(stream)) {
       idle.add(stream);
+      divideSoon();
     }
   }
 

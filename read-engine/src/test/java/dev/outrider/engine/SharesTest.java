@@ -41,7 +41,6 @@ class SharesTest {
 
   @Test
   void whatASlowStreamHasAheadIsNotGivenToAnother() {
-
     assertThat(windows(slow(0, 1), slow(650, 2))).containsExactly(0L, 100L);
   }
 
