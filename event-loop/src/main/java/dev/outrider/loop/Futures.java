@@ -10,7 +10,8 @@ public final class Futures {
 
   /**
    * Calls one of two callbacks. {@code onFailure} gets the real cause, and also whatever {@code
-   * onValue} throws, so that a bug fails a request instead of leaving it waiting.
+   * onValue} throws, so that a bug fails a request instead of leaving it waiting. What {@code
+   * onFailure} throws has nobody left to go to, and is reported as the thread's uncaught exception.
    */
   @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled.
   public static <T> void then(
@@ -18,15 +19,24 @@ public final class Futures {
     future.whenComplete(
         (value, failure) -> {
           if (failure != null) {
-            onFailure.accept(cause(failure));
+            fail(onFailure, cause(failure));
             return;
           }
           try {
             onValue.accept(value);
-          } catch (RuntimeException e) {
-            onFailure.accept(e);
+          } catch (RuntimeException | Error e) {
+            fail(onFailure, e);
           }
         });
+  }
+
+  private static void fail(Consumer<Throwable> onFailure, Throwable failure) {
+    try {
+      onFailure.accept(failure);
+    } catch (RuntimeException | Error e) {
+      Thread thread = Thread.currentThread();
+      thread.getUncaughtExceptionHandler().uncaughtException(thread, e);
+    }
   }
 
   /** Lets a guess run. If it fails and was needed after all, that reader will meet the failure. */

@@ -153,7 +153,13 @@ public final class MemoryBroker {
       }
       line.remove(first);
       grants++;
-      first.onGranted.accept(reserve(first.pages));
+      try {
+        first.onGranted.accept(reserve(first.pages));
+      } catch (RuntimeException | Error e) {
+        // The rest of the line must not wait for the next page that is freed.
+        reconsider();
+        throw e;
+      }
     }
     awaitingRoom.fire();
   }

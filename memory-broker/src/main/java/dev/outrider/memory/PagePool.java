@@ -24,11 +24,15 @@ final class PagePool {
     this.onFreed = onFreed;
   }
 
-  /** Returns a page with one reference. The caller must have reserved it. */
-  Page take() {
-    if (free.isEmpty()) {
+  /** Has so many pages ready to be taken. The caller must have reserved them. */
+  void stock(long pages) {
+    while (free.size() < pages) {
       allocateSlab();
     }
+  }
+
+  /** Returns one of the pages in stock, with one reference. */
+  Page take() {
     Page page = free.pop();
     page.references = 1;
     return page;

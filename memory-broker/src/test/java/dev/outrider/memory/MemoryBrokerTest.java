@@ -143,4 +143,27 @@ class MemoryBrokerTest {
     assertThat(copy.array()).isEqualTo(bytes);
     assertThat(broker.usedBytes()).isZero();
   }
+
+  @Test
+  void aSlabThatIsRefusedPartwayCostsNoPage() {
+    int[] allowed = {1};
+    MemoryBroker large =
+        new MemoryBroker(
+            16 << 20,
+            bytes -> {
+              if (allowed[0]-- <= 0) {
+                throw new OutOfMemoryError("Cannot reserve direct buffer memory");
+              }
+              return slab(bytes);
+            },
+            tasks::add,
+            this::reclaim);
+    try (Reservation reservation = large.tryReserveForPrefetch(6 << 20)) {
+      assertThatThrownBy(() -> reservation.allocate(6 << 20)).isInstanceOf(OutOfMemoryError.class);
+    }
+    assertThat(large.usedBytes()).isZero();
+
+    large.close();
+    assertThat(slabsHeld).isZero();
+  }
 }

@@ -188,6 +188,9 @@ final class DamageSearch {
           pieces.isTransformed()
               ? reservation.allocate(range.length())
               : stored.slice(0, stored.length());
+    } catch (OutOfMemoryError e) {
+      result.completeExceptionally(e);
+      return;
     }
     Runnable release =
         () -> {

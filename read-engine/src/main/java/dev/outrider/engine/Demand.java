@@ -130,7 +130,7 @@ final class Demand implements Claim.Holder, Wait<Run> {
           load.transfer(missing, reservation, Priority.DEMAND);
         }
       }
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | OutOfMemoryError e) {
       result.completeExceptionally(e);
       return;
     }

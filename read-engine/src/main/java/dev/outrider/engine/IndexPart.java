@@ -71,6 +71,8 @@ final class IndexPart {
               reservation -> {
                 try (reservation) {
                   start(reservation);
+                } catch (OutOfMemoryError e) {
+                  loaded.completeExceptionally(e);
                 }
               });
     }

@@ -90,7 +90,7 @@ abstract class Reader<T> {
     if (ended.equals(current)) {
       try {
         next.run();
-      } catch (RuntimeException e) {
+      } catch (RuntimeException | Error e) {
         failed(e);
       }
     }

@@ -46,8 +46,16 @@ final class Simulation {
   /** Returns the run's trace, or throws what went wrong. */
   static long run(long seed) {
     Simulation simulation = new Simulation(seed);
+    // What a callback throws reaches no caller.
+    List<Throwable> uncaught = new ArrayList<>();
+    Thread thread = Thread.currentThread();
+    thread.setUncaughtExceptionHandler((where, failure) -> uncaught.add(failure));
     try {
-      return simulation.run();
+      long trace = simulation.run();
+      if (!uncaught.isEmpty()) {
+        throw new AssertionError("a callback threw", uncaught.get(0));
+      }
+      return trace;
     } catch (AssertionError | RuntimeException e) {
       throw new AssertionError(
           "seed "
@@ -58,7 +66,9 @@ final class Simulation {
               + simulation.world
               + "): "
               + e,
-          e);
+          uncaught.isEmpty() ? e : uncaught.get(0));
+    } finally {
+      thread.setUncaughtExceptionHandler(null);
     }
   }
 
