@@ -5,7 +5,6 @@ import dev.outrider.loop.Futures;
 import dev.outrider.memory.Priority;
 import dev.outrider.store.ObjectStore;
 import dev.outrider.store.RangeSink;
-import dev.outrider.store.Retries;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -91,7 +90,7 @@ final class Chunk {
 
   private void start() {
     startedNanos = downloader.loop.nanoTime();
-    race(from, Retries.ATTEMPTS, onFailed);
+    race(from, true, onFailed);
     last = glance();
     if (blocksReader) {
       hedgeTimer = downloader.scheduleHedge(startedNanos, this::hedge);
@@ -111,7 +110,7 @@ final class Chunk {
             attempt.length() - last.writtenBytes())
         && downloader.takeHedge()) {
       // The first GET has its own retries, and it alone decides that the chunk has failed.
-      race(racers.get(0).next + last.writtenBytes(), 1, failure -> {});
+      race(racers.get(0).next + last.writtenBytes(), false, failure -> {});
     } else {
       hedgeTimer = downloader.scheduleHedge(last.nanos(), this::hedge);
     }
@@ -122,10 +121,10 @@ final class Chunk {
     return new Glance(attempt, attempt == null ? 0 : attempt.written(), downloader.loop.nanoTime());
   }
 
-  private void race(int next, int attempts, Consumer<Throwable> onLost) {
+  private void race(int next, boolean retried, Consumer<Throwable> onLost) {
     Racer racer = new Racer(next);
     racers.add(racer);
-    RetryingStore.Call<RangeSink> call = downloader.store.call(key, attempts, racer);
+    RetryingStore.Call<RangeSink> call = downloader.store.call(key, retried, racer);
     racer.call = call;
     Futures.then(call.result, sink -> finished(), onLost);
   }

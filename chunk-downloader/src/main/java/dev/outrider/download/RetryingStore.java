@@ -4,6 +4,7 @@ import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
 import dev.outrider.store.ObjectStore;
+import dev.outrider.store.Patience;
 import dev.outrider.store.RangeSink;
 import dev.outrider.store.Retries;
 import dev.outrider.store.StoreException;
@@ -15,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.ObjLongConsumer;
 import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,6 +39,7 @@ public final class RetryingStore {
   private final EventLoop loop;
   private final RandomGenerator random;
   private final Duration attemptTimeout;
+  private final Patience patience;
   private final StoreStats stats = new StoreStats();
 
   /** From their first attempt to their end, with the pauses between attempts. */
@@ -45,7 +48,12 @@ public final class RetryingStore {
   private ObjLongConsumer<String> onDownloaded = (key, bytes) -> {};
 
   public RetryingStore(
-      ObjectStore store, EventLoop loop, RandomGenerator random, Duration attemptTimeout) {
+      ObjectStore store,
+      EventLoop loop,
+      RandomGenerator random,
+      Duration attemptTimeout,
+      Patience patience) {
+    this.patience = patience;
     this.bandwidth = new Bandwidth(loop);
     this.store = store;
     this.loop = loop;
@@ -77,6 +85,14 @@ public final class RetryingStore {
     long now = loop.nanoTime();
     return 2 * underWay.stream().filter(call -> now - call.firstSentNanos > age.toNanos()).count()
         > underWay.size();
+  }
+
+  /** Returns why the oldest request that is being retried last failed, if there is one. */
+  public @Nullable Throwable trouble() {
+    return underWay.stream()
+        .flatMap(call -> Stream.ofNullable(call.lastFailure))
+        .findFirst()
+        .orElse(null);
   }
 
   private void downloaded(String key, int bytes) {
@@ -121,7 +137,7 @@ public final class RetryingStore {
             return get.send(store);
           }
         };
-    return call(key, Retries.ATTEMPTS, charged)
+    return call(key, true, charged)
         .result
         .thenApply(
             bytes -> {
@@ -139,11 +155,11 @@ public final class RetryingStore {
           stats.lists++;
           return store.list(prefix, startAfter, token);
         };
-    return call(prefix, Retries.ATTEMPTS, request).result;
+    return call(prefix, true, request).result;
   }
 
-  <T> Call<T> call(String key, int attempts, Request<T> request) {
-    Call<T> call = new Call<>(key, attempts, request);
+  <T> Call<T> call(String key, boolean retried, Request<T> request) {
+    Call<T> call = new Call<>(key, retried, request);
     call.begin();
     return call;
   }
@@ -152,17 +168,18 @@ public final class RetryingStore {
   final class Call<T> implements Cancellable {
     final CompletableFuture<T> result = new CompletableFuture<>();
     private final String key;
-    private final int attempts;
+    private final boolean retried;
     private final Request<T> request;
     private final WatchedStore watched = new WatchedStore(store);
     private int attempt;
     private long firstSentNanos;
     private @Nullable CompletableFuture<T> sent;
+    private @Nullable Throwable lastFailure;
     private Cancellable timer = NOTHING;
 
-    private Call(String key, int attempts, Request<T> request) {
+    private Call(String key, boolean retried, Request<T> request) {
       this.key = key;
-      this.attempts = attempts;
+      this.retried = retried;
       this.request = request;
     }
 
@@ -209,13 +226,17 @@ public final class RetryingStore {
       if (StoreException.isThrottled(failure)) {
         stats.throttles++;
       }
-      if (attempt == attempts || !Retries.mayHelp(failure)) {
+      Duration elapsed = Duration.ofNanos(loop.nanoTime() - firstSentNanos);
+      Duration pause =
+          retried ? Retries.pauseAfter(failure, attempt, elapsed, patience, random) : null;
+      if (pause == null) {
         underWay.remove(this);
         result.completeExceptionally(failure);
         return;
       }
       stats.retries++;
-      timer = loop.schedule(Retries.pauseAfter(attempt, random), this::begin);
+      lastFailure = failure;
+      timer = loop.schedule(pause, this::begin);
     }
 
     @Override

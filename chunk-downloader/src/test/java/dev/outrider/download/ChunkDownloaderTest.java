@@ -11,6 +11,7 @@ import dev.outrider.memory.MemoryBroker;
 import dev.outrider.memory.Priority;
 import dev.outrider.memory.Slabs;
 import dev.outrider.store.ObjectStore;
+import dev.outrider.store.Patience;
 import dev.outrider.store.RangeSink;
 import dev.outrider.store.StoreException;
 import java.nio.ByteBuffer;
@@ -32,7 +33,7 @@ class ChunkDownloaderTest {
   private final SimulatedLoop loop = new SimulatedLoop();
   private final SimulatedStore store = new SimulatedStore(loop);
   private final RetryingStore retrying =
-      new RetryingStore(store, loop, new Random(1), Duration.ofSeconds(10));
+      new RetryingStore(store, loop, new Random(1), Duration.ofSeconds(10), Patience.NONE);
   private final MemoryBroker memory =
       new MemoryBroker(16 << 20, Slabs.COLLECTED, loop, (priority, enough) -> {});
   private final byte[] object = new byte[20 * CHUNK];
@@ -197,7 +198,7 @@ class ChunkDownloaderTest {
         };
     downloader =
         new ChunkDownloader(
-            new RetryingStore(byHand, loop, new Random(1), Duration.ofSeconds(10)),
+            new RetryingStore(byHand, loop, new Random(1), Duration.ofSeconds(10), Patience.NONE),
             loop,
             new ChunkDownloader.Options(64, CHUNK, 0, true));
     downloadsRight(0, 20 * CHUNK);
@@ -257,7 +258,11 @@ class ChunkDownloaderTest {
   void hedgesTheRestOfAGetThatTrickles(int promptBytes, int stepBytes, int hedges, int millis) {
     RetryingStore uneven =
         new RetryingStore(
-            tricklingAt(7, promptBytes, stepBytes), loop, new Random(1), Duration.ofSeconds(10));
+            tricklingAt(7, promptBytes, stepBytes),
+            loop,
+            new Random(1),
+            Duration.ofSeconds(10),
+            Patience.NONE);
     downloader = new ChunkDownloader(uneven, loop, new ChunkDownloader.Options(64, CHUNK, 0, true));
     downloadsRight(0, 20 * CHUNK);
     downloadsRight(0, 20 * CHUNK);

@@ -8,8 +8,10 @@ import static dev.outrider.testkit.ScriptedServer.chunked;
 import static dev.outrider.testkit.ScriptedServer.endless;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.outrider.store.Store;
+import dev.outrider.store.StoreException;
 import dev.outrider.store.StoreException.Kind;
 import dev.outrider.store.Stores;
 import dev.outrider.testkit.Bucket;
@@ -17,6 +19,9 @@ import dev.outrider.testkit.ScriptedServer;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -139,5 +144,23 @@ class MisbehavingStoreIT {
             request ->
                 assertThat(failsAs(Kind.UNAVAILABLE, request))
                     .contains("the endpoint cannot be reached"));
+  }
+
+  @Test
+  void passesOnHowLongTheStoreWantsToBeLeftAlone() {
+    String inAnHour =
+        DateTimeFormatter.RFC_1123_DATE_TIME.format(
+            Instant.now().plusSeconds(3600).atZone(ZoneOffset.UTC));
+    Map.of("7", 7, inAnHour, 3600, "soon", 0, "-1", 0, "Thu, 01 Jan 1970 00:00:00 GMT", 0)
+        .forEach(
+            (header, seconds) -> {
+              server.always(answer(503, "", "Retry-After: " + header));
+              for (CompletableFuture<?> request : everyRequest()) {
+                StoreException failure = (StoreException) catchThrowable(request::join).getCause();
+                assertThat(failure.retryAfter().toSeconds())
+                    .as(header)
+                    .isBetween(seconds * 9L / 10, (long) seconds);
+              }
+            });
   }
 }

@@ -300,7 +300,10 @@ class PluginAloneIT extends PluginFixture {
   void anAttemptEndsAtThePluginsTimeout() throws Exception {
     configure(false, Map.of());
     Segment segment = copy(fixture(0, 221));
-    configure(false, Map.of("storage.s3.api.call.attempt.timeout", "200"));
+    configure(
+        false,
+        Map.of(
+            "storage.s3.api.call.attempt.timeout", "200", "storage.s3.api.call.timeout", "2000"));
     model.faults(request -> new S3Fault.Hold(new CountDownLatch(1)));
     assertThatThrownBy(() -> plugin.fetchLogSegment(segment.metadata(), 0))
         .hasMessageContaining("within 200 ms");

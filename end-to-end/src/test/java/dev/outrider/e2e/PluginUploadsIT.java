@@ -124,4 +124,31 @@ class PluginUploadsIT extends PluginFixture {
     assertReadsBack(plugin, copy(synthetic(6, 1 << 20)));
     assertThat(refused).hasSize(4);
   }
+
+  @Test
+  void anUploadAReadAndADeleteEachOutlastThreeSecondsOfThrottling() throws Exception {
+    configure(false, Map.of("storage.s3.multipart.upload.part.size", "5242880"));
+    Map<String, Long> firstNanos = new ConcurrentHashMap<>();
+    model.faults(
+        request -> {
+          boolean chosen =
+              request.key().endsWith(".log")
+                  && !request.query().matches(".*(uploads|partNumber=1).*");
+          return chosen
+                  && !request.method().equals("POST")
+                  && System.nanoTime()
+                          - firstNanos.computeIfAbsent(
+                              request.method(), method -> System.nanoTime())
+                      < 3_000_000_000L
+              ? new S3Fault.Refuse(503, "SlowDown")
+              : S3Fault.NONE;
+        });
+    Segment segment = copy(synthetic(6, 1 << 20));
+    assertReadsBack(plugin, segment);
+    plugin.deleteLogSegmentData(segment.metadata());
+
+    assertThat(firstNanos).containsOnlyKeys("PUT", "GET", "DELETE");
+    assertThat(model.requests(request -> request.query().contains("partNumber=1"))).hasSize(1);
+    assertThat(Folders.files(bucket.folder())).isEmpty();
+  }
 }

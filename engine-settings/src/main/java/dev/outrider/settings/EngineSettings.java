@@ -10,6 +10,7 @@ import dev.outrider.setup.GivenSettings;
 import dev.outrider.setup.Setting;
 import dev.outrider.setup.SettingsException;
 import dev.outrider.setup.Values;
+import dev.outrider.store.Patience;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -92,7 +93,8 @@ public final class EngineSettings {
           "prefetch.read.timeout",
           "30s",
           Values::duration,
-          "How long a read may wait before it fails. A read that has been given no memory"
+          "How long a read may wait before it fails, and how long a request to the store is"
+              + " retried. A read that has been given no memory"
               + " fails after half of this time. A download that has begun goes on, so a retry"
               + " finds it further along.");
   public static final Setting<Long> BANDWIDTH_MAX =
@@ -172,6 +174,7 @@ public final class EngineSettings {
             given.get(BANDWIDTH_MAX),
             given.get(HEDGE_ENABLED)),
         requestTimeout,
+        Patience.of(given.get(READ_TIMEOUT)),
         given.get(LOGS_MAX),
         given.get(REFRESH_INTERVAL));
   }

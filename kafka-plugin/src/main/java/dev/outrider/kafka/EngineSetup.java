@@ -1,6 +1,7 @@
 package dev.outrider.kafka;
 
 import dev.outrider.engine.Budget;
+import dev.outrider.engine.Deadline;
 import dev.outrider.engine.EngineOptions;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.KeyRing;
@@ -15,10 +16,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the plugin's settings, and the broker's JVM, allow its engine.
  *
- * @param patience how long a read may take, if a setting makes that less than the engine's deadline
+ * @param deadline for a read, if a setting makes that sooner than the engine's own
  * @param maxOversizeBytes the largest budget of the engine for what does not fit in the usual one
  */
-record EngineSetup(EngineOptions options, @Nullable Duration patience, long maxOversizeBytes) {
+record EngineSetup(EngineOptions options, @Nullable Deadline deadline, long maxOversizeBytes) {
   /** The default for a read or a delete. */
   static final Duration CALL_TIMEOUT = Duration.ofSeconds(30);
 
@@ -72,7 +73,9 @@ record EngineSetup(EngineOptions options, @Nullable Duration patience, long maxO
     }
     return new EngineSetup(
         options,
-        settings.isSet(PluginSettings.CALL_TIMEOUT) ? callTimeout : null,
+        settings.isSet(PluginSettings.CALL_TIMEOUT)
+            ? new Deadline(callTimeout, PluginSettings.PREFIX + PluginSettings.CALL_TIMEOUT)
+            : null,
         Math.min(MAX_OVERSIZE_BYTES, Budget.totalFor(Math.min(leftBytes, MAX_OVERSIZE_BYTES))));
   }
 
@@ -91,6 +94,7 @@ record EngineSetup(EngineOptions options, @Nullable Duration patience, long maxO
         options.prefetch(),
         options.downloads(),
         options.requestTimeout(),
+        options.patience(),
         options.maxLogs(),
         options.refreshInterval());
   }

@@ -93,7 +93,7 @@ final class Engines implements AutoCloseable {
 
   CompletableFuture<Optional<Lease>> index(SegmentKey segment, IndexKind kind) {
     Function<ReadEngine, CompletableFuture<Optional<Lease>>> read =
-        engine -> engine.index(segment, kind, setup.patience());
+        engine -> engine.index(segment, kind, setup.deadline());
     return orLarger(read.apply(usual), setup.options().budget().totalBytes(), read);
   }
 

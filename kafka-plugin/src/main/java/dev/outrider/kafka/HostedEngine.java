@@ -70,7 +70,7 @@ final class HostedEngine implements AutoCloseable {
     @Override
     public CompletableFuture<Copied> send(
         StoredSegment segment, long from, int bytes, boolean lone) {
-      RangeRequest request = new RangeRequest(segment.key(), from, bytes, lone, setup.patience());
+      RangeRequest request = new RangeRequest(segment.key(), from, bytes, lone, setup.deadline());
       return onLoop(
           segment, () -> engines.read(request).thenApply(outcome -> copied(segment, outcome)));
     }

@@ -30,6 +30,7 @@ final class Upload extends OutputStream {
   private final ObjectWriter writer;
   private final String key;
   private final BlockingCalls calls;
+  private final BlockingCalls aborts;
   private final @Nullable BlockingBucket rate;
 
   /** Never used for a second part: an attempt that was given up may still be reading them. */
@@ -40,7 +41,13 @@ final class Upload extends OutputStream {
   private int sentParts;
   private ObjectWriter.@Nullable Upload inParts;
 
-  Upload(ObjectWriter writer, String key, BlockingCalls calls, @Nullable BlockingBucket rate) {
+  Upload(
+      ObjectWriter writer,
+      String key,
+      BlockingCalls calls,
+      BlockingCalls aborts,
+      @Nullable BlockingBucket rate) {
+    this.aborts = aborts;
     this.writer = writer;
     this.key = key;
     this.calls = calls;
@@ -120,7 +127,7 @@ final class Upload extends OutputStream {
     inParts = null;
     try {
       if (unfinished != null) {
-        calls.cleanUp(key, unfinished::abort);
+        aborts.cleanUp(key, unfinished::abort);
       }
     } catch (StoreException | InterruptedIOException e) {
       LOG.warn(

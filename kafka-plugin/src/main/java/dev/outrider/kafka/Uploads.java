@@ -44,7 +44,7 @@ final class Uploads {
 
   /** Starts an object, which replaces any other of that key once it is completed. */
   Upload start(String key) {
-    return new Upload(writer, key, writes, rate);
+    return new Upload(writer, key, writes, deletes, rate);
   }
 
   /**

@@ -215,7 +215,8 @@ class PluginSettingsTest {
     String call = "storage.s3.api.call.timeout";
     assertThat(engine(1024, Map.of(call, "90000")).options().prefetch().readTimeout())
         .hasSeconds(90);
-    assertThat(engine(1024, Map.of(call, "300", "prefetch.read.timeout", "1m")).patience())
+    assertThat(
+            engine(1024, Map.of(call, "300", "prefetch.read.timeout", "1m")).deadline().timeout())
         .hasMillis(300);
   }
 

@@ -17,6 +17,7 @@ import dev.outrider.format.Manifest;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.Futures;
 import dev.outrider.metastore.Metastore.Freshness;
+import dev.outrider.store.Patience;
 import dev.outrider.testkit.SyntheticSegment;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -39,7 +40,8 @@ class MetastoreTest {
   private int serial;
 
   private Metastore restart(long shareBytes) {
-    RetryingStore retrying = new RetryingStore(store, loop, new Random(1), Duration.ofSeconds(10));
+    RetryingStore retrying =
+        new RetryingStore(store, loop, new Random(1), Duration.ofSeconds(10), Patience.NONE);
     return new Metastore(
         retrying,
         new BucketLayout(""),

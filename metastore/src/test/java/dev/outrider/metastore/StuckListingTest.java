@@ -12,6 +12,7 @@ import dev.outrider.format.KeyRing;
 import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.store.ObjectStore;
+import dev.outrider.store.Patience;
 import dev.outrider.store.RangeSink;
 import dev.outrider.store.StoreException;
 import dev.outrider.testkit.SyntheticSegment;
@@ -44,7 +45,7 @@ class StuckListingTest implements ObjectStore {
   private final SimulatedStore store = new SimulatedStore(loop);
   private final Metastore metastore =
       new Metastore(
-          new RetryingStore(this, loop, new Random(1), Duration.ofSeconds(10)),
+          new RetryingStore(this, loop, new Random(1), Duration.ofSeconds(10), Patience.NONE),
           new BucketLayout(""),
           KeyRing.EMPTY,
           loop,

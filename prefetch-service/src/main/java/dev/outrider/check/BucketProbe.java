@@ -1,10 +1,13 @@
 package dev.outrider.check;
 
 import dev.outrider.engine.EngineOptions;
+import dev.outrider.format.BucketLayout;
 import dev.outrider.store.BlockingCalls;
 import dev.outrider.store.ObjectStore;
+import dev.outrider.store.Patience;
 import dev.outrider.store.StoreException;
 import java.io.InterruptedIOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -45,15 +48,17 @@ public final class BucketProbe {
   private final EngineOptions options;
   private final BlockingCalls calls;
 
-  public BucketProbe(ObjectStore store, EngineOptions options) {
+  public BucketProbe(ObjectStore store, BlockingCalls calls, EngineOptions options) {
     this.store = store;
     this.options = options;
-    this.calls = callsOf(options);
+    this.calls = calls;
   }
 
-  /** A slow store gets a second attempt, and one that fails quickly gets all of them. */
-  static BlockingCalls callsOf(EngineOptions options) {
-    return new BlockingCalls(options.requestTimeout().multipliedBy(2), options.requestTimeout());
+  /** For a caller that probes again by itself. A store that is slow gets a second attempt. */
+  public static BucketProbe impatient(ObjectStore store, EngineOptions options) {
+    Duration attempt = options.requestTimeout();
+    return new BucketProbe(
+        store, new BlockingCalls(attempt.multipliedBy(2), attempt, Patience.NONE), options);
   }
 
   public Result run() throws InterruptedIOException {
@@ -103,7 +108,8 @@ public final class BucketProbe {
   }
 
   /** Says where no segment is to be found, for a command that has found none. */
-  public String whyEmpty() throws InterruptedIOException {
-    return Sample.list(store, calls, options.layout()).whyEmpty();
+  public static String whyEmpty(ObjectStore store, BlockingCalls calls, BucketLayout layout)
+      throws InterruptedIOException {
+    return Sample.list(store, calls, layout).whyEmpty();
   }
 }

@@ -27,9 +27,9 @@ public final class WriteProbe {
   /** Under the prefix, where the plugin's rights are, but in no log's folder. */
   private final String key;
 
-  public WriteProbe(Store store, EngineOptions options) {
+  public WriteProbe(Store store, BlockingCalls calls, EngineOptions options) {
     this.store = store;
-    this.calls = BucketProbe.callsOf(options);
+    this.calls = calls;
     this.key = options.layout().prefix() + "outrider-check." + UUID.randomUUID();
   }
 

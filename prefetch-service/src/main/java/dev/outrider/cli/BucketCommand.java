@@ -24,26 +24,20 @@ abstract class BucketCommand implements Callable<Integer> {
 
   @Spec @Nullable CommandSpec spec;
 
-  private @Nullable Settings loaded;
-
   abstract int run(BucketReader bucket, Console console) throws IOException;
 
   @Override
   public final Integer call() throws IOException {
-    loaded = settings.load();
-    try (BucketReader bucket = new BucketReader(loaded)) {
-      return run(bucket, ((Main) requireNonNull(spec).root().userObject()).console);
+    Settings loaded = settings.load();
+    Console console = ((Main) requireNonNull(spec).root().userObject()).console;
+    try (BucketReader bucket = new BucketReader(loaded, new Waiting(console, loaded))) {
+      return run(bucket, console);
     } catch (IOException e) {
       if (Console.isUnread(e)) {
         return CommandLine.ExitCode.OK;
       }
       throw e;
     }
-  }
-
-  /** Returns the settings that {@link #run} runs with. */
-  final Settings loadedSettings() {
-    return requireNonNull(loaded);
   }
 
   final CommandLine.ParameterException wrongUsage(String message) {

@@ -7,12 +7,17 @@ import dev.outrider.check.SidecarProbe;
 import dev.outrider.check.Step;
 import dev.outrider.check.WriteProbe;
 import dev.outrider.config.Settings;
+import dev.outrider.config.SidecarSettings;
 import dev.outrider.settings.BrokerSettings;
 import dev.outrider.setup.SettingsException;
+import dev.outrider.store.BlockingCalls;
+import dev.outrider.store.Patience;
 import dev.outrider.store.Store;
+import dev.outrider.store.StoreException;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -69,9 +74,18 @@ final class Check implements Callable<Integer> {
 
   private void check(Settings loaded, Store store) throws IOException {
     add(List.of(describe(loaded)));
-    add(new BucketProbe(store, loaded.engineOptions()).run().steps());
+    // A store that throttles is the right one. Any other failure is what this command is to report.
+    Patience waiting = new Waiting(console(), loaded);
+    Duration attempt = loaded.get(SidecarSettings.REQUEST_TIMEOUT);
+    BlockingCalls calls =
+        new BlockingCalls(
+            loaded.get(SidecarSettings.RETRY_TIMEOUT).plus(attempt),
+            attempt,
+            (failure, waited) ->
+                StoreException.isThrottled(failure) && waiting.keepsWaiting(failure, waited));
+    add(new BucketProbe(store, calls, loaded.engineOptions()).run().steps());
     if (write) {
-      add(new WriteProbe(store, loaded.engineOptions()).run());
+      add(new WriteProbe(store, calls, loaded.engineOptions()).run());
     }
     add(List.of(new SidecarProbe(loaded).run()));
   }

@@ -43,6 +43,8 @@ final class Logging {
     root.setLevel(level.isGreaterOrEqual(Level.WARN) ? level : Level.WARN);
     root.addAppender(appender);
     context.getLogger("dev.outrider").setLevel(level);
+    Thread.setDefaultUncaughtExceptionHandler(
+        (thread, failure) -> root.error("A bug in Outrider, on {}", thread.getName(), failure));
   }
 
   static boolean isJson(Settings settings) {

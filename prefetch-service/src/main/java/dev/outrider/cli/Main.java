@@ -6,6 +6,7 @@ import dev.outrider.export.ExportException;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.UnsupportedSegmentException;
 import dev.outrider.inspect.ReadException;
+import dev.outrider.loop.Futures;
 import dev.outrider.metastore.OverloadedException;
 import dev.outrider.metastore.TooLargeException;
 import dev.outrider.setup.SettingsException;
@@ -64,9 +65,10 @@ public final class Main {
               return CommandLine.ExitCode.USAGE;
             })
         .setExecutionExceptionHandler(
-            (failure, command, parsed) -> {
+            (thrown, command, parsed) -> {
+              Throwable failure = Futures.cause(thrown);
               if (!isExpected(failure)) {
-                throw failure;
+                throw thrown;
               }
               String advice =
                   failure instanceof TooLargeException ? "; raise prefetch.memory.budget" : "";
@@ -78,7 +80,7 @@ public final class Main {
   }
 
   /** Anything else is a bug, and keeps its stack trace. */
-  private static boolean isExpected(Exception failure) {
+  private static boolean isExpected(Throwable failure) {
     return failure instanceof SettingsException
         || failure instanceof StartException
         || failure instanceof ReadException

@@ -3,7 +3,7 @@ package dev.outrider.cli;
 /** A bar on standard error, shown only if that is a terminal. */
 final class ProgressBar implements AutoCloseable {
   private static final int WIDTH = 30;
-  private static final String ERASE_LINE = "\r\033[K";
+  static final String ERASE_LINE = "\r\033[K";
 
   private final Console console;
   private int shownPercent = -1;

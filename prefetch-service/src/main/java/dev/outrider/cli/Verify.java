@@ -1,7 +1,5 @@
 package dev.outrider.cli;
 
-import dev.outrider.config.Settings;
-import dev.outrider.config.SidecarSettings;
 import dev.outrider.format.LogId;
 import dev.outrider.inspect.Audit;
 import dev.outrider.inspect.Cluster;
@@ -10,12 +8,8 @@ import dev.outrider.inspect.LeftoverUploads;
 import dev.outrider.inspect.ReadException;
 import dev.outrider.inspect.Topics;
 import dev.outrider.sidecar.BucketReader;
-import dev.outrider.store.BlockingCalls;
-import dev.outrider.store.Retries;
-import dev.outrider.store.Store;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -104,12 +98,8 @@ final class Verify extends BucketCommand {
         topic == null
             ? List.of(prefix)
             : logs.stream().map(log -> prefix + Topics.folder(log) + "/").distinct().toList();
-    Settings loaded = loadedSettings();
-    Duration timeout = loaded.get(SidecarSettings.REQUEST_TIMEOUT);
-    BlockingCalls calls = new BlockingCalls(timeout.multipliedBy(Retries.ATTEMPTS), timeout);
-    try (Store store = loaded.store().open()) {
-      new LeftoverObjects(store, calls, bucket.layout(), topics.deleted(), report).find(prefixes);
-      return new LeftoverUploads(store, calls, report).find(prefixes);
-    }
+    new LeftoverObjects(bucket.store(), bucket.calls(), bucket.layout(), topics.deleted(), report)
+        .find(prefixes);
+    return new LeftoverUploads(bucket.store(), bucket.calls(), report).find(prefixes);
   }
 }

@@ -8,9 +8,11 @@ import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.GivenSettings;
 import dev.outrider.setup.Setting;
 import dev.outrider.setup.SettingsException;
+import dev.outrider.store.Patience;
 import dev.outrider.store.StoreSettings;
 import java.nio.file.Path;
 import java.security.PrivateKey;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -129,5 +131,24 @@ public final class Settings {
   public EngineOptions engineOptions() {
     return EngineSettings.options(
         given, new BucketLayout(chosen.prefix()), keys, get(SidecarSettings.REQUEST_TIMEOUT));
+  }
+
+  /** Returns the engine's options for a command, which has no client that would ask again. */
+  public EngineOptions commandOptions(Patience patience) {
+    EngineOptions usual = engineOptions();
+    // A read is several requests in a row, and it is they that give up, each with its cause.
+    Duration readTimeout =
+        get(SidecarSettings.RETRY_TIMEOUT).plus(usual.requestTimeout()).multipliedBy(10);
+    return new EngineOptions(
+        usual.layout(),
+        usual.keys(),
+        usual.budget(),
+        usual.prefetch().withReadTimeout(readTimeout),
+        usual.downloads(),
+        usual.requestTimeout(),
+        patience,
+        // A command visits logs one after another, so their number needs no limit.
+        Integer.MAX_VALUE,
+        usual.refreshInterval());
   }
 }

@@ -40,8 +40,15 @@ public final class SidecarSettings {
           "store.request.timeout",
           "10s",
           Values::duration,
-          "How long one attempt at a request to the store may take. A request is tried up"
-              + " to five times, and a ranged GET resumes where it stopped.");
+          "How long one attempt at a request to the store may take. A ranged GET that is tried"
+              + " again resumes where it stopped.");
+  public static final Setting<Duration> RETRY_TIMEOUT =
+      define(
+          "store.retry.timeout",
+          "3m",
+          Values::duration,
+          "How long a command tries a request again while the store throttles it or fails. For"
+              + " the commands, it takes the place of prefetch.read.timeout.");
   public static final Setting<InetAddress> HTTP_HOST =
       define(
           "http.host",

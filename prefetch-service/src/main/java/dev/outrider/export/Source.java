@@ -141,7 +141,7 @@ final class Source {
       } catch (RuntimeException e) {
         boolean mayPass =
             switch (FailureKind.of(e)) {
-              case UNAVAILABLE, OVERLOADED -> true;
+              case OVERLOADED -> true;
               case CORRUPT -> damageOf(e) == null;
               default -> false;
             };

@@ -139,7 +139,7 @@ public final class DataRoutes {
       IndexKind kind = Parameters.index(path.group("index"));
       answer(
           exchange,
-          engine.index(segment, kind, Parameters.patience(exchange.request)),
+          engine.index(segment, kind, Parameters.deadline(exchange.request)),
           index ->
               exchange.send(
                   200,
@@ -160,7 +160,7 @@ public final class DataRoutes {
                   range.from(),
                   range.to() - range.from(),
                   lone,
-                  Parameters.patience(exchange.request))),
+                  Parameters.deadline(exchange.request))),
           outcome -> sendRange(exchange, range.from(), outcome));
     } else if (path.group("fetch") != null) {
       answer(

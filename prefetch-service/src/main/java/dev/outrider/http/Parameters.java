@@ -1,5 +1,6 @@
 package dev.outrider.http;
 
+import dev.outrider.engine.Deadline;
 import dev.outrider.engine.FetchRequest;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.IndexKind;
@@ -76,11 +77,13 @@ final class Parameters {
   }
 
   /** Returns how long the caller will wait for its answer; null if it does not say. */
-  static @Nullable Duration patience(HttpServerRequest request) {
+  static @Nullable Deadline deadline(HttpServerRequest request) {
     String millis = request.getHeader(DEADLINE);
     return millis == null
         ? null
-        : Duration.ofMillis(number(DEADLINE, millis, 1, Integer.MAX_VALUE));
+        : new Deadline(
+            Duration.ofMillis(number(DEADLINE, millis, 1, Integer.MAX_VALUE)),
+            DEADLINE + ", which is 4/5 of a broker's sidecar.timeout.ms");
   }
 
   static FetchRequest fetch(LogId log, HttpServerRequest request) {

@@ -9,6 +9,7 @@ import dev.outrider.metastore.Location;
 import dev.outrider.metastore.OverloadedException;
 import dev.outrider.metastore.TooLargeException;
 import dev.outrider.sidecar.BucketReader;
+import dev.outrider.store.Retries;
 import dev.outrider.store.StoreException;
 import java.util.List;
 import java.util.function.BinaryOperator;
@@ -68,6 +69,10 @@ public record TimeRange(@Nullable Long firstMs, @Nullable Long lastMs) {
         | UnsupportedSegmentException
         | TooLargeException
         | OverloadedException e) {
+      if (Retries.mayHelp(e)) {
+        // The command's patience has run out, and would again for each further partition.
+        throw e;
+      }
       unreadable.accept(String.valueOf(e.getMessage()));
       return null;
     }

@@ -2,7 +2,9 @@ package dev.outrider.sidecar;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.outrider.check.BucketProbe;
 import dev.outrider.config.Settings;
+import dev.outrider.engine.EngineOptions;
 import dev.outrider.engine.FetchOutcome;
 import dev.outrider.engine.FetchRequest;
 import dev.outrider.engine.RangeOutcome;
@@ -16,6 +18,9 @@ import dev.outrider.memory.Lease;
 import dev.outrider.metastore.Extent;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.Metastore;
+import dev.outrider.store.BlockingCalls;
+import dev.outrider.store.Patience;
+import dev.outrider.store.Store;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
@@ -35,10 +40,23 @@ public final class BucketReader implements AutoCloseable {
   public record Fetched(FetchOutcome outcome, ByteBuffer batches) {}
 
   private final ReadPath path;
+  private final BlockingCalls calls;
 
-  public BucketReader(Settings settings) {
-    // A command visits logs one after another, so their number needs no limit.
-    this.path = new ReadPath(settings, new CompositeMeterRegistry(), Integer.MAX_VALUE);
+  public BucketReader(Settings settings, Patience patience) {
+    EngineOptions options = settings.commandOptions(patience);
+    this.path = new ReadPath(settings.store(), options, new CompositeMeterRegistry());
+    this.calls =
+        new BlockingCalls(options.prefetch().readTimeout(), options.requestTimeout(), patience);
+  }
+
+  /** Returns the store itself, for what the engine does not ask of it. */
+  public Store store() {
+    return path.bucket;
+  }
+
+  /** Returns the deadlines and retries for requests to that store. */
+  public BlockingCalls calls() {
+    return calls;
   }
 
   public BucketLayout layout() {
@@ -51,7 +69,7 @@ public final class BucketReader implements AutoCloseable {
 
   /** Says where there is no segment, and under which other prefix there are some. */
   public String whyEmpty() throws InterruptedIOException {
-    return path.probe.whyEmpty();
+    return BucketProbe.whyEmpty(path.bucket, calls, path.layout);
   }
 
   public History history(LogId log) {

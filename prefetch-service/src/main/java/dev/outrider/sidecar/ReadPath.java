@@ -2,8 +2,6 @@ package dev.outrider.sidecar;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.outrider.check.BucketProbe;
-import dev.outrider.config.Settings;
 import dev.outrider.engine.EngineOptions;
 import dev.outrider.engine.ReadEngine;
 import dev.outrider.format.BucketLayout;
@@ -11,8 +9,10 @@ import dev.outrider.loop.vertx.VertxLoop;
 import dev.outrider.memory.Slabs;
 import dev.outrider.store.ObjectStore;
 import dev.outrider.store.Store;
+import dev.outrider.store.StoreSettings;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 
 /** The read path on a real bucket and a real event loop, without any port. */
 final class ReadPath implements AutoCloseable {
@@ -20,15 +20,13 @@ final class ReadPath implements AutoCloseable {
   final BucketLayout layout;
   final VertxLoop loop;
   final ReadEngine engine;
-  final BucketProbe probe;
-  private final Store bucket;
+  final Store bucket;
 
-  ReadPath(Settings settings, MeterRegistry registry, int maxLogs) {
-    EngineOptions options = withMaxLogs(settings.engineOptions(), maxLogs);
+  ReadPath(StoreSettings settings, EngineOptions options, MeterRegistry registry) {
     new MemoryPlan(options.budget().totalBytes()).checkThisProcess();
-    bucket = settings.store().open();
+    bucket = settings.open();
     layout = options.layout();
-    probe = new BucketProbe(bucket, options);
+
     loop = new VertxLoop(new GatedTransport());
     ObjectStore store = new TimedStore(bucket, registry);
     engine =
@@ -38,21 +36,12 @@ final class ReadPath implements AutoCloseable {
                     ReadEngine.open(options, store, loop, new Random(), Slabs.COLLECTED)));
   }
 
-  private static EngineOptions withMaxLogs(EngineOptions options, int maxLogs) {
-    return new EngineOptions(
-        options.layout(),
-        options.keys(),
-        options.budget(),
-        options.prefetch(),
-        options.downloads(),
-        options.requestTimeout(),
-        maxLogs,
-        options.refreshInterval());
-  }
-
   @Override
   public void close() {
-    bucket.close();
-    loop.close();
+    try (loop;
+        bucket) {
+      // First, or its requests would fail into a loop that has gone.
+      CompletableFuture.runAsync(engine::close, loop).join();
+    }
   }
 }

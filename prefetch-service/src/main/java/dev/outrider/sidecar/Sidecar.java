@@ -1,5 +1,6 @@
 package dev.outrider.sidecar;
 
+import dev.outrider.check.BucketProbe;
 import dev.outrider.check.Verdict;
 import dev.outrider.config.Settings;
 import dev.outrider.config.SidecarSettings;
@@ -27,7 +28,7 @@ public final class Sidecar implements AutoCloseable {
    */
   public static Sidecar start(Settings settings) {
     PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    ReadPath path = new ReadPath(settings, registry, settings.get(EngineSettings.LOGS_MAX));
+    ReadPath path = new ReadPath(settings.store(), settings.engineOptions(), registry);
     try {
       Sidecar sidecar = new Sidecar(settings, path, registry);
       sidecar.readiness.start();
@@ -45,7 +46,9 @@ public final class Sidecar implements AutoCloseable {
     LimitMeters.start(registry, path.engine, path.loop);
     ServedBucket bucket = new ServedBucket(settings.store().bucket(), path.layout.prefix());
     data = new DataPort(settings, bucket, path, registry);
-    readiness = new Readiness(path.probe, Readiness.Pauses.USUAL);
+    readiness =
+        new Readiness(
+            BucketProbe.impatient(path.bucket, settings.engineOptions()), Readiness.Pauses.USUAL);
     admin = new AdminRoutes(path.engine, meters::scrape, readiness::now);
     if (settings.get(SidecarSettings.ADMIN_PORT) == data.url.getPort()) {
       // Vert.x would not refuse this, but let the two servers take turns on the port.

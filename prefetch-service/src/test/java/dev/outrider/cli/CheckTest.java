@@ -1,6 +1,5 @@
 package dev.outrider.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.check.TestSegments;
@@ -16,16 +15,13 @@ import dev.outrider.testkit.S3Model;
 import dev.outrider.testkit.S3Request;
 import dev.outrider.testkit.ScriptedServer;
 import io.vertx.core.json.JsonObject;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -51,17 +47,6 @@ class CheckTest {
   private Bucket bucket;
   private Map<String, String> broker;
 
-  private record Result(int status, String out, String err) {
-    /** Returns a step's line, with single spaces. */
-    String step(String name) {
-      return out.lines()
-          .map(line -> line.replaceAll(" +", " "))
-          .filter(line -> line.split(" ")[1].equals(name))
-          .findFirst()
-          .orElseThrow(() -> new AssertionError(name + " is not in " + out + err));
-    }
-  }
-
   @BeforeAll
   static void startS3() throws Exception {
     s3 = new EmbeddedS3(root);
@@ -83,27 +68,16 @@ class CheckTest {
     }
   }
 
-  private static Result run(List<String> arguments) {
-    ByteArrayOutputStream out = new ByteArrayOutputStream();
-    ByteArrayOutputStream err = new ByteArrayOutputStream();
-    int status =
-        Main.commandLine(new Console(out, false, new PrintStream(err, true, UTF_8), false))
-            .execute(arguments.toArray(String[]::new));
-    return new Result(status, out.toString(UTF_8), err.toString(UTF_8));
-  }
-
-  private Result withBrokerFile(String line) throws IOException {
+  private Ran withBrokerFile(String line) throws IOException {
     Path file =
         Files.write(
             folder.resolve("server.properties"),
             broker.entrySet().stream().map(setting -> "rsm.config." + setting).toList());
-    return run(List.of((line + " --broker-config " + file).split(" ")));
+    return Ran.run(List.of((line + " --broker-config " + file).split(" ")));
   }
 
-  private static Result checkWith(Map<String, String> settings) {
-    return run(
-        Stream.concat(Stream.of("check"), settings.entrySet().stream().map(it -> "--set=" + it))
-            .toList());
+  private static Ran checkWith(Map<String, String> settings) {
+    return Ran.run("check", settings);
   }
 
   /** Starts a sidecar, tells the broker of it, and returns the settings with which it runs. */
@@ -125,7 +99,7 @@ class CheckTest {
     TestSegments.encrypted(bucket.folder(), 0, "k", rightKey);
     broker.putAll(rightKey.pluginSettings("k"));
     startSidecar(Map.of());
-    Result result = withBrokerFile("check");
+    Ran result = withBrokerFile("check");
     assertThat(result.out().lines().map(line -> line.replaceAll("(\\w+) +(\\w+).*", "$1 $2")))
         .containsExactly(
             "ok settings", "ok credentials", "ok list", "ok get", "ok keys", "ok sidecar");
@@ -137,7 +111,7 @@ class CheckTest {
   @Test
   void wrongSettingsAreAFailedStepInJsonToo() throws Exception {
     broker.put("key.prefx", "a/");
-    Result result = withBrokerFile("check --json");
+    Ran result = withBrokerFile("check --json");
     JsonObject report = new JsonObject(result.out());
     assertThat(report.getBoolean("passed")).isFalse();
     assertThat(
@@ -156,7 +130,7 @@ class CheckTest {
     Path file = folder.resolve("credentials");
     broker.put("storage.aws.credentials.file", file.toString());
     Files.writeString(file, "aws.access.key.id=" + EmbeddedS3.KEY + "\naws.secret.access.key=hush");
-    Result result = withBrokerFile("check");
+    Ran result = withBrokerFile("check");
     assertThat(result.step("credentials")).startsWith("failed").contains("credentials are wrong");
     assertThat(result.out() + result.err()).doesNotContain("hush");
     assertThat(result.status()).isOne();
@@ -167,7 +141,7 @@ class CheckTest {
   void namesTheRightThatIsMissing(String suffix, String step) throws Exception {
     TestSegments.plain(bucket.folder(), "", 0);
     refuse(request -> suffix.isEmpty() ? request.isList() : request.gets(suffix));
-    Result result = withBrokerFile("check");
+    Ran result = withBrokerFile("check");
     assertThat(result.step(step)).startsWith("failed").contains("AccessDenied", "credentials may");
     assertThat(result.status()).isOne();
   }
@@ -177,7 +151,7 @@ class CheckTest {
     TestSegments.encrypted(bucket.folder(), 0, "k", rightKey);
     assertThat(withBrokerFile("check").step("keys")).startsWith("failed").contains("\"k\"");
     broker.putAll(otherKey.pluginSettings("k"));
-    Result wrong = withBrokerFile("check");
+    Ran wrong = withBrokerFile("check");
     assertThat(wrong.step("keys")).startsWith("failed").contains("does not open");
     assertThat(wrong.status()).isOne();
     broker.put("encryption.key.pairs.k.private.key.file", "/only/in/the/broker.key");
@@ -202,13 +176,13 @@ class CheckTest {
     TestSegments.plain(bucket.folder(), "tiered/", 0);
     broker.put("key.prefix", "teired/");
     String hint = "under the prefix \"teired/\", but there are some under \"tiered/\"";
-    Result check = withBrokerFile("check");
+    Ran check = withBrokerFile("check");
     assertThat(check.step("list")).startsWith("notice").contains(hint);
     assertThat(List.of(check.step("get"), check.step("keys"), check.step("sidecar")))
         .allMatch(line -> line.startsWith("skipped"));
     assertThat(check.status()).isZero();
     assertThat(withBrokerFile("ls").err()).contains(hint);
-    Result verify = withBrokerFile("verify");
+    Ran verify = withBrokerFile("verify");
     assertThat(verify.err()).contains(hint);
     assertThat(verify.status()).isOne();
   }
@@ -216,7 +190,7 @@ class CheckTest {
   @Test
   void writesAnObjectThatIsNoSegmentAndRemovesIt() throws Exception {
     broker.put("key.prefix", "p/");
-    Result result = withBrokerFile("check --write");
+    Ran result = withBrokerFile("check --write");
     assertThat(List.of(result.step("write"), result.step("delete")))
         .allMatch(line -> line.startsWith("ok"));
     assertThat(model.requests(request -> request.method().equals("PUT")))
@@ -231,7 +205,7 @@ class CheckTest {
     assertThat(withBrokerFile("check --write").step("write")).startsWith("failed");
     assertThat(Folders.files(bucket.folder())).isEmpty();
     refuse(request -> request.method().equals("DELETE"));
-    Result result = withBrokerFile("check --write");
+    Ran result = withBrokerFile("check --write");
     assertThat(result.step("delete"))
         .startsWith("failed")
         .contains("remove " + Folders.files(bucket.folder()).get(0) + " by hand");
@@ -245,7 +219,7 @@ class CheckTest {
     assertThat(withBrokerFile("check").step("sidecar")).startsWith("failed").contains("a token");
     broker.put("sidecar.token.file", token.toString());
     broker.put("key.prefix", "b/");
-    Result result = withBrokerFile("check");
+    Ran result = withBrokerFile("check");
     assertThat(result.step("sidecar")).startsWith("failed").contains("\"a b/\"", "\"b/\"");
     assertThat(result.out()).doesNotContain(TOKEN);
     assertThat(result.status()).isOne();

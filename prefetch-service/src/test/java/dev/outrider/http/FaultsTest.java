@@ -21,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -207,5 +208,20 @@ class FaultsTest extends SidecarFixture {
       assertThat(fetch(1).body()).isEqualTo(other.bytes());
       assertThat(stuck.getInputStream().readAllBytes().length).isLessThan(large.bytes().length);
     }
+  }
+
+  @Test
+  void aReadThatTimesOutNamesItsOwnDeadlineAndWhatTheStoreSaid() throws Exception {
+    SyntheticSegment segment = tier(1, 3).get(0);
+    start();
+    assertThat(get(route(segment) + "/indexes/offset").status()).isEqualTo(200);
+    model.faults(request -> new S3Fault.Refuse(503, "SlowDown"));
+    headers = Map.of("Outrider-Deadline-Ms", "1500");
+
+    JsonObject error = range(route(segment), "bytes=0-").assertError(503, "store_unavailable");
+    assertThat(error.getString("reason")).isEqualTo("throttled");
+    assertThat(error.getString("message"))
+        .contains("1500 ms", "sidecar.timeout.ms", "SlowDown")
+        .doesNotContain("prefetch.read.timeout");
   }
 }

@@ -40,7 +40,7 @@ class ProbingTest {
       try (Store store = settings.store().open();
           Readiness readiness =
               new Readiness(
-                  new BucketProbe(store, settings.engineOptions()),
+                  BucketProbe.impatient(store, settings.engineOptions()),
                   new Readiness.Pauses(SOON, SOON, SOON))) {
         readiness.start();
         assertThat(readiness.awaitFirst().ready()).isTrue();
@@ -85,7 +85,7 @@ class ProbingTest {
           }
         };
     Settings settings = Settings.load(null, Map.of(), Map.of("s3.bucket", "b"));
-    Verdict verdict = new BucketProbe(endless, settings.engineOptions()).run().verdict();
+    Verdict verdict = BucketProbe.impatient(endless, settings.engineOptions()).run().verdict();
     assertThat(verdict.toString()).startsWith("not ready: none of the segments tried can be read");
     assertThat(requests).filteredOn("list"::equals).hasSize(3);
     assertThat(requests).filteredOn("get"::equals).hasSize(8);

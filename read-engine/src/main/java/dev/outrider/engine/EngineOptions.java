@@ -3,12 +3,14 @@ package dev.outrider.engine;
 import dev.outrider.download.ChunkDownloader;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.KeyRing;
+import dev.outrider.store.Patience;
 import java.time.Duration;
 
 /**
  * All that a host tells the engine.
  *
  * @param requestTimeout the deadline of one attempt at a request to the store
+ * @param patience how long such a request is retried
  * @param maxLogs how many logs may be read by offset within a minute
  * @param refreshInterval how often a log that is being read is listed again
  */
@@ -19,5 +21,6 @@ public record EngineOptions(
     PrefetchOptions prefetch,
     ChunkDownloader.Options downloads,
     Duration requestTimeout,
+    Patience patience,
     int maxLogs,
     Duration refreshInterval) {}

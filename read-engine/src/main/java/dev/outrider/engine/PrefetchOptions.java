@@ -12,4 +12,17 @@ public record PrefetchOptions(
     int lookaheadExtents,
     int maxStreams,
     Duration streamIdleTimeout,
-    Duration readTimeout) {}
+    Duration readTimeout) {
+  public PrefetchOptions withReadTimeout(Duration timeout) {
+    return new PrefetchOptions(
+        enabled,
+        minWindowBytes,
+        maxWindowBytes,
+        minChunkBytes,
+        maxChunkBytes,
+        lookaheadExtents,
+        maxStreams,
+        streamIdleTimeout,
+        timeout);
+  }
+}

@@ -1,7 +1,6 @@
 package dev.outrider.engine;
 
 import dev.outrider.format.SegmentKey;
-import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,10 +8,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param lone whether it is part of a fetch that follows no other. It then starts no prefetch,
  *     although one such fetch can take several ranges in a row.
- * @param patience when the caller wants an answer, if that is sooner than the engine's own deadline
+ * @param deadline when the caller wants an answer, if that is sooner than the engine's own deadline
  */
 public record RangeRequest(
-    SegmentKey segment, long position, long maxBytes, boolean lone, @Nullable Duration patience) {
+    SegmentKey segment, long position, long maxBytes, boolean lone, @Nullable Deadline deadline) {
   public RangeRequest(SegmentKey segment, long position, long maxBytes) {
     this(segment, position, maxBytes, false, null);
   }

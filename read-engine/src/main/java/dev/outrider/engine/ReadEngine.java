@@ -1,5 +1,6 @@
 package dev.outrider.engine;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.outrider.download.ChunkDownloader;
@@ -66,7 +67,7 @@ public final class ReadEngine implements AutoCloseable {
     this.loop = loop;
     options = all.prefetch();
     BucketLayout layout = all.layout();
-    store = new RetryingStore(bucket, loop, random, all.requestTimeout());
+    store = new RetryingStore(bucket, loop, random, all.requestTimeout(), all.patience());
     counts = new Counts(loop);
     store.onDownloaded((key, bytes) -> counts.topics.downloaded(layout.parse(key), bytes));
     downloader = new ChunkDownloader(store, loop, all.downloads());
@@ -98,19 +99,19 @@ public final class ReadEngine implements AutoCloseable {
   public CompletableFuture<RangeOutcome> read(RangeRequest request) {
     return start(
         new PositionReader(loop, options, metastore, workingSet, streams, counts, request),
-        request.patience());
+        request.deadline());
   }
 
   /**
    * Reads an index, which is empty only if the manifest says that there is none. This starts no
    * stream: brokers walk indexes without reading.
    *
-   * @param patience as in {@link RangeRequest}
+   * @param deadline as in {@link RangeRequest}
    */
   public CompletableFuture<Optional<Lease>> index(
-      SegmentKey segment, IndexKind kind, @Nullable Duration patience) {
+      SegmentKey segment, IndexKind kind, @Nullable Deadline deadline) {
     return start(
-        new IndexReader(loop, metastore, workingSet.indexes, walks, segment, kind), patience);
+        new IndexReader(loop, metastore, workingSet.indexes, walks, segment, kind), deadline);
   }
 
   public CompletableFuture<History> describe(LogId log) {
@@ -190,15 +191,16 @@ public final class ReadEngine implements AutoCloseable {
     workingSet.close();
   }
 
-  private <T> CompletableFuture<T> start(Reader<T> reader, @Nullable Duration patience) {
+  private <T> CompletableFuture<T> start(Reader<T> reader, @Nullable Deadline deadline) {
     checkOn(loop);
     if (closed) {
       return failedFuture(closing());
     }
     readers.add(reader);
-    Duration timeout = options.readTimeout();
+    Deadline own = new Deadline(options.readTimeout(), "prefetch.read.timeout");
+    boolean isSooner = deadline != null && deadline.timeout().compareTo(own.timeout()) < 0;
     CompletableFuture<T> result =
-        reader.start(patience != null && patience.compareTo(timeout) < 0 ? patience : timeout);
+        reader.start(isSooner ? requireNonNull(deadline) : own, store::trouble);
     Futures.then(
         result,
         outcome -> readers.remove(reader),

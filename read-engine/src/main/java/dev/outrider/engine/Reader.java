@@ -37,15 +37,16 @@ abstract class Reader<T> {
   /** Hears that the current wait is over, or given up. */
   void stoppedWaiting() {}
 
-  final CompletableFuture<T> start(Duration timeout) {
-    Duration half = timeout.dividedBy(2);
+  /** {@code trouble} tells why the store is being asked again, if it is. */
+  final CompletableFuture<T> start(Deadline limit, Supplier<@Nullable Throwable> trouble) {
+    Duration half = limit.timeout().dividedBy(2);
     Runnable halfTime =
         () -> {
           // In a line as long as the deadline, each reader would get its memory too late to use it.
           if (isInLine() && !isAdmitted()) {
-            timedOut(timeout);
+            timedOut(limit, trouble.get());
           } else {
-            deadline = loop.schedule(half, () -> timedOut(timeout));
+            deadline = loop.schedule(half, () -> timedOut(limit, trouble.get()));
           }
         };
     deadline = loop.schedule(half, halfTime);
@@ -100,16 +101,21 @@ abstract class Reader<T> {
     return current != null && current.isInLine();
   }
 
-  private void timedOut(Duration timeout) {
+  private void timedOut(Deadline limit, @Nullable Throwable trouble) {
+    if (isInLine()) {
+      abort(
+          new OverloadedException(
+              "no memory came free in time (prefetch.memory.budget, " + limit.setBy() + ")"));
+      return;
+    }
     abort(
-        isInLine()
-            ? new OverloadedException(
-                "no memory came free in time (prefetch.memory.budget, prefetch.read.timeout)")
-            : new StoreException(
-                StoreException.Kind.UNAVAILABLE,
-                "the store did not deliver within "
-                    + timeout.toMillis()
-                    + " ms (prefetch.read.timeout)"));
+        new StoreException(
+            trouble instanceof StoreException e ? e.kind() : StoreException.Kind.UNAVAILABLE,
+            "the store did not deliver within %d ms (%s)%s"
+                .formatted(
+                    limit.timeout().toMillis(),
+                    limit.setBy(),
+                    trouble == null ? "" : "; still trying " + trouble.getMessage())));
   }
 
   private void stopWaiting() {

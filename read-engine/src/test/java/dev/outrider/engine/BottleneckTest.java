@@ -9,6 +9,7 @@ import dev.outrider.format.KeyRing;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.Lease;
 import dev.outrider.memory.Slabs;
+import dev.outrider.store.Patience;
 import dev.outrider.virtual.Shape;
 import dev.outrider.virtual.VirtualBucket;
 import java.time.Duration;
@@ -47,6 +48,7 @@ class BottleneckTest {
                     true, 4 * MIB, 256 * MIB, 256 << 10, 8 << 20, 4, 4096, ten, patience),
                 new ChunkDownloader.Options(128, 8 << 20, capBytesPerSecond, true),
                 ten,
+                Patience.of(patience),
                 1000,
                 ten),
             bucket,

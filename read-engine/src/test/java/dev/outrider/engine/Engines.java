@@ -6,6 +6,7 @@ import dev.outrider.download.SimulatedStore;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.KeyRing;
 import dev.outrider.memory.Slabs;
+import dev.outrider.store.Patience;
 import java.time.Duration;
 import java.util.Random;
 
@@ -45,7 +46,15 @@ final class Engines {
         new ChunkDownloader.Options(maxGets, prefetch.maxChunkBytes(), 0, true);
     return ReadEngine.open(
         new EngineOptions(
-            new BucketLayout(""), keys, budget, prefetch, downloads, tenSeconds, 1000, tenSeconds),
+            new BucketLayout(""),
+            keys,
+            budget,
+            prefetch,
+            downloads,
+            tenSeconds,
+            Patience.of(prefetch.readTimeout()),
+            1000,
+            tenSeconds),
         store,
         loop,
         new Random(1),

@@ -227,7 +227,12 @@ class MetadataCostTest {
     start(Shape.plain(16_000), 1);
     bucket.firstByte = () -> Duration.ofMillis(700);
     RangeRequest request =
-        new RangeRequest(bucket.segment(0, 0), 500 * MIB, MIB, false, Duration.ofMillis(400));
+        new RangeRequest(
+            bucket.segment(0, 0),
+            500 * MIB,
+            MIB,
+            false,
+            new Deadline(Duration.ofMillis(400), "its caller"));
     int tries = 0;
 
     CompletableFuture<RangeOutcome> answer;
@@ -235,7 +240,8 @@ class MetadataCostTest {
       long began = bucket.loop.nanoTime();
       answer = engine.read(request);
       bucket.loop.runUntil(answer::isDone, Duration.ofSeconds(1));
-      assertThat(bucket.loop.nanoTime() - began).isLessThanOrEqualTo(request.patience().toNanos());
+      assertThat(bucket.loop.nanoTime() - began)
+          .isLessThanOrEqualTo(request.deadline().timeout().toNanos());
     } while (answer.isCompletedExceptionally() && ++tries < 20);
 
     assertThat(tries).isEqualTo(5);

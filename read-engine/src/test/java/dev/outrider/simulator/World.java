@@ -19,6 +19,7 @@ import dev.outrider.format.SegmentKey;
 import dev.outrider.format.Sorted;
 import dev.outrider.memory.Lease;
 import dev.outrider.memory.Slabs;
+import dev.outrider.store.Patience;
 import dev.outrider.testkit.SyntheticSegment;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -104,6 +105,7 @@ final class World {
                 prefetch,
                 downloads,
                 REQUEST_TIMEOUT,
+                Patience.of(prefetch.readTimeout()),
                 100,
                 Duration.ofSeconds(10)),
             store,

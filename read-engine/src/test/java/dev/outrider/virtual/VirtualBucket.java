@@ -15,6 +15,7 @@ import dev.outrider.format.Sorted;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.Slabs;
 import dev.outrider.store.ObjectStore;
+import dev.outrider.store.Patience;
 import dev.outrider.store.RangeSink;
 import dev.outrider.store.StoreException;
 import java.nio.ByteBuffer;
@@ -70,7 +71,15 @@ public final class VirtualBucket implements ObjectStore {
     ChunkDownloader.Options downloads = new ChunkDownloader.Options(128, 8 << 20, 0, true);
     return ReadEngine.open(
         new EngineOptions(
-            LAYOUT, KeyRing.EMPTY, Budget.of(budgetBytes), prefetch, downloads, ten, 20_000, ten),
+            LAYOUT,
+            KeyRing.EMPTY,
+            Budget.of(budgetBytes),
+            prefetch,
+            downloads,
+            ten,
+            Patience.of(prefetch.readTimeout()),
+            20_000,
+            ten),
         this,
         loop,
         random,

@@ -29,12 +29,7 @@ public final class Attempt {
       Function<Throwable, StoreException> classify) {
     CompletableFuture<T> result = new CompletableFuture<>();
     Consumer<Throwable> fail =
-        failure -> {
-          StoreException known = classified(failure, classify);
-          result.completeExceptionally(
-              new StoreException(
-                  known.kind(), subject + ": " + known.getMessage(), known.getCause()));
-        };
+        failure -> result.completeExceptionally(classified(failure, classify).of(subject));
     Runnable start =
         () -> {
           if (!result.isCancelled()) {

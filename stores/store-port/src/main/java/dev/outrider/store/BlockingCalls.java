@@ -14,7 +14,12 @@ import java.util.function.Supplier;
  *
  * @param callTimeout for a request with all its attempts
  */
-public record BlockingCalls(Duration callTimeout, Duration attemptTimeout) {
+public record BlockingCalls(Duration callTimeout, Duration attemptTimeout, Patience patience) {
+  /** Tries for as long as the call may take. */
+  public BlockingCalls(Duration callTimeout, Duration attemptTimeout) {
+    this(callTimeout, attemptTimeout, Patience.of(callTimeout));
+  }
+
   /**
    * Returns the answer to a request for {@code key}.
    *
@@ -22,20 +27,21 @@ public record BlockingCalls(Duration callTimeout, Duration attemptTimeout) {
    */
   public <T> T call(String key, Supplier<CompletableFuture<T>> attempt)
       throws InterruptedIOException {
-    long deadlineNanos = System.nanoTime() + callTimeout.toNanos();
+    long begunNanos = System.nanoTime();
+    long deadlineNanos = begunNanos + callTimeout.toNanos();
     try {
       for (int attempts = 1; ; attempts++) {
         try {
           long leftNanos = Math.min(attemptTimeout.toNanos(), deadlineNanos - System.nanoTime());
           return await(key, attempt.get(), Duration.ofNanos(Math.max(0, leftNanos)));
         } catch (StoreException e) {
-          long pauseNanos = Retries.pauseAfter(attempts, ThreadLocalRandom.current()).toNanos();
-          if (attempts == Retries.ATTEMPTS
-              || !Retries.mayHelp(e)
-              || pauseNanos >= deadlineNanos - System.nanoTime()) {
+          Duration elapsed = Duration.ofNanos(System.nanoTime() - begunNanos);
+          Duration pause =
+              Retries.pauseAfter(e, attempts, elapsed, patience, ThreadLocalRandom.current());
+          if (pause == null || elapsed.plus(pause).compareTo(callTimeout) >= 0) {
             throw e;
           }
-          TimeUnit.NANOSECONDS.sleep(pauseNanos);
+          TimeUnit.NANOSECONDS.sleep(pause.toNanos());
         }
       }
     } catch (InterruptedException e) {

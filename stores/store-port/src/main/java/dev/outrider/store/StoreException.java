@@ -1,6 +1,10 @@
 package dev.outrider.store;
 
 import dev.outrider.loop.Futures;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeParseException;
 import org.jspecify.annotations.Nullable;
 
 /** A request to the object store failed. */
@@ -31,14 +35,48 @@ public final class StoreException extends RuntimeException {
   }
 
   private final Kind kind;
+  private final Duration retryAfter;
 
   public StoreException(Kind kind, String message) {
     this(kind, message, null);
   }
 
   public StoreException(Kind kind, String message, @Nullable Throwable cause) {
+    this(kind, message, cause, Duration.ZERO);
+  }
+
+  private StoreException(
+      Kind kind, @Nullable String message, @Nullable Throwable cause, Duration retryAfter) {
     super(message, cause);
     this.kind = kind;
+    this.retryAfter = retryAfter;
+  }
+
+  /** Returns the same failure, with what the request was for in front of its message. */
+  StoreException of(String subject) {
+    return new StoreException(kind, subject + ": " + getMessage(), getCause(), retryAfter);
+  }
+
+  /** Returns the same failure, with the wait of a {@code Retry-After} header if it is sound. */
+  public StoreException withRetryAfter(@Nullable String header) {
+    if (header == null) {
+      return this;
+    }
+    try {
+      Duration wait =
+          header.matches("\\d{1,9}")
+              ? Duration.ofSeconds(Long.parseLong(header))
+              : Duration.between(
+                  Instant.now(), DateTimeFormatter.RFC_1123_DATE_TIME.parse(header, Instant::from));
+      return wait.isNegative() ? this : new StoreException(kind, getMessage(), getCause(), wait);
+    } catch (DateTimeParseException e) {
+      return this;
+    }
+  }
+
+  /** Returns how long the store wants to be left alone, or zero. */
+  public Duration retryAfter() {
+    return retryAfter;
   }
 
   public Kind kind() {

@@ -114,7 +114,8 @@ final class AzureFailures {
     } else {
       kind = Kind.ofStatus(reply.status());
     }
-    return new StoreException(kind, cause == null ? answer : cause + " (" + answer + ")");
+    return new StoreException(kind, cause == null ? answer : cause + " (" + answer + ")")
+        .withRetryAfter(reply.header("Retry-After"));
   }
 
   private static String codeOf(Reply reply, String body) {

@@ -84,7 +84,8 @@ final class GcsFailures {
 
   static StoreException failure(Kind kind, @Nullable String cause, Reply reply) {
     String answer = ("GCS answered " + reply.status() + " " + reasonOf(reply)).strip();
-    return new StoreException(kind, cause == null ? answer : cause + " (" + answer + ")");
+    return new StoreException(kind, cause == null ? answer : cause + " (" + answer + ")")
+        .withRetryAfter(reply.header("Retry-After"));
   }
 
   /** Returns whether a 404 is worded as the store or an emulator would, and not as a web page. */

@@ -18,9 +18,7 @@ import org.jspecify.annotations.Nullable;
  * serves for as long as that is valid.
  */
 public final class Renewed<T> {
-  /**
-   * Less than the pauses between a request's attempts add up to, so that its last has a new one.
-   */
+  /** Less than a request is ever retried for, so that one of its attempts has a new value. */
   private static final long FRESH_NANOS = Duration.ofMillis(500).toNanos();
 
   /** A source that answers this soon is waited for, so that a replaced key is not used again. */

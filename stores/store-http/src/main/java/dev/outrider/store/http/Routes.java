@@ -18,7 +18,7 @@ final class Routes {
   /** About what TCP and TLS take to open. */
   private static final long NEW_CONNECTION_NANOS = Duration.ofMillis(50).toNanos();
 
-  /** Longer than the longest pause before a retry. */
+  /** Longer than the pauses before a request's first retries. */
   private static final long AFTER_FAILURE_NANOS = Duration.ofSeconds(2).toNanos();
 
   private static final long AFTER_REFUSAL_NANOS = Duration.ofSeconds(30).toNanos();

@@ -76,13 +76,19 @@ final class S3Failures {
     String code = plain(details == null ? null : details.errorCode());
     String answer = ("S3 answered " + s3.statusCode() + " " + code).strip();
     String cause = s3.statusCode() == 301 ? WRONG_REGION : BY_CODE.get(code);
-    if (WRONG_REGION.equals(cause) && details != null) {
-      String region =
-          plain(details.sdkHttpResponse().firstMatchingHeader("x-amz-bucket-region").orElse(null));
+    if (WRONG_REGION.equals(cause)) {
+      String region = plain(header(details, "x-amz-bucket-region"));
       cause += region.isEmpty() ? "" : ", which is in " + region;
     }
     return new StoreException(
-        kindOf(s3, code), cause == null ? answer : cause + " (" + answer + ")");
+            kindOf(s3, code), cause == null ? answer : cause + " (" + answer + ")")
+        .withRetryAfter(header(details, "Retry-After"));
+  }
+
+  private static @Nullable String header(@Nullable AwsErrorDetails details, String name) {
+    return details == null || details.sdkHttpResponse() == null
+        ? null
+        : details.sdkHttpResponse().firstMatchingHeader(name).orElse(null);
   }
 
   private static String plain(@Nullable String word) {
