@@ -325,7 +325,7 @@
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
               <NO_GCE_CHECK>true</NO_GCE_CHECK>
             </environmentVariables>
-            <excludedEnvironmentVariables>AWS_SESSION_TOKEN,AWS_PROFILE,GOOGLE_APPLICATION_CREDENTIALS</excludedEnvironmentVariables>
+            <excludedEnvironmentVariables>AWS_SESSION_TOKEN,AWS_PROFILE,GOOGLE_APPLICATION_CREDENTIALS,HTTP_PROXY,HTTPS_PROXY,http_proxy,https_proxy</excludedEnvironmentVariables>
             <systemPropertyVariables>
               <outrider.home>${maven.multiModuleProjectDirectory}</outrider.home>
               <outrider.fork>fork-${surefire.forkNumber}</outrider.fork>
@@ -349,7 +349,7 @@
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
               <NO_GCE_CHECK>true</NO_GCE_CHECK>
             </environmentVariables>
-            <excludedEnvironmentVariables>AWS_SESSION_TOKEN,AWS_PROFILE,GOOGLE_APPLICATION_CREDENTIALS</excludedEnvironmentVariables>
+            <excludedEnvironmentVariables>AWS_SESSION_TOKEN,AWS_PROFILE,GOOGLE_APPLICATION_CREDENTIALS,HTTP_PROXY,HTTPS_PROXY,http_proxy,https_proxy</excludedEnvironmentVariables>
             <systemPropertyVariables>
               <outrider.home>${maven.multiModuleProjectDirectory}</outrider.home>
               <outrider.fork>fork-${surefire.forkNumber}</outrider.fork>

@@ -54,12 +54,6 @@
         </exclusion>
       </exclusions>
     </dependency>
-    <!-- For the credential providers, which block. -->
-    <dependency>
-      <groupId>software.amazon.awssdk</groupId>
-      <artifactId>url-connection-client</artifactId>
-      <scope>runtime</scope>
-    </dependency>
     <dependency>
       <groupId>dev.outrider</groupId>
       <artifactId>testkit</artifactId>

@@ -11,6 +11,11 @@ final class Launcher {
   private Launcher() {}
 
   static Process start(Path folder, String mainClass, String... arguments) throws IOException {
+    return prepare(folder, mainClass, arguments).start();
+  }
+
+  static ProcessBuilder prepare(Path folder, String mainClass, String... arguments)
+      throws IOException {
     List<String> command =
         new ArrayList<>(
             List.of(
@@ -26,8 +31,7 @@ final class Launcher {
     command.addAll(List.of(arguments));
     return new ProcessBuilder(command)
         .redirectOutput(folder.resolve("out").toFile())
-        .redirectError(folder.resolve("err").toFile())
-        .start();
+        .redirectError(folder.resolve("err").toFile());
   }
 
   static Program run(Path folder, String mainClass, String... arguments) throws Exception {

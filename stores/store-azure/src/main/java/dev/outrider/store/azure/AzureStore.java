@@ -13,10 +13,10 @@ import dev.outrider.store.ObjectWriter;
 import dev.outrider.store.RangeSink;
 import dev.outrider.store.Store;
 import dev.outrider.store.StoreException;
-import dev.outrider.store.StoreSetting;
 import dev.outrider.store.StoreSettings;
 import dev.outrider.store.http.Expected;
 import dev.outrider.store.http.HttpTransport;
+import dev.outrider.store.http.Proxies;
 import dev.outrider.store.http.ProxyServer;
 import dev.outrider.store.http.Reply;
 import java.net.URI;
@@ -50,18 +50,16 @@ final class AzureStore implements Store {
   }
 
   /**
-   * The proxy in the settings is for the store alone. Microsoft Entra ID is reached as the JVM's
-   * properties say, and a managed identity's endpoint, which is local and plain HTTP, directly.
+   * The proxy in the settings is for the store alone. Microsoft Entra ID is reached as {@link
+   * Proxies} says, and a managed identity's endpoint, which is local and plain HTTP, directly.
    */
   static Function<URI, @Nullable ProxyServer> proxies(StoreSettings settings, URI store) {
     Function<URI, @Nullable ProxyServer> ofStore = AzureBackend.PROXY.proxies(settings);
-    Function<URI, @Nullable ProxyServer> ofJvm =
-        AzureBackend.PROXY.proxies(new StoreSettings(settings.backend(), StoreSetting::brokerName));
     return uri -> {
       if (store.getHost().equalsIgnoreCase(uri.getHost()) && store.getPort() == uri.getPort()) {
         return ofStore.apply(uri);
       }
-      return "https".equals(uri.getScheme()) ? ofJvm.apply(uri) : null;
+      return "https".equals(uri.getScheme()) ? Proxies.ofThisProcess(uri) : null;
     };
   }
 

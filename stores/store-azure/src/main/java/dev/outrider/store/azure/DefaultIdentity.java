@@ -44,7 +44,12 @@ final class DefaultIdentity implements AutoCloseable {
     Configuration configuration = environment.clone();
     if (configuration.get(CHOICE, "").isBlank()) {
       // The rest of the chain reads the logins of desktop tools, some of them with native code.
-      configuration.put(CHOICE, "prod");
+      // And a workload identity that cannot be used must not leave a pod signing in as its node.
+      boolean isWorkload =
+          !configuration.get("AZURE_FEDERATED_TOKEN_FILE", "").isBlank()
+              && configuration.get("AZURE_CLIENT_SECRET", "").isBlank()
+              && configuration.get("AZURE_CLIENT_CERTIFICATE_PATH", "").isBlank();
+      configuration.put(CHOICE, isWorkload ? "WorkloadIdentityCredential" : "prod");
     }
     LibraryClient client =
         new LibraryClient(

@@ -115,4 +115,15 @@ class DefaultIdentityTest {
         .isInstanceOf(SettingsException.class)
         .hasMessageContaining("AZURE_TOKEN_CREDENTIALS");
   }
+
+  @Test
+  void aWorkloadIdentityThatFailsIsNotPassedOver() throws IOException {
+    Path file = Files.writeString(folder.resolve("token"), "first");
+    entra.always(answer(503, ""));
+    open("", Map.of("AZURE_FEDERATED_TOKEN_FILE", file.toString()));
+    assertThatThrownBy(identity::token).isInstanceOf(StoreException.class);
+    assertThat(entra.received())
+        .isNotEmpty()
+        .allMatch(it -> it.target().equals("/tenant/oauth2/v2.0/token"));
+  }
 }

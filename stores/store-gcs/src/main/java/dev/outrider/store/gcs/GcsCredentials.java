@@ -2,6 +2,7 @@ package dev.outrider.store.gcs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.api.client.http.javanet.NetHttpTransport;
 import com.google.api.client.json.GenericJson;
 import com.google.api.services.storage.StorageScopes;
 import com.google.auth.oauth2.AccessToken;
@@ -10,8 +11,13 @@ import dev.outrider.setup.ReloadedFile;
 import dev.outrider.setup.SmallFiles;
 import dev.outrider.store.StoreException;
 import dev.outrider.store.StoreSettings;
+import dev.outrider.store.http.Proxies;
+import dev.outrider.store.http.ProxyServer;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.net.HttpURLConnection;
+import java.net.Proxy;
+import java.net.URI;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -56,11 +62,27 @@ final class GcsCredentials {
       return GoogleCredentials.create(AccessToken.newBuilder().setTokenValue(token).build());
     }
     try {
-      return prepared(GoogleCredentials.fromStream(new ByteArrayInputStream(bytes)));
+      return prepared(
+          GoogleCredentials.fromStream(new ByteArrayInputStream(bytes), GcsCredentials::transport));
     } catch (IOException | RuntimeException e) {
       throw new IllegalArgumentException(
           "holds neither Google credentials, such as a service account's whole key, nor an access_token");
     }
+  }
+
+  /** For tokens. Only the metadata server has plain HTTP, and is left to the JVM's properties. */
+  private static NetHttpTransport transport() {
+    return new NetHttpTransport.Builder()
+        .setConnectionFactory(
+            url -> {
+              if (!url.getProtocol().equals("https")) {
+                return (HttpURLConnection) url.openConnection();
+              }
+              ProxyServer proxy = Proxies.ofThisProcess(URI.create(url.toString()));
+              return (HttpURLConnection)
+                  url.openConnection(proxy == null ? Proxy.NO_PROXY : proxy.forTheJdk());
+            })
+        .build();
   }
 
   private static GoogleCredentials prepared(GoogleCredentials found) {
@@ -78,7 +100,7 @@ final class GcsCredentials {
     public synchronized GoogleCredentials get() {
       try {
         if (found == null) {
-          found = prepared(GoogleCredentials.getApplicationDefault());
+          found = prepared(GoogleCredentials.getApplicationDefault(GcsCredentials::transport));
         }
         return found;
       } catch (IOException | RuntimeException e) {

@@ -67,7 +67,7 @@ final class Origin {
       Renewed<List<InetAddress>> addresses,
       EventLoopGroup sockets) {
     this.host = hostOf(uri);
-    this.port = uri.getPort() >= 0 ? uri.getPort() : tls == null ? 80 : 443;
+    this.port = portOf(uri);
     this.tls = tls;
     this.proxy = proxy;
     this.addresses = addresses;
@@ -88,6 +88,12 @@ final class Origin {
   /** Returns the host without the brackets that an IPv6 address has in a URL. */
   static String hostOf(URI uri) {
     return requireNonNull(uri.getHost(), "no host").replaceAll("[\\[\\]]", "");
+  }
+
+  static int portOf(URI uri) {
+    return uri.getPort() >= 0
+        ? uri.getPort()
+        : "https".equalsIgnoreCase(uri.getScheme()) ? 443 : 80;
   }
 
   void send(Exchange exchange) {

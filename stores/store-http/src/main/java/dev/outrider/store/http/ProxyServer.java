@@ -1,5 +1,7 @@
 package dev.outrider.store.http;
 
+import java.net.InetSocketAddress;
+import java.net.Proxy;
 import org.jspecify.annotations.Nullable;
 
 /** A proxy, which resolves the store's name itself. */
@@ -8,6 +10,13 @@ public record ProxyServer(
   public enum Protocol {
     HTTP,
     SOCKS5
+  }
+
+  /** Returns it without its login, which the JDK takes only from its authenticator. */
+  public Proxy forTheJdk() {
+    return new Proxy(
+        protocol == Protocol.HTTP ? Proxy.Type.HTTP : Proxy.Type.SOCKS,
+        new InetSocketAddress(host, port));
   }
 
   @Override

@@ -5,9 +5,6 @@ import static dev.outrider.setup.Values.require;
 import dev.outrider.setup.Values;
 import dev.outrider.store.StoreSetting;
 import dev.outrider.store.StoreSettings;
-import java.net.InetSocketAddress;
-import java.net.Proxy;
-import java.net.ProxySelector;
 import java.net.URI;
 import java.util.List;
 import java.util.function.Function;
@@ -49,8 +46,7 @@ public final class ProxySettings {
   }
 
   /**
-   * Returns the proxy for each URL: the one that is set, or else the one that the JVM's standard
-   * properties name for it, or else null.
+   * Returns the proxy for each URL: the one that is set, or else that of {@link Proxies}.
    *
    * @throws dev.outrider.setup.SettingsException if the settings are incomplete
    */
@@ -61,7 +57,7 @@ public final class ProxySettings {
       if (settings.find(user) != null) {
         throw settings.invalid(user, "needs " + settings.nameOf(host));
       }
-      return ProxySettings::ofJvm;
+      return Proxies::ofThisProcess;
     }
     ProxyServer proxy =
         new ProxyServer(
@@ -78,21 +74,5 @@ public final class ProxySettings {
     if ((settings.find(one) == null) != (settings.find(other) == null)) {
       throw settings.invalid(one, "and " + settings.nameOf(other) + " must be set together");
     }
-  }
-
-  private static @Nullable ProxyServer ofJvm(URI uri) {
-    ProxySelector selector = ProxySelector.getDefault();
-    List<Proxy> choices = selector == null ? List.of() : selector.select(uri);
-    if (choices.isEmpty() || !(choices.get(0).address() instanceof InetSocketAddress address)) {
-      return null;
-    }
-    boolean socks = choices.get(0).type() == Proxy.Type.SOCKS;
-    String login = socks ? "java.net.socks." : uri.getScheme() + ".proxy";
-    return new ProxyServer(
-        socks ? ProxyServer.Protocol.SOCKS5 : ProxyServer.Protocol.HTTP,
-        address.getHostString(),
-        address.getPort(),
-        System.getProperty(login + (socks ? "username" : "User")),
-        System.getProperty(login + (socks ? "password" : "Password")));
   }
 }

@@ -23,8 +23,17 @@ final class Routes {
 
   private static final long AFTER_REFUSAL_NANOS = Duration.ofSeconds(30).toNanos();
 
-  /** More than any other cost. */
+  /** More than any cost above. Each of the next two outweighs all before it together. */
   private static final long RACE_NANOS = Duration.ofDays(1).toNanos();
+
+  /**
+   * IPv4 and IPv6 leave by different routes and from different addresses, of which a bucket's
+   * policy or a private endpoint may know only one. So the resolver's second choice is only a last
+   * resort.
+   */
+  private static final long OTHER_FAMILY_NANOS = 2 * RACE_NANOS;
+
+  private static final long UNREACHABLE_NANOS = 2 * OTHER_FAMILY_NANOS;
 
   /** One address. */
   final class Route {
@@ -41,7 +50,7 @@ final class Routes {
     private long costNanos(Exchange next, long now) {
       long cost = Math.max(0, avoidUntilNanos - now);
       if (unreachable && cost > 0) {
-        return 2 * RACE_NANOS + cost;
+        return UNREACHABLE_NANOS + cost;
       }
       boolean races = false;
       for (Exchange other : busy) {
@@ -108,7 +117,9 @@ final class Routes {
     for (Route route : routes.values()) {
       if (!tried.contains(route.address)
           && (!route.idle.isEmpty() || addresses.contains(route.address))) {
-        long costNanos = route.costNanos(exchange, now);
+        boolean preferred =
+            route.address.getAddress().length == addresses.get(0).getAddress().length;
+        long costNanos = route.costNanos(exchange, now) + (preferred ? 0 : OTHER_FAMILY_NANOS);
         if (costNanos < bestNanos) {
           best = route;
           bestNanos = costNanos;

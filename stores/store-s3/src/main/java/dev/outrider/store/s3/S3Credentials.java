@@ -61,8 +61,8 @@ final class S3Credentials implements IdentityProvider<AwsCredentialsIdentity>, A
       return file::get;
     }
     String className = settings.find(S3Backend.CREDENTIALS_PROVIDER);
-    if (className == null) {
-      return DefaultCredentialsProvider.builder().build();
+    if (className == null || className.equals(DefaultCredentialsProvider.class.getName())) {
+      return new DefaultChain();
     }
     try {
       return (AwsCredentialsProvider) instantiate(Class.forName(className));

@@ -59,10 +59,6 @@ final class S3Failures {
       String message = String.valueOf(cause.getMessage());
       if (cause instanceof S3Exception s3) {
         return ofAnswer(s3);
-      } else if (message.startsWith("Unable to load credentials")) {
-        return new StoreException(
-            Kind.UNAVAILABLE,
-            "found no AWS credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or give this process a role");
       } else if (message.matches("(?s)(Could not parse XML|Unable to unmarshall).*")) {
         return new StoreException(Kind.UNAVAILABLE, NOT_S3);
       }
@@ -91,7 +87,7 @@ final class S3Failures {
         : details.sdkHttpResponse().firstMatchingHeader(name).orElse(null);
   }
 
-  private static String plain(@Nullable String word) {
+  static String plain(@Nullable String word) {
     return word != null && word.matches("[\\w.-]{1,64}") ? word : "";
   }
 

@@ -11,6 +11,7 @@ import dev.outrider.store.StoreException;
 import dev.outrider.store.StoreSettings;
 import dev.outrider.store.http.Expected;
 import dev.outrider.store.http.HttpTransport;
+import dev.outrider.store.http.Proxies;
 import java.net.URI;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -66,7 +67,7 @@ final class S3Store implements Store {
     bucket = settings.bucket();
     boolean pathStyle = settings.get(S3Backend.PATH_STYLE);
     URI endpoint = settings.find(S3Backend.ENDPOINT);
-    transport = new HttpTransport(SdkTransport::proxyFor);
+    transport = new HttpTransport(Proxies::ofThisProcess);
     credentials = new S3Credentials(provider, transport);
     S3AsyncClientBuilder builder =
         S3AsyncClient.builder()

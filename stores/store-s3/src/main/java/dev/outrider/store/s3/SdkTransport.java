@@ -5,18 +5,13 @@ import static java.util.Objects.requireNonNullElse;
 import dev.outrider.loop.Futures;
 import dev.outrider.store.http.Expected;
 import dev.outrider.store.http.HttpTransport;
-import dev.outrider.store.http.ProxyServer;
 import dev.outrider.store.http.Reply;
 import dev.outrider.store.http.Request;
-import java.net.URI;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
 import software.amazon.awssdk.core.async.AsyncRequestBody;
 import software.amazon.awssdk.core.async.SdkPublisher;
@@ -28,7 +23,6 @@ import software.amazon.awssdk.http.SdkHttpResponse;
 import software.amazon.awssdk.http.async.AsyncExecuteRequest;
 import software.amazon.awssdk.http.async.SdkAsyncHttpClient;
 import software.amazon.awssdk.http.async.SdkAsyncHttpResponseHandler;
-import software.amazon.awssdk.utils.ProxyConfigProvider;
 
 /** The shared transport as the SDK's HTTP client. */
 final class SdkTransport implements SdkAsyncHttpClient {
@@ -58,25 +52,6 @@ final class SdkTransport implements SdkAsyncHttpClient {
             SdkInternalExecutionAttribute.SDK_HTTP_EXECUTION_ATTRIBUTES,
             SdkHttpExecutionAttributes.builder().put(SENDER, sender).build())
         .build();
-  }
-
-  /** Finds the proxy as the SDK's own clients do: {@code http.proxyHost}, or {@code HTTP_PROXY}. */
-  static @Nullable ProxyServer proxyFor(URI uri) {
-    ProxyConfigProvider found =
-        ProxyConfigProvider.fromSystemEnvironmentSettings(true, true, "http");
-    String host = uri.getHost().toLowerCase(Locale.ROOT);
-    if (found == null
-        || found.host() == null
-        || requireNonNullElse(found.nonProxyHosts(), Set.<String>of()).stream()
-            .anyMatch(host::matches)) {
-      return null;
-    }
-    return new ProxyServer(
-        ProxyServer.Protocol.HTTP,
-        found.host(),
-        found.port() > 0 ? found.port() : 80,
-        found.userName().orElse(null),
-        found.password().orElse(null));
   }
 
   @Override
@@ -112,13 +87,16 @@ final class SdkTransport implements SdkAsyncHttpClient {
     return done;
   }
 
+  static SdkHttpResponse headOf(Reply reply) {
+    return SdkHttpResponse.builder()
+        .statusCode(reply.status())
+        .headers(reply.headers())
+        .putHeader("Content-Length", Integer.toString(reply.body().length))
+        .build();
+  }
+
   private static void deliver(Reply reply, SdkAsyncHttpResponseHandler handler) {
-    handler.onHeaders(
-        SdkHttpResponse.builder()
-            .statusCode(reply.status())
-            .headers(reply.headers())
-            .putHeader("Content-Length", Integer.toString(reply.body().length))
-            .build());
+    handler.onHeaders(headOf(reply));
     handler.onStream(AsyncRequestBody.fromByteBufferUnsafe(ByteBuffer.wrap(reply.body())));
   }
 
