@@ -16,6 +16,14 @@ public interface Store extends ObjectStore, AutoCloseable {
         new StoreException(StoreException.Kind.REFUSED, "this store does not show them"));
   }
 
+  /**
+   * Deletes an object as its writer does, and finds out whether the store keeps it as an earlier
+   * version, which can take one more request.
+   */
+  default CompletableFuture<Boolean> deleteLeavesAVersion(String key) {
+    return Attempt.then(writer().delete(key), deleted -> CompletableFuture.completedFuture(false));
+  }
+
   /** Ends its requests, connections and threads. */
   @Override
   void close();

@@ -54,7 +54,6 @@ final class AzureFailures {
           entry("BlobBeingRehydrated", "the blob is archived, and still being rehydrated"),
           entry("BlobImmutableDueToPolicy", "an immutability policy protects the blob"),
           entry("BlobImmutableDueToLegalHold", "a legal hold protects the blob"),
-          entry("SnapshotsPresent", "the blob has snapshots; delete them first"),
           entry("InvalidBlockList", OVERTAKEN),
           entry("Md5Mismatch", "the bytes were damaged on their way to the store"));
 

@@ -8,6 +8,7 @@ import com.azure.storage.blob.models.BlobRange;
 import com.azure.storage.blob.models.DownloadRetryOptions;
 import com.azure.storage.common.StorageSharedKeyCredential;
 import com.azure.storage.common.policy.StorageSharedKeyCredentialPolicy;
+import dev.outrider.store.Attempt;
 import dev.outrider.store.ListedUpload;
 import dev.outrider.store.ObjectWriter;
 import dev.outrider.store.RangeSink;
@@ -119,6 +120,16 @@ final class AzureStore implements Store {
         new StoreException(
             StoreException.Kind.REFUSED,
             "Azure keeps them as uncommitted blocks, which Outrider does not list; it discards them after a week"));
+  }
+
+  @Override
+  public CompletableFuture<Boolean> deleteLeavesAVersion(String key) {
+    String query = Listing.of(key, "", null).query() + "&include=versions";
+    return Attempt.then(
+        writer.delete(key),
+        deleted ->
+            requests.toContainer(
+                key, query, reply -> !ListedBlobs.parse(reply.body()).blobs().isEmpty()));
   }
 
   @Override

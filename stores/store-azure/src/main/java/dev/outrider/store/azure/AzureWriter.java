@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.azure.core.util.BinaryData;
+import com.azure.storage.blob.models.DeleteSnapshotsOptionType;
 import com.azure.storage.blob.options.BlockBlobCommitBlockListOptions;
 import com.azure.storage.blob.options.BlockBlobSimpleUploadOptions;
 import com.azure.storage.blob.options.BlockBlobStageBlockOptions;
@@ -51,9 +52,11 @@ final class AzureWriter implements ObjectWriter {
     return completedFuture(new Blocks(key));
   }
 
+  /** With its snapshots, of which one would hold up all retention of its partition. */
   @Override
   public CompletableFuture<Void> delete(String key) {
-    return Attempt.unlessGone(write(key, BlockBlobAsyncClient::delete));
+    return Attempt.unlessGone(
+        write(key, blob -> blob.deleteWithResponse(DeleteSnapshotsOptionType.INCLUDE, null)));
   }
 
   private final class Blocks implements Upload {

@@ -26,7 +26,7 @@ final class Draft implements AutoCloseable {
   private final Root root;
   private final Path target;
   private final Path folder;
-  private final Path uploads;
+
   private final Path file;
   private boolean created;
   private boolean renamed;
@@ -36,8 +36,7 @@ final class Draft implements AutoCloseable {
     this.root = root;
     this.target = target;
     this.folder = requireNonNull(target.getParent());
-    this.uploads = folder.resolve(Root.UPLOADS);
-    this.file = uploads.resolve(UUID.randomUUID().toString());
+    this.file = folder.resolve(Root.UPLOADS).resolve(UUID.randomUUID().toString());
   }
 
   /**
@@ -74,8 +73,7 @@ final class Draft implements AutoCloseable {
   private void create() throws IOException {
     for (int tries = 1; !created; tries++) {
       try {
-        root.makeFolders(uploads);
-        Files.createFile(file);
+        root.makeFile(file);
         created = true;
       } catch (NoSuchFileException e) {
         if (tries == TRIES) {

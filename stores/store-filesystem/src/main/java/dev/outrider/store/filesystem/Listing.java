@@ -6,8 +6,11 @@ import static java.util.Objects.requireNonNull;
 import dev.outrider.store.ObjectStore.ListedObject;
 import dev.outrider.store.ObjectStore.Page;
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.AccessMode;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -17,6 +20,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,15 +37,20 @@ final class Listing {
   /** Bounds the memory that a folder of any size takes. */
   private static final int MAX_PENDING = 2 * PAGE_KEYS;
 
-  /** Nothing at or below an entry has a lesser key. That of a known folder ends with a slash. */
-  private record Entry(String key, byte[] order, Path path) {
-    Entry(String key, Path path) {
-      this(key, key.getBytes(UTF_8), path);
+  /** What the folders of topics and partitions are called. */
+  private static final Pattern HOLDS_SEGMENTS = Pattern.compile("(?s).*-[\\w-]{22}(/\\d+)?");
+
+  /** Nothing at or below an entry has a lesser key. In a folder, names are added to the key. */
+  private record Entry(String key, byte[] order, Path path, boolean isFolder) {
+    Entry(String key, Path path, boolean isFolder) {
+      this(key, key.getBytes(UTF_8), path, isFolder);
     }
   }
 
-  private static final Comparator<Entry> ORDER =
+  private static final Comparator<Entry> BY_KEY =
       Comparator.comparing(Entry::order, Arrays::compareUnsigned);
+
+  private static final Comparator<Entry> ORDER = BY_KEY.thenComparing(Entry::isFolder);
 
   private final Root root;
   private final String prefix;
@@ -58,7 +67,7 @@ final class Listing {
     this.withDrafts = withDrafts;
     this.root = root;
     this.prefix = prefix;
-    this.from = new Entry(from, root.path());
+    this.from = new Entry(from, root.path(), false);
   }
 
   Page page() throws IOException {
@@ -66,7 +75,7 @@ final class Listing {
     Path start = slash < 0 ? root.path() : root.fileOf(prefix.substring(0, slash));
     BasicFileAttributes found = root.find(start);
     if (found != null && found.isDirectory()) {
-      open(new Entry(prefix.substring(0, slash + 1), start));
+      open(new Entry(prefix.substring(0, slash + 1), start, true));
     }
     while (objects.size() < PAGE_KEYS && !pending.isEmpty()) {
       take(requireNonNull(pending.pollFirst()));
@@ -78,16 +87,38 @@ final class Listing {
   }
 
   private void take(Entry entry) throws IOException {
-    if (entry.key().endsWith("/")) {
-      open(entry);
+    Path path = entry.path();
+    if (entry.isFolder()) {
+      if (Root.examine(path) != null) {
+        open(entry);
+      }
       return;
     }
-    BasicFileAttributes found = Root.examine(entry.path());
-    if (found != null && found.isDirectory()) {
-      add(new Entry(entry.key() + "/", entry.path()));
-    } else if (found != null && found.isRegularFile() && ORDER.compare(entry, from) >= 0) {
+    BasicFileAttributes found = Root.attributesOf(path);
+    if (found == null) {
+      return;
+    }
+    // What cannot be entered is listed as an object, which shows it as a stray. Where segments
+    // should be, that would hide them, so there it is tried and fails the listing.
+    boolean isEntered =
+        HOLDS_SEGMENTS.matcher(entry.key()).matches()
+            ? found.isDirectory() || found.isSymbolicLink()
+            : found.isDirectory() && !isClosed(path);
+    if (isEntered) {
+      add(new Entry(entry.key() + "/", path, true));
+    } else if (BY_KEY.compare(entry, from) >= 0) {
       objects.add(
           new ListedObject(entry.key(), found.size(), found.lastModifiedTime().toInstant()));
+    }
+  }
+
+  /** A folder that a delete has just removed is not closed. */
+  private static boolean isClosed(Path folder) throws IOException {
+    try {
+      folder.getFileSystem().provider().checkAccess(folder, AccessMode.READ, AccessMode.EXECUTE);
+      return false;
+    } catch (FileSystemException e) {
+      return e instanceof AccessDeniedException;
     }
   }
 
@@ -95,10 +126,15 @@ final class Listing {
     try (DirectoryStream<Path> children = Files.newDirectoryStream(folder.path())) {
       for (Path child : children) {
         String name = Root.nameOf(child);
-        String key = folder.key() + name;
+        boolean goesOn = name.endsWith(Root.CONTINUED);
+        String key =
+            folder.key()
+                + name.substring(0, name.length() - (goesOn ? Root.CONTINUED.length() : 0));
         boolean shown = !Root.isHidden(name) || (withDrafts && name.equals(Root.UPLOADS));
-        if (key.startsWith(prefix) && shown && mayReachFrom(key + "/")) {
-          add(new Entry(key, child));
+        if ((key.startsWith(prefix) || (goesOn && prefix.startsWith(key)))
+            && shown
+            && mayReachFrom(goesOn ? key : key + "/")) {
+          add(new Entry(key, child, goesOn));
         }
       }
     } catch (NoSuchFileException e) {

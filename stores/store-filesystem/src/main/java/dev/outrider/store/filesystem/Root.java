@@ -4,11 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
 
+import dev.outrider.setup.Modes;
 import dev.outrider.store.StoreException;
 import dev.outrider.store.StoreException.Kind;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CodingErrorAction;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -28,6 +32,20 @@ record Root(Path path) {
   private static final Pattern HIDDEN =
       Pattern.compile(Pattern.quote(UPLOADS) + "|lost\\+found|\\.snapshot|\\.nfs\\p{XDigit}{8,}");
 
+  /**
+   * Ends a folder's name that goes on, without a slash, in the names of its entries. File systems
+   * take 255 bytes for a name, and a topic's name with its id can have 272.
+   */
+  static final String CONTINUED = ".outrider-continued";
+
+  private static final int MAX_NAME_BYTES = 255;
+  private static final int CONTINUED_BYTES = 200;
+
+  /** The umask takes more away. The group is for a sidecar or a broker that is another user. */
+  private static final String FOLDER_MODE = "rwxrwx---";
+
+  private static final String FILE_MODE = "rw-rw----";
+
   static boolean isHidden(String name) {
     return HIDDEN.matcher(name).matches();
   }
@@ -36,17 +54,27 @@ record Root(Path path) {
   Path fileOf(String key) {
     Path file = path;
     for (String name : key.split("/", -1)) {
-      if (name.matches("(?s)\\.{0,2}|.*\0.*") || isHidden(name)) {
+      if (name.matches("(?s)\\.{0,2}|.*\0.*") || isHidden(name) || name.endsWith(CONTINUED)) {
         throw notAPath();
       }
-      Path next = isAscii(name) ? file.resolve(name) : file.resolve(inUtf8(name));
-      // Windows has separators and drives of its own.
-      if (!file.equals(next.getParent())) {
-        throw notAPath();
+      CharBuffer rest = CharBuffer.wrap(name);
+      while (rest.toString().getBytes(UTF_8).length > MAX_NAME_BYTES) {
+        ByteBuffer front = ByteBuffer.allocate(CONTINUED_BYTES);
+        UTF_8.newEncoder().onMalformedInput(CodingErrorAction.REPLACE).encode(rest, front, true);
+        file = entryOf(file, UTF_8.decode(front.flip()) + CONTINUED);
       }
-      file = next;
+      file = entryOf(file, rest.toString());
     }
     return file;
+  }
+
+  private static Path entryOf(Path folder, String name) {
+    Path entry = isAscii(name) ? folder.resolve(name) : folder.resolve(inUtf8(name));
+    // Windows has separators and drives of its own.
+    if (!folder.equals(entry.getParent())) {
+      throw notAPath();
+    }
+    return entry;
   }
 
   private static StoreException notAPath() {
@@ -113,34 +141,37 @@ record Root(Path path) {
     return found;
   }
 
-  /** Returns what an entry of a folder is, or null if it has gone. */
+  /** Returns what an entry of a folder is, or null if it has gone. A link is refused. */
   static @Nullable BasicFileAttributes examine(Path entry) throws IOException {
+    BasicFileAttributes found = attributesOf(entry);
+    if (found != null && found.isSymbolicLink()) {
+      throw new StoreException(
+          Kind.REFUSED, entry + " is a symbolic link; below the root, use a mount instead");
+    }
+    return found;
+  }
+
+  /** Returns what an entry itself is, or null if it has gone. */
+  static @Nullable BasicFileAttributes attributesOf(Path entry) throws IOException {
     try {
-      BasicFileAttributes found =
-          Files.readAttributes(entry, BasicFileAttributes.class, NOFOLLOW_LINKS);
-      if (found.isSymbolicLink()) {
-        // To pass over it would hide whatever is behind it.
-        throw new StoreException(
-            Kind.REFUSED, entry + " is a symbolic link; below the root, use a mount instead");
-      }
-      return found;
+      return Files.readAttributes(entry, BasicFileAttributes.class, NOFOLLOW_LINKS);
     } catch (NoSuchFileException e) {
       return null;
     }
   }
 
   /**
-   * Makes a folder and those above it, with the modes that the umask leaves.
+   * Makes an empty file, and the folders above it.
    *
    * @throws NoSuchFileException if one of them was removed meanwhile
    */
-  void makeFolders(Path folder) throws IOException {
+  void makeFile(Path file) throws IOException {
     check();
-    for (Path step : stepsTo(folder)) {
+    for (Path step : stepsTo(requireNonNull(file.getParent()))) {
       BasicFileAttributes found = examine(step);
       if (found == null) {
         try {
-          Files.createDirectory(step);
+          Files.createDirectory(step, Modes.of(step, FOLDER_MODE));
         } catch (FileAlreadyExistsException e) {
           // Another writer was quicker.
         }
@@ -148,5 +179,6 @@ record Root(Path path) {
         throw new StoreException(Kind.REFUSED, step + " is a file, where a folder is needed");
       }
     }
+    Files.createFile(file, Modes.of(file, FILE_MODE));
   }
 }

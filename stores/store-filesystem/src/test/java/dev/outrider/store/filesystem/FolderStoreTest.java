@@ -20,6 +20,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -132,7 +133,7 @@ class FolderStoreTest {
     Files.createSymbolicLink(root.resolve("up"), share);
     everyRequest("up/outside")
         .forEach(it -> assertThat(failsAs(Kind.REFUSED, it)).contains("symbolic link"));
-    failsAs(Kind.REFUSED, store.list("", "", null));
+    assertThat(keys("", "")).as("it is a stray").containsExactly("file", "up");
     assertThat(outside).hasContent("kept");
   }
 
@@ -209,12 +210,48 @@ class FolderStoreTest {
   }
 
   @Test
-  void othersMayReadWhatItWritesAsFarAsTheUmaskAllows() throws IOException {
+  void onlyItsGroupMayReadWhatItWritesAndOnlyIfTheUmaskAllows() throws IOException {
     writer.put("a/b", whole(BYTES)).join();
-    assertThat(Files.getPosixFilePermissions(root.resolve("a/b")))
-        .isEqualTo(Files.getPosixFilePermissions(Files.createFile(share.resolve("file"))));
-    assertThat(Files.getPosixFilePermissions(root.resolve("a")))
-        .isEqualTo(Files.getPosixFilePermissions(Files.createDirectory(share.resolve("folder"))));
+    assertThat(modeOf(root.resolve("a/b")))
+        .isEqualTo(modeOf(Files.createFile(share.resolve("file"))).substring(0, 6) + "---");
+    assertThat(modeOf(root.resolve("a")))
+        .isEqualTo(modeOf(Files.createDirectory(share.resolve("folder"))).substring(0, 6) + "---");
+  }
+
+  private static String modeOf(Path path) throws IOException {
+    return PosixFilePermissions.toString(Files.getPosixFilePermissions(path));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"t-AAAAAAAAAAAAAAAAAAAAAA", "t-AAAAAAAAAAAAAAAAAAAAAA/12"})
+  void aLinkWhereSegmentsShouldBeIsNoStray(String key) throws IOException {
+    Files.createDirectories(root.resolve(key).getParent());
+    Files.createSymbolicLink(root.resolve(key), share.resolve("not-mounted"));
+    assertThat(failsAs(Kind.REFUSED, store.list("", "", null))).contains("symbolic link");
+  }
+
+  @Test
+  void aNameOfAnyLengthIsStoredAndListedInOrder() {
+    List<String> sorted =
+        Stream.concat(
+                IntStream.of(199, 200, 201, 255, 256, 272, 600).mapToObj("n"::repeat),
+                Stream.of("n".repeat(230) + "-" + "a".repeat(40), "o", "\u00fc".repeat(140)))
+            .map(name -> name + "/0/object")
+            .sorted()
+            .toList();
+    sorted.forEach(key -> writer.put(key, whole(BYTES)).join());
+    assertThat(keys("", "")).isEqualTo(sorted);
+    for (String key : sorted) {
+      assertThat(store.readAll(key, 4).join()).isEqualTo(BYTES);
+      assertThat(keys("", key)).isEqualTo(sorted.subList(sorted.indexOf(key) + 1, sorted.size()));
+      for (int length = 1; length < key.length(); length += 37) {
+        String prefix = key.substring(0, length);
+        assertThat(keys(prefix, ""))
+            .isEqualTo(sorted.stream().filter(it -> it.startsWith(prefix)).toList());
+      }
+    }
+    sorted.forEach(key -> writer.delete(key).join());
+    assertThat(root).isEmptyDirectory();
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.outrider.store.gcs;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.auth.oauth2.GoogleCredentials;
+import dev.outrider.store.Attempt;
 import dev.outrider.store.ListedUpload;
 import dev.outrider.store.ObjectWriter;
 import dev.outrider.store.RangeSink;
@@ -77,6 +78,11 @@ final class GcsStore implements Store {
         new StoreException(
             StoreException.Kind.REFUSED,
             "Google Cloud Storage has no way to list resumable uploads; it discards them after a week"));
+  }
+
+  @Override
+  public CompletableFuture<Boolean> deleteLeavesAVersion(String key) {
+    return Attempt.then(writer.delete(key), deleted -> listings.hasVersions(key));
   }
 
   @Override

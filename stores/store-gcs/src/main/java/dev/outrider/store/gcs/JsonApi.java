@@ -75,6 +75,10 @@ final class JsonApi {
                     .setPrettyPrint(false)));
   }
 
+  URI versions(String prefix) {
+    return uriOf(urlOf(objects -> objects.list(bucket).setPrefix(prefix).setVersions(true)));
+  }
+
   /** {@code type} is "multipart" or "resumable". */
   URI upload(String type) {
     GenericUrl url =

@@ -36,6 +36,11 @@ final class Listings {
         reply -> pageOf(reply, startAfter));
   }
 
+  CompletableFuture<Boolean> hasVersions(String key) {
+    return api.attempt(
+        key, () -> api.get(api.versions(key)), reply -> !pageOf(reply, "").objects().isEmpty());
+  }
+
   private static Page pageOf(Reply reply, String startAfter) {
     Objects listing = Json.parse(GcsFailures.succeeded(reply).body(), Objects.class);
     // An empty listing has nothing else to tell it from any other JSON.

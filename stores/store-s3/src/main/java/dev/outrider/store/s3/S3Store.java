@@ -160,6 +160,17 @@ final class S3Store implements Store {
   }
 
   @Override
+  public CompletableFuture<Boolean> deleteLeavesAVersion(String key) {
+    return Attempt.of(
+        key,
+        Runnable::run,
+        () -> client.deleteObject(delete -> delete.bucket(bucket).key(key)),
+        // While versioning is suspended, the marker replaces the object and has no id.
+        answer -> Boolean.TRUE.equals(answer.deleteMarker()) && !"null".equals(answer.versionId()),
+        S3Failures::classify);
+  }
+
+  @Override
   public ObjectWriter writer() {
     return writer;
   }
