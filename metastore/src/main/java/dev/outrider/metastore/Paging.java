@@ -15,10 +15,15 @@ import org.jspecify.annotations.Nullable;
  * One walk through the pages of a listing, which fails if the store does not advance. Only a key
  * higher than all before it counts as an advance, whatever the tokens say. Every listing of more
  * than one page goes through here.
+ *
+ * <p>Some stores answer a listing from a key with nothing, though keys follow it. So that answer
+ * never ends a walk, which goes back to where it stood and follows the tokens.
  */
 final class Paging {
   /** S3 can give some hundred empty pages in a row, where many versioned keys were deleted. */
   static final int MAX_IDLE_PAGES = 1000;
+
+  private record Place(String startAfter, @Nullable String token) {}
 
   private final RetryingStore store;
   private final Slots slots;
@@ -27,6 +32,10 @@ final class Paging {
   private @Nullable String token;
   private String highestKey;
   private Set<String> lastKeys = Set.of();
+  private boolean maySkip = true;
+
+  /** Where the walk stood before it was sent to a key, until that has given an object. */
+  private @Nullable Place beforeSkip;
 
   /** The tokens of the pages since the last advance. */
   private final Set<String> idleTokens = new HashSet<>();
@@ -37,11 +46,29 @@ final class Paging {
     this.prefix = prefix;
     this.startAfter = startAfter;
     this.highestKey = startAfter;
+    this.beforeSkip = startAfter.isEmpty() ? null : new Place("", null);
   }
 
   /** Returns the next page, without the keys that the one before it had too. */
   CompletableFuture<ObjectStore.Page> next() {
-    return slots.inTurn(1, () -> store.list(prefix, startAfter, token)).thenApply(this::accept);
+    return slots
+        .inTurn(1, () -> store.list(prefix, startAfter, token))
+        .thenCompose(this::confirmed);
+  }
+
+  private CompletableFuture<ObjectStore.Page> confirmed(ObjectStore.Page page) {
+    Place back = page.objects().isEmpty() ? beforeSkip : null;
+    beforeSkip = back;
+    if (back == null || page.nextToken() != null) {
+      return CompletableFuture.completedFuture(accept(page));
+    }
+    beforeSkip = null;
+    maySkip = false;
+    startAfter = back.startAfter();
+    token = back.token();
+    highestKey = token == null ? "" : highestKey;
+    idleTokens.clear();
+    return next();
   }
 
   /**
@@ -49,7 +76,8 @@ final class Paging {
    * followed by its tokens.
    */
   void skipPast(String key) {
-    if (key.compareTo(startAfter) > 0) {
+    if (maySkip && key.compareTo(startAfter) > 0) {
+      beforeSkip = new Place(startAfter, token);
       startAfter = key;
       token = null;
     }

@@ -143,4 +143,26 @@ class StuckListingTest implements ObjectStore {
         (prefix, startAfter, token) -> store.list(prefix, startAfter, requests == 2 ? null : token);
     assertThat(loop.await(metastore.history(LOG, Metastore.Freshness.WHOLE)).extents()).hasSize(5);
   }
+
+  @Test
+  void nothingFromAKeyEndsNoListing() {
+    pages =
+        (prefix, startAfter, token) ->
+            token == null && !startAfter.isEmpty()
+                ? completedFuture(new Page(List.of(), null))
+                : store.list(prefix, startAfter, token);
+    assertThat(loop.await(metastore.logs("")).logs()).containsExactly(LOG, OTHER);
+
+    // Long enough that its end is listed from a key.
+    store.pageKeys = 1000;
+    for (int i = 5; i < 700; i++) {
+      store.objects.putAll(new SyntheticSegment(LOG.toString(), i, 0).append(1, 1, 1).objects());
+    }
+    loop.await(metastore.history(LOG, Metastore.Freshness.RECENT));
+    store.objects.putAll(new SyntheticSegment(LOG.toString(), 700, 0).append(1, 1, 1).objects());
+    loop.runFor(Duration.ofSeconds(2));
+    History history = loop.await(metastore.history(LOG, Metastore.Freshness.END));
+    assertThat(history.reconciledOffset()).hasValue(700);
+    assertThat(history.extents()).hasSize(701);
+  }
 }

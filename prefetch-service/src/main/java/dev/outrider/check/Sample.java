@@ -43,7 +43,11 @@ record Sample(
       }
       otherPrefix = otherPrefix == null ? otherPrefix(page, layout) : otherPrefix;
       token = page.nextToken();
-      whole = token == null;
+      // Some stores answer a listing from a key with nothing, though keys follow it.
+      whole = token == null && (startAfter.isEmpty() || !page.objects().isEmpty());
+      if (token == null && !whole) {
+        break;
+      }
       if (last != null) {
         // On to the next log: segments' names begin with a digit, and a colon sorts after those.
         startAfter = layout.folder(last.segment().log()) + ":";
