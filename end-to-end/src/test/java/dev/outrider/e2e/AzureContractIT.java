@@ -177,4 +177,12 @@ class AzureContractIT extends StoreContract {
     loser.abort().join();
     assertThat(store.readAll("object", other.length).join()).isEqualTo(object);
   }
+
+  @Test
+  void aBlobIsDeletedWithItsSnapshots() throws Exception {
+    writer.put("object", whole(new byte[1])).join();
+    assertThat(put("/object?comp=snapshot", Map.of())).isEqualTo(201);
+    writer.delete("object").join();
+    failsAs(Kind.NOT_FOUND, store.readAll("object", 1));
+  }
 }

@@ -88,6 +88,7 @@ class RestoreIT {
             root,
             "dev.outrider.cli.Main",
             "export",
+            "--undecided=abort",
             TOPIC,
             "--skip-holes",
             "--to=" + export,

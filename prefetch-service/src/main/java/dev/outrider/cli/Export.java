@@ -1,5 +1,6 @@
 package dev.outrider.cli;
 
+import dev.outrider.export.Decision;
 import dev.outrider.export.Outcome;
 import dev.outrider.export.Skipped;
 import dev.outrider.export.TopicExport;
@@ -43,6 +44,13 @@ final class Export extends BucketCommand {
       description = "Leave out offsets that are missing or damaged, and name them.")
   boolean skipHoles;
 
+  @Option(
+      names = "--undecided",
+      paramLabel = "commit|abort",
+      description =
+          "How to end transactions whose outcome the bucket does not show. Without this, they stop the export and are named.")
+  @Nullable Decision undecided;
+
   @Override
   int run(BucketReader bucket, Console console) throws IOException {
     if (to.toString().isEmpty()) {
@@ -54,7 +62,8 @@ final class Export extends BucketCommand {
     }
     List<Outcome> outcomes;
     try (ProgressBar progress = new ProgressBar(console)) {
-      outcomes = new TopicExport(bucket, to, skipHoles, listener(console, progress)).run(logs);
+      outcomes =
+          new TopicExport(bucket, to, skipHoles, undecided, listener(console, progress)).run(logs);
     }
     long finished = outcomes.stream().filter(Outcome.Finished.class::isInstance).count();
     if (json) {
@@ -119,8 +128,12 @@ final class Export extends BucketCommand {
   }
 
   private static String sentence(Undecided transaction) {
-    return "aborted the transaction of producer %d at offsets %d-%d, whose end is unknown"
-        .formatted(transaction.producerId(), transaction.firstOffset(), transaction.markerOffset());
+    return "%s the transaction of producer %d at offsets %d-%d, whose end is unknown"
+        .formatted(
+            transaction.outcome() == Decision.COMMIT ? "committed" : "aborted",
+            transaction.producerId(),
+            transaction.firstOffset(),
+            transaction.markerOffset());
   }
 
   private static String sentence(Outcome.Finished finished) {
@@ -163,6 +176,7 @@ final class Export extends BucketCommand {
     return new JsonObject()
         .put("producerId", transaction.producerId())
         .put("firstOffset", transaction.firstOffset())
-        .put("markerOffset", transaction.markerOffset());
+        .put("markerOffset", transaction.markerOffset())
+        .put("outcome", transaction.outcome().label());
   }
 }

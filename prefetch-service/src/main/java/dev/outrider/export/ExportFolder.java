@@ -8,6 +8,7 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.outrider.format.LogId;
+import dev.outrider.setup.Modes;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -27,6 +28,10 @@ final class ExportFolder implements Closeable {
   private static final String LOCK = "outrider-export.lock";
   private static final String EPOCHS = "leader-epoch-checkpoint";
   private static final Set<String> UNNUMBERED = Set.of(JOURNAL, DRAFT, LOCK, EPOCHS);
+
+  /** The records are decrypted. */
+  static final String MODE = "rwx------";
+
   private static final int MAX_NAME_LENGTH = 255;
 
   private final Path parent;
@@ -53,7 +58,10 @@ final class ExportFolder implements Closeable {
   static ExportFolder open(Path parent, LogId log) throws IOException {
     refuseOthers(parent, log);
     Path path = Files.createDirectories(locate(parent, log));
-    FileChannel lock = FileChannel.open(path.resolve(LOCK), CREATE, WRITE);
+    // Before it has any records, and also if an earlier run left it open.
+    Modes.set(path, MODE);
+    FileChannel lock =
+        FileChannel.open(path.resolve(LOCK), Set.of(CREATE, WRITE), Modes.of(path, "rw-------"));
     try {
       if (!tryLock(lock)) {
         throw new ExportException("another export is writing " + path);

@@ -16,6 +16,9 @@ final class Journal {
   final List<Skipped> skipped = new ArrayList<>();
   final List<Undecided> undecided = new ArrayList<>();
 
+  /** What the operator chose for those. A journal that does not say has aborted them. */
+  Decision decision = Decision.ABORT;
+
   long startOffset;
 
   /** The files named for lower offsets are whole, and so is the snapshot named for this one. */
@@ -80,7 +83,13 @@ final class Journal {
                 "undecided",
                 rows(
                     undecided,
-                    it -> JsonArray.of(it.producerId(), it.firstOffset(), it.markerOffset())))
+                    it ->
+                        JsonArray.of(
+                            it.producerId(),
+                            it.firstOffset(),
+                            it.markerOffset(),
+                            it.outcome().name())))
+            .put("decision", decision.name())
             .encode()
         + "\n";
   }
@@ -108,7 +117,15 @@ final class Journal {
         values(json, "skipped", it -> new Skipped(it.getLong(0), it.getLong(1), it.getString(2))));
     journal.undecided.addAll(
         values(
-            json, "undecided", it -> new Undecided(it.getLong(0), it.getLong(1), it.getLong(2))));
+            json,
+            "undecided",
+            it ->
+                new Undecided(
+                    it.getLong(0),
+                    it.getLong(1),
+                    it.getLong(2),
+                    it.size() > 3 ? Decision.valueOf(it.getString(3)) : Decision.ABORT)));
+    journal.decision = Decision.valueOf(json.getString("decision", Decision.ABORT.name()));
     return journal;
   }
 

@@ -5,16 +5,20 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Iterator;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.record.internal.ControlRecordType;
 import org.apache.kafka.common.record.internal.EndTransactionMarker;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.Record;
 import org.apache.kafka.common.record.internal.RecordBatch;
+import org.jspecify.annotations.Nullable;
 
 /** Appends batches to a folder from its checkpoint on, and makes one at each segment's end. */
 final class LogWriter implements Closeable {
   private final ExportFolder folder;
   private final Journal journal;
+  private final @Nullable Decision decision;
   private final OpenTransactions transactions = new OpenTransactions();
 
   /** It begins at the journal's next offset, and has no files until it has a batch. */
@@ -23,7 +27,8 @@ final class LogWriter implements Closeable {
   private long nextOffset;
 
   /** The folder must just have been cut back. */
-  LogWriter(ExportFolder folder) throws IOException {
+  LogWriter(ExportFolder folder, @Nullable Decision decision) throws IOException {
+    this.decision = decision;
     this.folder = folder;
     journal = folder.journal();
     nextOffset = journal.nextOffset;
@@ -46,19 +51,30 @@ final class LogWriter implements Closeable {
   }
 
   /** Appends a batch, whose {@code bytes} it changes. */
-  void append(RecordBatch batch, long baseOffset, ByteBuffer bytes) throws IOException {
+  void append(RecordBatch batch, long baseOffset, ByteBuffer bytes) throws IOException, Stop {
     if (!segment.hasRoomFor(batch.lastOffset(), bytes.remaining())) {
       checkpoint(baseOffset);
     }
     Restamping.apply(batch, bytes);
     ControlRecordType marker = markerIn(batch);
-    Transaction ended =
-        marker == ControlRecordType.COMMIT || marker == ControlRecordType.ABORT
-            ? transactions.end(batch.producerId())
-            : null;
-    if (ended != null && journal.hasSkippedAfter(ended.firstOffset())) {
-      // Its own marker may have been skipped, and then this one is a later transaction's.
-      abort(ended, baseOffset, batch.producerEpoch(), batch.maxTimestamp());
+    boolean ends = marker == ControlRecordType.COMMIT || marker == ControlRecordType.ABORT;
+    List<Transaction> interrupted =
+        !ends
+            ? List.of()
+            : transactions.all().stream()
+                .filter(open -> journal.hasSkippedAfter(open.firstOffset()))
+                .toList();
+    Transaction ended = ends ? transactions.end(batch.producerId()) : null;
+    if (ended != null && interrupted.contains(ended)) {
+      // Its own marker may have been skipped, and then this one is a later transaction's. If it is
+      // an abort, some of these records are known to be aborted, and none may be shown.
+      Decision chosen = decide(interrupted, "were open where offsets were skipped");
+      end(
+          ended,
+          marker == ControlRecordType.ABORT ? Decision.ABORT : chosen,
+          baseOffset,
+          batch.producerEpoch(),
+          batch.maxTimestamp());
     } else {
       segment.append(batch.lastOffset(), batch.maxTimestamp(), bytes);
       if (ended != null && marker == ControlRecordType.ABORT) {
@@ -75,14 +91,17 @@ final class LogWriter implements Closeable {
    * run drops if the bucket has grown: the markers of transactions that are still open, and an
    * empty segment that makes the broker go on at the right offset.
    */
-  void finish(long endOffset) throws IOException {
+  void finish(long endOffset) throws IOException, Stop {
     if (endOffset > journal.nextOffset) {
       checkpoint(endOffset);
     }
     long offset = endOffset;
-    for (Transaction open : transactions.all()) {
+    List<Transaction> unended = transactions.all();
+    for (Transaction open : unended) {
+      Decision chosen =
+          decide(unended, "have no tiered end; Kafka had decided each, usually as a commit");
       transactions.end(open.producerId());
-      abort(open, offset++, open.producerEpoch(), open.timestampMs());
+      end(open, chosen, offset++, open.producerEpoch(), open.timestampMs());
     }
     if (offset > endOffset) {
       segment.seal();
@@ -111,7 +130,29 @@ final class LogWriter implements Closeable {
     nextOffset = offset;
   }
 
-  private void abort(Transaction ended, long offset, short producerEpoch, long timestampMs)
+  /** Either guess can be wrong: one shows aborted records, and the other hides committed ones. */
+  private Decision decide(List<Transaction> inDoubt, String why) throws Stop {
+    if (decision == null) {
+      throw new Stop(
+          "these transactions %s: %s; choose with --undecided commit or --undecided abort"
+              .formatted(
+                  why,
+                  inDoubt.stream()
+                      .map(
+                          it ->
+                              "producer %d at offsets %d-%d"
+                                  .formatted(
+                                      it.producerId() - Restamping.PRODUCER_ID_SHIFT,
+                                      it.firstOffset(),
+                                      it.lastOffset()))
+                      .collect(Collectors.joining(", "))));
+    }
+    journal.decision = decision;
+    return decision;
+  }
+
+  private void end(
+      Transaction ended, Decision outcome, long offset, short producerEpoch, long timestampMs)
       throws IOException {
     MemoryRecords marker =
         MemoryRecords.withEndTransactionMarker(
@@ -120,12 +161,19 @@ final class LogWriter implements Closeable {
             Restamping.LEADER_EPOCH,
             ended.producerId(),
             producerEpoch,
-            new EndTransactionMarker(ControlRecordType.ABORT, 0));
+            new EndTransactionMarker(
+                outcome == Decision.COMMIT ? ControlRecordType.COMMIT : ControlRecordType.ABORT,
+                0));
     segment.append(offset, timestampMs, marker.buffer());
-    indexAborted(ended, offset);
+    if (outcome == Decision.ABORT) {
+      indexAborted(ended, offset);
+    }
     journal.undecided.add(
         new Undecided(
-            ended.producerId() - Restamping.PRODUCER_ID_SHIFT, ended.firstOffset(), offset));
+            ended.producerId() - Restamping.PRODUCER_ID_SHIFT,
+            ended.firstOffset(),
+            offset,
+            outcome));
   }
 
   private void indexAborted(Transaction ended, long markerOffset) throws IOException {

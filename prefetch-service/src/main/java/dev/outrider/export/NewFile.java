@@ -1,5 +1,6 @@
 package dev.outrider.export;
 
+import dev.outrider.setup.Modes;
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.DataOutputStream;
@@ -18,7 +19,7 @@ final class NewFile implements Closeable {
   private final FileOutputStream file;
 
   NewFile(Path path) throws IOException {
-    file = new FileOutputStream(Files.createFile(path).toFile());
+    file = new FileOutputStream(Files.createFile(path, Modes.of(path, "rw-------")).toFile());
     out = new DataOutputStream(new BufferedOutputStream(file, BUFFER_BYTES));
   }
 

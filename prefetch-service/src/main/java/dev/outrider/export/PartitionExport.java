@@ -20,17 +20,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Brings one folder up to what the bucket holds of its partition. */
 final class PartitionExport implements Closeable {
-  /** Ends this partition's export, and no other's. */
-  private static final class Stop extends Exception {
-    Stop(String reason) {
-      super(reason);
-    }
-  }
-
   private final Source source;
   private final ExportFolder folder;
   private final Journal journal;
   private final boolean skipHoles;
+  private final @Nullable Decision decision;
   private final DoubleConsumer progress;
   private final LongConsumer onReplaced;
 
@@ -53,12 +47,14 @@ final class PartitionExport implements Closeable {
       Source source,
       ExportFolder folder,
       boolean skipHoles,
+      @Nullable Decision decision,
       DoubleConsumer progress,
       LongConsumer onReplaced) {
     this.source = source;
     this.folder = folder;
     this.journal = folder.journal();
     this.skipHoles = skipHoles;
+    this.decision = decision;
     this.progress = progress;
     this.onReplaced = onReplaced;
   }
@@ -72,11 +68,11 @@ final class PartitionExport implements Closeable {
             Math.min(
                 1, (position - journal.startOffset) / (lastOffset + 1.0 - journal.startOffset)));
       }
+      if (writer != null) {
+        writer.finish(position);
+      }
     } catch (Stop stop) {
       return new Outcome.Stopped(journal.log, folder.path(), String.valueOf(stop.getMessage()));
-    }
-    if (writer != null) {
-      writer.finish(position);
     }
     long markers =
         journal.undecided.stream().filter(it -> it.markerOffset() >= journal.nextOffset).count();
@@ -98,6 +94,10 @@ final class PartitionExport implements Closeable {
               + journal.skipped.stream().map(Skipped::offsets).collect(Collectors.joining(", "))
               + "; add --skip-holes to accept that, or export into another folder");
     }
+    boolean isRedecided = !journal.undecided.isEmpty() && decision != journal.decision;
+    if (isRedecided && journal.undecided.get(0).markerOffset() < journal.nextOffset) {
+      throw decidedEarlier("export into another folder");
+    }
     source.refuseUnsupported(history);
     if (!skipHoles) {
       refuseHiddenDamage(history);
@@ -115,7 +115,28 @@ final class PartitionExport implements Closeable {
     follow(history);
     if (writer == null && (!folder.isFinished() || position <= lastOffset)) {
       resumeBy(position);
+    } else if (writer == null && isRedecided) {
+      if (decision == null) {
+        throw decidedEarlier("choose the other");
+      }
+      // The markers are in a segment of their own, which is all that this takes back.
+      resumeBy(position);
     }
+  }
+
+  private Stop decidedEarlier(String otherwise) {
+    return new Stop(
+        "an earlier run chose to %s the transactions of %s; add --undecided %s to accept that, or %s"
+            .formatted(
+                journal.decision.label(),
+                journal.undecided.stream()
+                    .map(
+                        it ->
+                            "producer %d from offset %d"
+                                .formatted(it.producerId(), it.firstOffset()))
+                    .collect(Collectors.joining(", ")),
+                journal.decision.label(),
+                otherwise));
   }
 
   /** No read comes across a damaged manifest while another segment holds its offsets. */
@@ -177,7 +198,7 @@ final class PartitionExport implements Closeable {
   private void resumeBy(long offset) throws IOException {
     close();
     folder.cutBack(offset);
-    writer = new LogWriter(folder);
+    writer = new LogWriter(folder, decision);
     position = journal.nextOffset;
     extent = null;
   }

@@ -1,6 +1,7 @@
 package dev.outrider.export;
 
 import dev.outrider.format.LogId;
+import dev.outrider.setup.Modes;
 import dev.outrider.sidecar.BucketReader;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
@@ -8,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Exports partitions into one folder, one after another. */
 public final class TopicExport {
@@ -25,9 +27,17 @@ public final class TopicExport {
   private final BucketReader bucket;
   private final Path parent;
   private final boolean skipHoles;
+  private final @Nullable Decision decision;
   private final Listener listener;
 
-  public TopicExport(BucketReader bucket, Path parent, boolean skipHoles, Listener listener) {
+  /** Without a {@code decision}, a partition that needs one stops. */
+  public TopicExport(
+      BucketReader bucket,
+      Path parent,
+      boolean skipHoles,
+      @Nullable Decision decision,
+      Listener listener) {
+    this.decision = decision;
     this.bucket = bucket;
     this.parent = parent;
     this.skipHoles = skipHoles;
@@ -52,6 +62,7 @@ public final class TopicExport {
                     new Source(bucket, log),
                     folder,
                     skipHoles,
+                    decision,
                     part -> listener.progressed((done + part) / logs.size()),
                     offset -> listener.replaced(log, offset))) {
           outcome = export.run();
@@ -88,7 +99,7 @@ public final class TopicExport {
     for (LogId log : logs) {
       ExportFolder.refuseOthers(parent, log);
     }
-    Files.createDirectories(parent);
+    Files.createDirectories(parent, Modes.of(parent, ExportFolder.MODE));
     for (LogId log : logs) {
       ExportFolder.open(parent, log).close();
     }

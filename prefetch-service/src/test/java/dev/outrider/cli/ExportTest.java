@@ -29,11 +29,13 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntConsumer;
+import java.util.stream.Stream;
 import org.apache.kafka.common.record.internal.ControlRecordType;
 import org.apache.kafka.common.record.internal.RecordBatch;
 import org.junit.jupiter.api.BeforeEach;
@@ -386,13 +388,9 @@ class ExportTest {
   }
 
   @Test
-  void abortsTransactionsWhoseEndIsNotTieredUntilItIs() throws IOException {
-    load(Fixture.TRANSACTIONS);
-    long end = 0;
-    for (int index = Fixture.TRANSACTIONS.segments(0).size() - 1; index > 0; index--) {
-      end = losePayments(index);
-    }
-    Result result = export("payments --json").succeeded();
+  void ifToldToItAbortsTransactionsWhoseEndIsNotTieredUntilItIs() throws IOException {
+    long end = keepFirstPayments();
+    Result result = export("payments --json --undecided abort").succeeded();
     List<JsonObject> undecided = result.list("undecidedTransactions");
     assertThat(undecided).isNotEmpty();
     assertThat(result.partition(0).getLong("endOffset")).isEqualTo(end + undecided.size());
@@ -424,7 +422,10 @@ class ExportTest {
       losePayments(index);
       to = root.resolve("without-" + index);
       undecided +=
-          export("payments --skip-holes --json").succeeded().list("undecidedTransactions").size();
+          export("payments --skip-holes --json --undecided abort")
+              .succeeded()
+              .list("undecidedTransactions")
+              .size();
       assertThat(exported("payments", 0).committedRows())
           .isNotEmpty()
           .isSubsetOf(committedPayments());
@@ -569,5 +570,92 @@ class ExportTest {
     assertThat(result.err()).contains(message).hasLineCount(1);
     assertThat(result.status()).isEqualTo(status);
     assertThat(to).doesNotExist();
+  }
+
+  /** Leaves only the first segment of the payments, and returns its end. */
+  private long keepFirstPayments() throws IOException {
+    load(Fixture.TRANSACTIONS);
+    long end = 0;
+    for (int index = Fixture.TRANSACTIONS.segments(0).size() - 1; index > 0; index--) {
+      end = losePayments(index);
+    }
+    return end;
+  }
+
+  @Test
+  void namesTheTransactionsWhoseEndIsNotTieredAndGoesOnAsTheOperatorChooses() throws IOException {
+    long end = keepFirstPayments();
+    Result stopped = export("payments");
+    stopped.failedWith("--undecided commit", "--undecided abort");
+    assertThat(to.resolve("payments-0")).doesNotExist();
+
+    List<JsonObject> undecided =
+        export("payments --json --undecided commit").succeeded().list("undecidedTransactions");
+    assertThat(undecided)
+        .isNotEmpty()
+        .allSatisfy(
+            it -> {
+              assertThat(it.getString("outcome")).isEqualTo("commit");
+              assertThat(stopped.err())
+                  .contains(
+                      "producer %d at offsets %d-"
+                          .formatted(it.getLong("producerId"), it.getLong("firstOffset")));
+            });
+    long first = undecided.get(0).getLong("firstOffset");
+    ExportedLog log = exported("payments", 0);
+    assertThat(log.committedRows())
+        .containsAll(without(committedPayments(), end, Long.MAX_VALUE))
+        .anyMatch(row -> offsetOf(row) == first);
+
+    export("payments").failedWith("an earlier run chose to commit");
+    export("payments --undecided ABORT").succeeded();
+    assertThat(log.committedRows())
+        .isSubsetOf(committedPayments())
+        .noneMatch(row -> offsetOf(row) == first);
+  }
+
+  @Test
+  void aJournalThatNamesNoChoiceHasAborted() throws IOException {
+    keepFirstPayments();
+    export("payments --undecided abort").succeeded();
+    Path journal = to.resolve("payments-0/outrider-export.json");
+    String bare =
+        Files.readString(journal).replace(",\"decision\":\"ABORT\"", "").replace(",\"ABORT\"", "");
+    assertThat(bare).doesNotContain("ABORT");
+    Files.writeString(journal, bare);
+
+    export("payments").failedWith("an earlier run chose to abort");
+    assertThat(
+            export("payments --json --undecided abort").succeeded().list("undecidedTransactions"))
+        .isNotEmpty()
+        .allMatch(it -> it.getString("outcome").equals("abort"));
+    assertThat(journal).hasContent(bare);
+  }
+
+  @Test
+  void aTransactionThatIsOpenAtASkipNeedsAChoiceThatCannotBeTakenBack() throws IOException {
+    load(Fixture.TRANSACTIONS);
+    long lostFrom = losePayments(1);
+    export("payments --skip-holes").failedWith("open where offsets were skipped", "--undecided");
+    Result result = export("payments --skip-holes --undecided commit --json").succeeded();
+    assertThat(result.list("undecidedTransactions")).isNotEmpty();
+    // What follows the hole has its own markers.
+    assertThat(without(exported("payments", 0).committedRows(), 0, lostFrom))
+        .isSubsetOf(committedPayments());
+    export("payments --skip-holes --undecided abort")
+        .failedWith("chose to commit", "another folder");
+  }
+
+  @Test
+  void noOtherUserCanReadAnExport() throws IOException {
+    tierTen(0);
+    export("t").succeeded();
+    try (Stream<Path> all = Files.walk(to)) {
+      for (Path path : all.toList()) {
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(path)))
+            .as(path.toString())
+            .endsWith("------");
+      }
+    }
   }
 }
