@@ -11,7 +11,7 @@ COPY --from=unpacked /sidecar/*/ /opt/outrider/
 # For an init container to copy to the broker.
 COPY --from=unpacked /plugin/*/ /opt/outrider/plugin/
 
-# It writes nothing, so run it with a read-only root.
+# It writes nothing but its socket, so run it with a read-only root.
 USER 10001:10001
 EXPOSE 9480 9481
 ENTRYPOINT ["/opt/outrider/bin/outrider"]

@@ -24,9 +24,10 @@ services:
     build: .
     # A new volume belongs to root.
     user: "0"
-    entrypoint: [cp, -R, /opt/outrider/plugin/., /plugin]
+    entrypoint: [sh, -c, "cp -R /opt/outrider/plugin/. /plugin && install -d -o 10001 -g 10001 -m 750 /socket"]
     volumes:
       - plugin:/plugin
+      - socket:/socket
 
   kafka:
     image: apache/kafka:4.4.0
@@ -37,9 +38,11 @@ services:
         condition: service_completed_successfully
     ports:
       - 127.0.0.1:9092:9092
-      - 127.0.0.1:9481:9481
     volumes:
       - plugin:/opt/outrider/plugin:ro
+      - socket:/run/outrider
+    # The sidecar's group, which alone may use its socket.
+    group_add: ["10001"]
     environment:
       <<: *credentials
       KAFKA_NODE_ID: "1"
@@ -59,7 +62,7 @@ services:
       KAFKA_RLMM_CONFIG_REMOTE_LOG_METADATA_TOPIC_MIN_ISR: "1"
       KAFKA_REMOTE_LOG_STORAGE_MANAGER_CLASS_NAME: dev.outrider.kafka.OutriderRemoteStorageManager
       KAFKA_REMOTE_LOG_STORAGE_MANAGER_CLASS_PATH: /opt/outrider/plugin/*
-      KAFKA_RSM_CONFIG_SIDECAR_URL: http://127.0.0.1:9480
+      KAFKA_RSM_CONFIG_SIDECAR_URL: unix:///run/outrider/data.sock
       KAFKA_RSM_CONFIG_STORAGE_S3_BUCKET_NAME: tiered
       KAFKA_RSM_CONFIG_STORAGE_S3_REGION: us-east-1
       KAFKA_RSM_CONFIG_STORAGE_S3_ENDPOINT_URL: http://s3:4566
@@ -67,8 +70,15 @@ services:
 
   sidecar:
     build: .
-    # The broker's own loopback, so the data port needs no token.
-    network_mode: service:kafka
+    depends_on:
+      s3:
+        condition: service_healthy
+      plugin:
+        condition: service_completed_successfully
+    ports:
+      - 127.0.0.1:9481:9481
+    volumes:
+      - socket:/run/outrider
     read_only: true
     mem_limit: 768m
     cap_drop: [ALL]
@@ -78,7 +88,9 @@ services:
       OUTRIDER_S3_REGION: us-east-1
       OUTRIDER_S3_ENDPOINT: http://s3:4566
       OUTRIDER_S3_PATH_STYLE: "true"
+      OUTRIDER_HTTP_SOCKET: /run/outrider/data.sock
       OUTRIDER_ADMIN_HOST: 0.0.0.0
 
 volumes:
   plugin:
+  socket:

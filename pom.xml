@@ -4,7 +4,7 @@
 
   <groupId>dev.outrider</groupId>
   <artifactId>outrider</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <description>A read accelerator for Kafka tiered storage</description>
 

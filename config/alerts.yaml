@@ -21,11 +21,11 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} met a damaged object. Its log names it."
       - alert: OutriderMissingSegment
-        expr: sum by (instance) (rate(outrider_requests_total{outcome="missing_extent"}[2m])) > 0
+        expr: sum by (instance) (rate(outrider_requests_total{outcome=~"no_such_segment|missing_extent"}[2m])) > 0
         for: 10m
         labels: {severity: critical}
         annotations:
-          summary: "Readers of {{ $labels.instance }} are held up at a hole in a log. 'outrider ls' shows it."
+          summary: "Readers of {{ $labels.instance }} are held up at a segment that the bucket lacks. Its status page and its log name it."
       - alert: OutriderStoreUnavailable
         expr: sum by (instance) (rate(outrider_requests_total{outcome="store_unavailable"}[2m])) > 0
         for: 5m

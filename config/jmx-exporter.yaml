@@ -3,6 +3,12 @@
 # The label "plugin" appears only on a second plugin in one JVM.
 includeObjectNames: ["dev.outrider:*"]
 rules:
+  - pattern: 'dev\.outrider<type=Info, version=([^,>]+)(?:, plugin=(\d+))?><>value:'
+    name: outrider_plugin_info
+    type: GAUGE
+    labels: {version: $1, plugin: $2}
+    attrNameSnakeCase: true
+
   # Uploads and deletes.
   - pattern: 'dev\.outrider<type=Segments, operation=(\w+)(?:, plugin=(\d+))?><>count:'
     name: outrider_plugin_$1s_total

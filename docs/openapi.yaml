@@ -5,7 +5,7 @@ info:
   description: Reads tiered Kafka logs from a sidecar's memory. api.md and semantics.md explain the answers.
   license: {name: Apache-2.0}
 servers:
-  - {url: "http://127.0.0.1:9480", description: The data port}
+  - {url: "http://127.0.0.1:9480", description: "The data port, on TCP or as a Unix socket"}
 security:
   - {}
   - token: []
@@ -25,10 +25,27 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [bucket, prefix]
+                required: [bucket, prefix, keys, ready, detail]
                 properties:
                   bucket: {type: string}
                   prefix: {type: string}
+                  keys: {type: object, additionalProperties: {type: string}}
+                  ready: {type: boolean}
+                  detail: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/proof:
+    get:
+      operationId: proveToken
+      summary: Whether the sidecar has the caller's token, which neither sends
+      security: []
+      parameters:
+        - {name: Outrider-Proof, in: header, required: true, description: The challenge, schema: {type: string}}
+      responses:
+        "204":
+          description: It has.
+          headers:
+            Outrider-Proof: {required: true, description: The answer, schema: {type: string}}
         default: {$ref: "#/components/responses/Error"}
 
   /v1/logs/{topicAndId}/{partition}:
@@ -233,6 +250,28 @@ paths:
               schema:
                 type: array
                 items: {$ref: "#/components/schemas/Stream"}
+
+  /failures:
+    servers: *admin
+    get:
+      operationId: failures
+      responses:
+        "200":
+          description: The reads that have failed lately, by partition and cause
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: object
+                  required: [log, error, message, count, firstMillisAgo, lastMillisAgo]
+                  properties:
+                    log: {type: string}
+                    error: {type: string}
+                    message: {type: string}
+                    count: {type: integer, format: int64}
+                    firstMillisAgo: {type: integer, format: int64}
+                    lastMillisAgo: {type: integer, format: int64}
 
 components:
   securitySchemes:

@@ -25,8 +25,6 @@ store:
 
 s3:
   bucket: ""
-  # Another name for store.prefix.
-  prefix: ""
   region: ""
   endpoint: ""
   pathStyle: false
@@ -138,7 +136,7 @@ alerts:
   enabled: false
   labels: {}
 
-# Keep the pods on the nodes that brokers can run on.
+# Keep the pods on the nodes that brokers can run on. With private keys, a selector or a required affinity must.
 nodeSelector: {}
 tolerations: []
 affinity: {}

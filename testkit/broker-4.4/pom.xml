@@ -5,7 +5,7 @@
   <!-- No parent: the broker must run on the library versions that Kafka chose, not on ours. -->
   <groupId>dev.outrider</groupId>
   <artifactId>testkit-broker-4.4</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.2.0</version>
   <description>The class path of an unmodified Kafka 4.4 broker, as a resource</description>
 
   <properties>

@@ -1,8 +1,3 @@
-{{- /*
-After 'helm upgrade --reuse-values', a value that the installed chart did not have is absent rather than at its default.
-Every template allows for that.
-*/}}
-
 {{- define "outrider.name" -}}
 {{- $ofRelease := contains "outrider" .Release.Name | ternary .Release.Name (printf "%s-outrider" .Release.Name) -}}
 {{- .Values.fullnameOverride | default $ofRelease | trunc 63 | trimSuffix "-" -}}
@@ -50,23 +45,26 @@ labels:
 {{- end -}}
 {{- end }}
 
-{{- /*
-The two security contexts, as YAML under "pod" and "container". Their defaults are in values.yaml, where null can remove
-one. They are repeated here for reused values from before they were there, which must not leave the pod without them.
-Such values are known by a key that is missing. Nobody adds all of these in an upgrade, because they name two stores.
-*/}}
-{{- define "outrider.securityContexts" -}}
+{{- /* The pod's security context as YAML, with the groups that the store needs. */}}
+{{- define "outrider.podSecurityContext" -}}
 {{- $pod := .Values.podSecurityContext | default dict | deepCopy -}}
-{{- $container := .Values.securityContext | default dict | deepCopy -}}
-{{- if not (and (hasKey .Values "fullnameOverride") (hasKey .Values "gcs") (hasKey .Values "azure")) }}
-{{- $pod = mergeOverwrite (dict
-  "runAsNonRoot" true "runAsUser" 10001 "runAsGroup" 10001 "fsGroup" 10001
-  "seccompProfile" (dict "type" "RuntimeDefault")) $pod }}
-{{- $container = mergeOverwrite (dict
-  "readOnlyRootFilesystem" true "allowPrivilegeEscalation" false "capabilities" (dict "drop" (list "ALL"))) $container }}
-{{- end }}
 {{- with (include "outrider.store" . | fromYaml).supplementalGroups }}
 {{- $_ := set $pod "supplementalGroups" (concat ($pod.supplementalGroups | default list) . | uniq) }}
 {{- end }}
-{{- dict "pod" $pod "container" $container | toYaml -}}
+{{- toYaml $pod -}}
+{{- end }}
+
+{{- /* A DaemonSet runs on every node unless it is told otherwise, and a node has the Secrets of its pods. */}}
+{{- define "outrider.checkPlacement" -}}
+{{- $hasKeys := include "outrider.settings" . | regexMatch "(?m)^(encryption\\.private\\.keys|http\\.tls\\.key\\.file)=\\S" -}}
+{{- range .Values.env }}
+{{- $hasKeys = or $hasKeys (has .name (list "OUTRIDER_ENCRYPTION_PRIVATE_KEYS" "OUTRIDER_HTTP_TLS_KEY_FILE")) }}
+{{- end }}
+{{- /* What envFrom sets is unknown, but a key would have to come in a volume. */}}
+{{- $hasKeys = or $hasKeys (and .Values.envFrom .Values.volumes) -}}
+{{- $required := "requiredDuringSchedulingIgnoredDuringExecution" -}}
+{{- $affinity := .Values.affinity | default dict -}}
+{{- if and $hasKeys (not (or .Values.nodeSelector (dig "nodeAffinity" $required "" $affinity) (dig "podAffinity" $required "" $affinity))) }}
+{{- fail "this would put private keys on every node; set nodeSelector, or a required affinity, to the brokers' nodes. If brokers run on all of them, say so with nodeSelector {kubernetes.io/os: linux}" }}
+{{- end }}
 {{- end }}

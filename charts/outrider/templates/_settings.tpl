@@ -30,14 +30,16 @@ Those come last, so that --set overrides the same name in a file.
 {{- /* The sidecar's properties file. A name that would stop the sidecar stops the installation instead. */}}
 {{- define "outrider.settings" -}}
 {{- $own := merge (include "outrider.store" . | fromYaml).settings (include "outrider.fixedSettings" . | fromYaml) -}}
-{{- $reserved := concat (keys $own) (list "store.type" "store.prefix" "s3.prefix") -}}
+{{- $reserved := keys $own -}}
 {{- $known := regexFindAll "(?m)^[a-z][a-z0-9.]*" (.Files.Get "files/settings.txt") -1 -}}
-{{- $otherStores := without (list "s3" "gcs" "azure" "filesystem") (get $own "store.type" | default "s3") -}}
+{{- $otherStores := without (list "s3" "gcs" "azure" "filesystem") .Values.store.type -}}
 {{- $given := dict -}}
 {{- include "outrider.flatten" (dict "tree" .Values.settings "flat" $given "prefix" "") -}}
 {{- range $name, $value := $given }}
 {{- $group := splitList "." $name | first }}
-{{- if has $name $reserved }}
+{{- if has $name (list "s3.prefix" "s3.request.timeout") }}
+{{- fail (printf "%s under settings has been removed; rename it to %s" $name (replace "s3." "store." $name)) }}
+{{- else if has $name $reserved }}
 {{- fail (printf "the chart sets %s from its other values; remove it from settings" $name) }}
 {{- else if not (has $name $known) }}
 {{- $similar := list }}
@@ -48,7 +50,7 @@ Those come last, so that --set overrides the same name in a file.
 {{- end }}
 {{- $remedy := empty $similar | ternary "remove it, or see docs/configuration.md" (print "did you mean one of " (join ", " $similar) "?") }}
 {{- fail (printf "unknown setting %s under settings; %s" $name $remedy) }}
-{{- else if and $value (has $group $otherStores) (ne $name "s3.request.timeout") }}
+{{- else if and $value (has $group $otherStores) }}
 {{- fail (printf "%s under settings needs store.type=%s; set that, or remove it" $name $group) }}
 {{- end }}
 {{- end }}

@@ -1,42 +1,37 @@
-{{- /*
-What the chosen store adds to the pod, as YAML: settings, env, volumes, volumeMounts and supplementalGroups.
-After 'helm upgrade --reuse-values', whole sections of the values may be absent, so they are read with dig.
-*/}}
+{{- /* What the chosen store adds to the pod, as YAML: settings, env, volumes, volumeMounts and supplementalGroups. */}}
 {{- define "outrider.store" -}}
 {{- $values := .Values | toYaml | fromYaml -}}
-{{- $type := dig "store" "type" "s3" $values -}}
-{{- $store := get $values $type | default dict -}}
+{{- if not (and $values.store $values.s3 $values.gcs $values.azure $values.filesystem) }}
+{{- fail "the values lack some of this chart's defaults; upgrade with --reset-then-reuse-values instead of --reuse-values" }}
+{{- else if .Values.s3.prefix }}
+{{- fail "s3.prefix has been removed; rename it to store.prefix" }}
+{{- end }}
+{{- $type := .Values.store.type -}}
+{{- $store := get $values $type -}}
 {{- range $other, $field := dict "s3" "bucket" "gcs" "bucket" "azure" "container" "filesystem" "root" }}
 {{- if and (ne $other $type) (dig $other $field "" $values) }}
 {{- fail (printf "%s.%s is set, but store.type is %s; add --set store.type=%s, or remove it" $other $field $type $other) }}
 {{- end }}
 {{- end }}
-{{- $prefix := dig "store" "prefix" "" $values | default .Values.s3.prefix -}}
-{{- if and .Values.s3.prefix (ne $prefix .Values.s3.prefix) }}
-{{- fail (printf "store.prefix is %q and s3.prefix is %q; keep store.prefix" $prefix .Values.s3.prefix) }}
-{{- end }}
-{{- $secret := dig "credentials" "secretName" "" $store -}}
+{{- $secret := ($store.credentials).secretName -}}
 settings:
+  store.type: {{ $type }}
+  store.prefix: {{ .Values.store.prefix | default "" | quote }}
 {{- if eq $type "s3" }}
-  {{- /* Under the names that an older image knows too. */}}
   s3.bucket: {{ required "s3.bucket is not set; add --set s3.bucket=NAME" $store.bucket | quote }}
-  s3.prefix: {{ $prefix | default "" | quote }}
   s3.region: {{ $store.region | default "" | quote }}
   s3.endpoint: {{ $store.endpoint | default "" | quote }}
   s3.path.style: {{ $store.pathStyle | default false | quote }}
-{{- else }}
-  store.type: {{ $type }}
-  store.prefix: {{ $prefix | default "" | quote }}
 {{- end }}
 
 {{- if and (eq $type "s3") $secret }}
 env:
   - name: AWS_ACCESS_KEY_ID
     valueFrom:
-      secretKeyRef: {name: {{ $secret | quote }}, key: {{ dig "credentials" "accessKeyIdKey" "AWS_ACCESS_KEY_ID" $store | quote }}}
+      secretKeyRef: {name: {{ $secret | quote }}, key: {{ $store.credentials.accessKeyIdKey | quote }}}
   - name: AWS_SECRET_ACCESS_KEY
     valueFrom:
-      secretKeyRef: {name: {{ $secret | quote }}, key: {{ dig "credentials" "secretAccessKeyKey" "AWS_SECRET_ACCESS_KEY" $store | quote }}}
+      secretKeyRef: {name: {{ $secret | quote }}, key: {{ $store.credentials.secretAccessKeyKey | quote }}}
 
 {{- else if eq $type "gcs" }}
   gcs.bucket: {{ required "gcs.bucket is not set; add --set gcs.bucket=NAME" $store.bucket | quote }}
@@ -47,13 +42,13 @@ volumes:
   - name: store-credentials
     secret:
       secretName: {{ $secret | quote }}
-      items: [{key: {{ dig "credentials" "key" "key.json" $store | quote }}, path: key.json}]
+      items: [{key: {{ $store.credentials.key | quote }}, path: key.json}]
 volumeMounts:
   - {name: store-credentials, mountPath: /etc/outrider/credentials, readOnly: true}
 {{- end }}
 
 {{- else if eq $type "azure" }}
-{{- $kind := dig "credentials" "kind" "accountKey" $store }}
+{{- $kind := $store.credentials.kind }}
 {{- if and $secret (eq $kind "connectionString") }}
 {{- if or $store.accountName $store.endpoint }}
 {{- fail "a connection string names the account and the endpoint; remove azure.accountName and azure.endpoint" }}
@@ -68,7 +63,7 @@ volumeMounts:
 env:
   - name: OUTRIDER_AZURE_{{ $kind | snakecase | upper }}
     valueFrom:
-      secretKeyRef: {name: {{ $secret | quote }}, key: {{ dig "credentials" "key" "key" $store | quote }}}
+      secretKeyRef: {name: {{ $secret | quote }}, key: {{ $store.credentials.key | quote }}}
 {{- end }}
 
 {{- else if eq $type "filesystem" }}

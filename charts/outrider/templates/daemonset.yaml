@@ -1,4 +1,4 @@
-{{- $contexts := include "outrider.securityContexts" . | fromYaml -}}
+{{- include "outrider.checkPlacement" . -}}
 {{- $store := include "outrider.store" . | fromYaml -}}
 apiVersion: apps/v1
 kind: DaemonSet
@@ -26,7 +26,7 @@ spec:
       # Kubernetes would add OUTRIDER_* variables, which is where settings come from.
       enableServiceLinks: false
       securityContext:
-        {{- toYaml $contexts.pod | nindent 8 }}
+        {{- include "outrider.podSecurityContext" . | nindent 8 }}
       {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
       {{- with get $.Values $field }}
       {{- dict $field . | toYaml | nindent 6 }}
@@ -62,7 +62,7 @@ spec:
           resources:
             {{- include "outrider.resources" . | nindent 12 }}
           securityContext:
-            {{- toYaml $contexts.container | nindent 12 }}
+            {{- .Values.securityContext | default dict | toYaml | nindent 12 }}
           volumeMounts:
             - {name: settings, mountPath: /etc/outrider/settings, readOnly: true}
             - {name: token, mountPath: /etc/outrider/token, readOnly: true}

@@ -6,7 +6,7 @@ tests:
     input_series:
       - {series: 'up{job="outrider", instance="sick"}', values: 0x60}
       - {series: 'outrider_requests_total{instance="sick", outcome="corrupt"}', values: 0x45 1x15}
-      - {series: 'outrider_requests_total{instance="sick", outcome="missing_extent"}', values: 0+1x60}
+      - {series: 'outrider_requests_total{instance="sick", outcome="no_such_segment"}', values: 0+1x60}
       - {series: 'outrider_requests_total{instance="sick", outcome="store_unavailable"}', values: 0+1x60}
       - {series: 'outrider_requests_total{instance="sick", outcome="unauthorized"}', values: 0+1x60}
       - {series: 'outrider_requests_total{instance="sick", outcome="wrong_bucket"}', values: 0+60x60}

@@ -56,12 +56,6 @@ final class Bench implements Callable<Integer> {
       description = "Aiven's tiered-storage plugin, as a broker's class path for it.")
   @Nullable String peerClassPath;
 
-  @Option(
-      names = "--previous",
-      paramLabel = "FOLDER",
-      description = "A built checkout of an earlier release, whose sidecar takes part in tls.")
-  @Nullable Path previous;
-
   @Option(names = "--json", paramLabel = "FILE", description = "Also write the figures as JSON.")
   @Nullable Path json;
 
@@ -134,12 +128,6 @@ final class Bench implements Callable<Integer> {
         return "--peer-classpath names " + entry + ", which does not exist";
       }
     }
-    if (previous != null
-        && !Files.exists(previous.resolve("prefetch-service/target/runtime.classpath"))) {
-      return "--previous names "
-          + previous
-          + ", which is no built checkout; run bin/outrider --version there first";
-    }
     return null;
   }
 
@@ -200,7 +188,7 @@ final class Bench implements Callable<Integer> {
   }
 
   private Contender.Parts parts() {
-    return new Contender.Parts(mib, peerClassPath, previous);
+    return new Contender.Parts(mib, peerClassPath);
   }
 
   private List<String> namesIn(List<Scenario> some) {

@@ -15,7 +15,6 @@ import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -43,21 +42,13 @@ record Contender(
   static final String NO_PREFETCH = "no-prefetch";
   static final String CEILING = "ceiling";
   static final String PEER = "peer";
-  static final String PREVIOUS = "previous";
-  static final List<String> NAMES = List.of(OUTRIDER, DIRECT, NO_PREFETCH, CEILING, PEER, PREVIOUS);
 
-  /**
-   * What all contenders are made from.
-   *
-   * @param previous a built checkout of an earlier release, whose sidecar is to be compared
-   */
-  record Parts(int topicMib, @Nullable String peerClassPath, @Nullable Path previous) {
+  static final List<String> NAMES = List.of(OUTRIDER, DIRECT, NO_PREFETCH, CEILING, PEER);
+
+  /** What all contenders are made from. */
+  record Parts(int topicMib, @Nullable String peerClassPath) {
     boolean sufficeFor(String name) {
-      return switch (name) {
-        case PEER -> peerClassPath != null;
-        case PREVIOUS -> previous != null;
-        default -> true;
-      };
+      return !name.equals(PEER) || peerClassPath != null;
     }
   }
 
@@ -85,12 +76,7 @@ record Contender(
 
   static Contender start(String name, Rig rig, Rig.Endpoint endpoint, Parts parts)
       throws Exception {
-    ForkedSidecar sidecar =
-        switch (name) {
-          case OUTRIDER -> rig.startSidecar(Checkout.resolve(""), endpoint);
-          case PREVIOUS -> rig.startSidecar(requireNonNull(parts.previous()), endpoint);
-          default -> null;
-        };
+    ForkedSidecar sidecar = name.equals(OUTRIDER) ? rig.startSidecar(endpoint) : null;
     ForkedBroker broker = rig.copyBroker(name, heapMib(name, parts.topicMib()), endpoint);
     broker.set("remote.log.reader.threads", "32");
     // Nothing more is tiered, and a broker that waits for its turn should not take CPU.
@@ -137,8 +123,7 @@ record Contender(
   private static Map<String, String> outriderSettings(
       String name, @Nullable ForkedSidecar sidecar) {
     return switch (name) {
-      case OUTRIDER, PREVIOUS ->
-          Map.of("sidecar.url", requireNonNull(sidecar).dataUrl().toString());
+      case OUTRIDER -> Map.of("sidecar.url", requireNonNull(sidecar).dataUrl().toString());
       // As much as the sidecar has by default.
       case DIRECT -> Map.of("prefetch.memory.budget", "256MiB");
       case NO_PREFETCH -> Map.of("prefetch.enabled", "false");

@@ -4,6 +4,7 @@ import dev.outrider.format.LogId;
 import dev.outrider.format.ObjectKind;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.testkit.ForkedSidecar;
+import dev.outrider.testkit.Token;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -81,8 +82,12 @@ final class Crowd implements AutoCloseable {
         reader ->
             client
                 .request(HttpMethod.GET, reader.path)
-                .compose(HttpClientRequest::send)
+                .compose(Crowd::send)
                 .compose(HttpClientResponse::end));
+  }
+
+  private static Future<HttpClientResponse> send(HttpClientRequest request) {
+    return request.putHeader("Authorization", Token.AUTHORIZATION).send();
   }
 
   private static void link(Rig rig, List<SegmentKey> originals, LogId log) throws IOException {
@@ -144,7 +149,7 @@ final class Crowd implements AutoCloseable {
       boolean first = bytes == 0;
       return client
           .request(HttpMethod.GET, path + "/fetch?offset=" + offset)
-          .compose(HttpClientRequest::send)
+          .compose(Crowd::send)
           .compose(response -> response.handler(this::check).end().map(response))
           .compose(
               response -> {

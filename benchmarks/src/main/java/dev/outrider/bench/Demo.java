@@ -1,7 +1,6 @@
 package dev.outrider.bench;
 
 import dev.outrider.format.SegmentKey;
-import dev.outrider.testkit.Checkout;
 import dev.outrider.testkit.ForkedSidecar;
 import dev.outrider.testkit.S3Latency;
 import java.time.Duration;
@@ -49,9 +48,10 @@ final class Demo implements Callable<Integer> {
       rig.introduce();
       ForkedSidecar sidecar;
       try (Progress step = new Progress("Starting S3, Kafka and the sidecar", 1)) {
-        sidecar = rig.startSidecar(Checkout.resolve(""), rig.plain());
+        sidecar = rig.startSidecarOnASocket();
         rig.startBroker(Map.of("prefetch.enabled", "false"));
       }
+      System.out.println("The sidecar serves records on " + sidecar.dataUrl());
       System.out.println("The sidecar's status page is at " + sidecar.adminUrl() + "/");
       rig.tier(List.of(replayed, warmUp));
       Result baseline = measure(rig, "without read-ahead", warmUp, replayed);
@@ -81,8 +81,8 @@ final class Demo implements Callable<Integer> {
   private static void keepReplaying(Rig rig, ForkedSidecar sidecar, Workload replayed)
       throws Exception {
     System.out.printf(
-        "%nReplaying until Ctrl-C. Watch it at %s/%nKafka is at %s, and the sidecar's data port at %s.%n",
-        sidecar.adminUrl(), rig.bootstrapServers(), sidecar.dataUrl());
+        "%nReplaying until Ctrl-C. Watch it at %s/%nKafka is at %s.%n",
+        sidecar.adminUrl(), rig.bootstrapServers());
     while (!Rig.isInterrupted()) {
       for (SegmentKey segment : rig.segments(replayed)) {
         sidecar.notice(segment.log().toString(), segment.name());

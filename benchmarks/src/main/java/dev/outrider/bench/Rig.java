@@ -183,14 +183,23 @@ final class Rig implements AutoCloseable {
         certificate.trustOptions());
   }
 
-  ForkedSidecar startSidecar(Path checkout, Endpoint endpoint) throws Exception {
+  /** Starts a sidecar on loopback's TCP, with a token. */
+  ForkedSidecar startSidecar(Endpoint endpoint) throws Exception {
+    return startSidecar(endpoint.bucket().sidecarSettings(), endpoint.jvmOptions());
+  }
+
+  /** Starts one as the README does. */
+  ForkedSidecar startSidecarOnASocket() throws Exception {
+    Map<String, String> settings = bucket.sidecarSettings();
+    settings.keySet().removeIf(name -> name.startsWith("http."));
+    settings.put("http.socket", folder.resolve("data.sock").toString());
+    return startSidecar(settings, List.of());
+  }
+
+  private ForkedSidecar startSidecar(Map<String, String> settings, List<String> jvmOptions)
+      throws Exception {
     ForkedSidecar sidecar =
-        own(
-            new ForkedSidecar(
-                Files.createTempDirectory(folder, "sidecar"),
-                endpoint.bucket().sidecarSettings(),
-                checkout,
-                endpoint.jvmOptions()));
+        own(new ForkedSidecar(Files.createTempDirectory(folder, "sidecar"), settings, jvmOptions));
     sidecar.awaitReady();
     return sidecar;
   }

@@ -60,9 +60,6 @@ enum Scenario {
 
   /** Returns whether a contender has anything to show here. */
   boolean includes(String contender) {
-    if (contender.equals(Contender.PREVIOUS)) {
-      return this == TLS;
-    }
     return switch (this) {
       case TLS -> !contender.equals(Contender.CEILING) && !contender.equals(Contender.NO_PREFETCH);
       case COLD_START -> !contender.equals(Contender.NO_PREFETCH);
@@ -82,7 +79,7 @@ enum Scenario {
     }
     Duration toFinish = usual.multipliedBy(10);
     return switch (contender) {
-      case Contender.OUTRIDER, Contender.DIRECT, Contender.PREVIOUS -> toFinish;
+      case Contender.OUTRIDER, Contender.DIRECT -> toFinish;
       // The peer would take minutes over these two, and is never more than a small segment ahead.
       case Contender.PEER ->
           this == SMALL_SEGMENTS || this == SLOW_STORE ? usual.dividedBy(2) : toFinish;

@@ -4,7 +4,6 @@ import static dev.outrider.bench.Contender.CEILING;
 import static dev.outrider.bench.Contender.DIRECT;
 import static dev.outrider.bench.Contender.OUTRIDER;
 import static dev.outrider.bench.Contender.PEER;
-import static dev.outrider.bench.Contender.PREVIOUS;
 import static dev.outrider.bench.Markdown.number;
 
 import java.util.ArrayList;
@@ -60,12 +59,7 @@ final class Targets {
             0.75);
       }
       case COMPRESSED, WIDE -> addResident(of, List.of(scenario));
-      case TLS ->
-          atMost(
-              of,
-              "sidecar's CPU / previous",
-              versus(scenario, PREVIOUS, "sidecarCpuSecondsPerGiB"),
-              0.6);
+      case TLS -> {}
       case COLD_START -> {
         atLeast(of, "rate / warm", versus(scenario, OUTRIDER + Bench.WARM, RATE), 0.6);
         atLeast(

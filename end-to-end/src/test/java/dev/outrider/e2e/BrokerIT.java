@@ -13,7 +13,6 @@ import dev.outrider.testkit.KafkaClients;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -59,7 +58,7 @@ class BrokerIT {
     s3 = new EmbeddedS3(Files.createDirectory(root.resolve("s3")));
     bucket = s3.newBucket();
     Map<String, String> sidecarSettings = bucket.sidecarSettings();
-    sidecarSettings.put("s3.prefix", "cluster/");
+    sidecarSettings.put("store.prefix", "cluster/");
     sidecar = new ForkedSidecar(root.resolve("sidecar"), sidecarSettings);
     Map<String, String> plugin = bucket.pluginSettings();
     plugin.putAll(Map.of("sidecar.url", sidecar.dataUrl().toString(), "key.prefix", "cluster/"));
@@ -233,12 +232,8 @@ class BrokerIT {
                   "/v1/logs/" + oldest.substring("cluster/".length(), oldest.lastIndexOf('/')));
       Await.until(
           "the sidecar has the same start",
-          () -> {
-            try (InputStream json = log.toURL().openStream()) {
-              return new JsonObject(Buffer.buffer(json.readAllBytes())).getLong("startOffset")
-                  == start;
-            }
-          });
+          () ->
+              new JsonObject(Buffer.buffer(Http.get(log).body())).getLong("startOffset") == start);
     }
   }
 

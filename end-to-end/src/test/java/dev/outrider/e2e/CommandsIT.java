@@ -11,11 +11,13 @@ import dev.outrider.testkit.ForkedSidecar;
 import dev.outrider.testkit.FreePorts;
 import dev.outrider.testkit.KafkaClients;
 import dev.outrider.testkit.SyntheticSegment;
+import dev.outrider.testkit.Token;
 import io.vertx.core.json.JsonObject;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -30,6 +32,8 @@ import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourceType;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -82,7 +86,8 @@ class CommandsIT {
     Path file =
         Files.writeString(
             folder.resolve("settings"),
-            "s3.bucket=b\ns3.region=us-east-1\ns3.endpoint=http://127.0.0.1:1\nhttp.port=0\nadmin.port=0\n");
+            "s3.bucket=b\ns3.region=us-east-1\ns3.endpoint=http://127.0.0.1:1\nhttp.port=0\nadmin.port=0\nhttp.token.file="
+                + Token.file());
     try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       Program run =
           Launcher.run(
@@ -192,7 +197,7 @@ class CommandsIT {
     Path client =
         Files.writeString(
             folder.resolve("client.properties"),
-            "\uFEFFsecurity.protocol=SASL_PLAINTEXT\r\nsasl.mechanism=PLAIN\r\nsasl.jaas.config=%s \\\r\n username=\"ann\" password=\"%s\";\r\n"
+            "security.protocol=SASL_PLAINTEXT\r\nsasl.mechanism=PLAIN\r\nsasl.jaas.config=%s \\\r\n username=\"ann\" password=\"%s\";\r\n"
                 .formatted(PLAIN_LOGIN, password));
     return Launcher.run(
         folder,
@@ -203,5 +208,69 @@ class CommandsIT {
         "--set=filesystem.root=" + folder.resolve("bucket"),
         "--bootstrap-server=127.0.0.1:" + port,
         "--command-config=" + client);
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void straysInAFolderStopNoCommandButAClosedPartitionDoes() throws Exception {
+    Path root = Files.createDirectory(folder.resolve("root"));
+    new SyntheticSegment(RunningSidecar.LOG, 0, 0).append(1, 1, 10).writeTo(root);
+    Path partition = root.resolve(RunningSidecar.LOG);
+    Files.createSymbolicLink(partition.resolve("dangling"), folder.resolve("absent"));
+    Files.setAttribute(Files.createDirectory(root.resolve("closed")), "unix:mode", 0);
+    Files.setAttribute(
+        Files.createDirectory(partition.resolveSibling("unsearchable")), "unix:mode", 0400);
+
+    assertThat(asAUser(root, "verify").succeeded())
+        .contains("stray: closed:", "/0/dangling:", "/unsearchable:");
+    asAUser(root, "ls").succeeded();
+    asAUser(root, "check").succeeded();
+
+    Files.setAttribute(partition, "unix:mode", 0);
+    assertThat(asAUser(root, "ls").err()).contains("lacks the right to use " + partition);
+  }
+
+  /** Root runs it without its right to pass over modes. */
+  private Program asAUser(Path root, String command) throws Exception {
+    ProcessBuilder builder =
+        Launcher.prepare(
+            folder,
+            SIDECAR,
+            command,
+            "--set=store.type=filesystem",
+            "--set=filesystem.root=" + root);
+    if (System.getProperty("user.name").equals("root")) {
+      builder
+          .command()
+          .addAll(0, List.of("setpriv", "--bounding-set=-dac_override,-dac_read_search"));
+    }
+    return Program.awaitEnd(folder, builder.start());
+  }
+
+  @Test
+  void withNoAccessSettingsItServesOnAPrivateSocketAndPrintsThat() throws Exception {
+    ProcessBuilder builder =
+        Launcher.prepare(
+            folder,
+            SIDECAR,
+            "serve",
+            "--set=admin.port=0",
+            "--set=store.type=filesystem",
+            "--set=filesystem.root=" + folder);
+    builder.command().add(1, "-Djava.io.tmpdir=" + folder);
+    Process sidecar = builder.start();
+    try {
+      Await.until(
+          "it is ready", () -> Files.readString(folder.resolve("out")).contains("is ready"));
+      Path socket =
+          Path.of(
+              Files.readString(folder.resolve("out"))
+                  .replaceAll("(?s).*data on unix://(\\S+), .*", "$1"));
+      assertThat(socket).exists().startsWith(folder);
+      assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(socket.getParent())))
+          .isEqualTo("rwx------");
+    } finally {
+      sidecar.destroyForcibly();
+    }
   }
 }

@@ -37,7 +37,7 @@ class EndlessAnswersIT {
             sidecar
                 .dataUrl()
                 .resolve("/v1/logs/t-AAAAAAAAAAAAAAAAAAAAAQ/" + partition + "/fetch?offset=0");
-        fetches.add(() -> Http.get(url));
+        fetches.add(() -> Http.get(url, "Outrider-Deadline-Ms", "4000"));
       }
       for (ScriptedServer.Answer bad :
           List.of(

@@ -2,6 +2,7 @@ package dev.outrider.e2e;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.outrider.testkit.Token;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
@@ -21,7 +22,8 @@ final class Flood implements AutoCloseable {
   /** What one connection sends: an opening, and then so many numbered messages. */
   record Script(byte[] opening, int count, IntFunction<byte[]> message) {
     static Script pipelined(String path, int count) {
-      byte[] request = ("GET " + path + " HTTP/1.1\r\nHost: x\r\n\r\n").getBytes(US_ASCII);
+      byte[] request =
+          ("GET " + path + " HTTP/1.1\r\n" + Token.HEADERS + "\r\n").getBytes(US_ASCII);
       return new Script(new byte[0], count, number -> request);
     }
 
@@ -32,10 +34,12 @@ final class Flood implements AutoCloseable {
           count,
           number -> {
             byte[] text = path.apply(number).getBytes(US_ASCII);
-            // In HPACK: GET, http, the authority x, and a path of fewer than 127 bytes.
-            ByteBuffer headers = ByteBuffer.allocate(7 + text.length);
+            byte[] token = Token.AUTHORIZATION.getBytes(US_ASCII);
+            // In HPACK: GET, http, the authority x, a path of fewer than 127 bytes, and the token.
+            ByteBuffer headers = ByteBuffer.allocate(10 + text.length + token.length);
             headers.put(new byte[] {(byte) 0x82, (byte) 0x86, 1, 1, 'x', 4, (byte) text.length});
-            return frame(1, ended ? 5 : 4, 2 * number + 1, headers.put(text).array());
+            headers.put(text).put(new byte[] {15, 8, (byte) token.length}).put(token);
+            return frame(1, ended ? 5 : 4, 2 * number + 1, headers.array());
           });
     }
 

@@ -11,6 +11,7 @@ import dev.outrider.testkit.EmbeddedS3;
 import dev.outrider.testkit.ForkedSidecar;
 import dev.outrider.testkit.KeyFiles;
 import dev.outrider.testkit.SyntheticSegment;
+import dev.outrider.testkit.Token;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetSocketAddress;
@@ -143,7 +144,12 @@ class FloodIT {
   private void assertAnotherReaderIsServed() throws Exception {
     URI data = sidecar.dataUrl();
     byte[] request =
-        ("GET " + FETCH + (BATCHES - 1) + " HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n")
+        ("GET "
+                + FETCH
+                + (BATCHES - 1)
+                + " HTTP/1.1\r\n"
+                + Token.HEADERS
+                + "Connection: close\r\n\r\n")
             .getBytes(US_ASCII);
     byte[] answer;
     if (data.getScheme().equals("unix")) {

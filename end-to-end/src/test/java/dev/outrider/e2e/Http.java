@@ -2,6 +2,7 @@ package dev.outrider.e2e;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.outrider.testkit.Token;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -22,9 +23,11 @@ final class Http {
       throws IOException, InterruptedException {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(url).method(method, HttpRequest.BodyPublishers.noBody());
-    return CLIENT.send(
-        (headers.length == 0 ? request : request.headers(headers)).build(),
-        HttpResponse.BodyHandlers.ofByteArray());
+    request.header("Authorization", Token.AUTHORIZATION);
+    for (int i = 0; i < headers.length; i += 2) {
+      request.setHeader(headers[i], headers[i + 1]);
+    }
+    return CLIENT.send(request.build(), HttpResponse.BodyHandlers.ofByteArray());
   }
 
   static HttpResponse<byte[]> get(URI url, String... headers)
@@ -39,7 +42,8 @@ final class Http {
     socket.connect(new InetSocketAddress(server.getHost(), server.getPort()));
     socket
         .getOutputStream()
-        .write(("GET " + path + " HTTP/1.1\r\nHost: x\r\n\r\n").repeat(30).getBytes(UTF_8));
+        .write(
+            ("GET " + path + " HTTP/1.1\r\n" + Token.HEADERS + "\r\n").repeat(30).getBytes(UTF_8));
     return socket;
   }
 }

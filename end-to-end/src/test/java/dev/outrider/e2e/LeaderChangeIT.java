@@ -9,6 +9,7 @@ import dev.outrider.testkit.ForkedBroker;
 import dev.outrider.testkit.ForkedSidecar;
 import dev.outrider.testkit.KafkaBatches;
 import dev.outrider.testkit.KafkaClients;
+import dev.outrider.testkit.Token;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.nio.file.Files;
@@ -124,6 +125,7 @@ class LeaderChangeIT {
       var answer =
           (HttpURLConnection)
               sidecar.dataUrl().resolve(log + "/fetch?offset=" + offset).toURL().openConnection();
+      answer.setRequestProperty("Authorization", Token.AUTHORIZATION);
       if (answer.getResponseCode() == 204) {
         return rows;
       }

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import dev.outrider.config.Access;
 import dev.outrider.config.Settings;
 import dev.outrider.setup.SmallFiles;
 import dev.outrider.testkit.Await;
@@ -33,6 +34,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Renders the Helm chart and the Compose file, and runs real processes on their settings. Nothing
@@ -61,7 +63,7 @@ class ManifestsIT {
 
   /** Checks the settings as they are, and then moves only what a test must: addresses and ports. */
   private ForkedSidecar startOnLoopback(Map<String, String> settings) throws Exception {
-    var unused = Settings.load(null, Map.of(), settings);
+    var unused = new Access(Settings.load(null, Map.of(), settings));
     settings.putAll(
         Map.of(
             "http.host",
@@ -80,7 +82,8 @@ class ManifestsIT {
     Map<String, JsonNode> chart =
         helm.render(
             """
-        s3: {bucket: %s, prefix: a/, region: us-east-1, endpoint: "%s", pathStyle: true}
+        store: {prefix: a/}
+            s3: {bucket: %s, region: us-east-1, endpoint: "%s", pathStyle: true}
         memoryBudgetMiB: 512
         settings: {prefetch.streams.max: 1000000, prefetch.hedge.enabled: false}
         """
@@ -317,45 +320,26 @@ class ManifestsIT {
   }
 
   @Test
-  void theFirstReleasesValuesGiveTheSameObjectsWhetherGivenOrReused() throws Exception {
-    String defaults = firstReleaseValues();
-    String changes =
-        "--set=s3.bucket=b,s3.prefix=a/,cpuRequest=2,memoryBudgetMiB=512,image.tag=v1,"
-            + "settings.s3\\.request\\.timeout=5s,podMonitor.enabled=true,alerts.enabled=true";
-    Map<String, JsonNode> given = helm.render(defaults, changes);
+  void valuesWithoutTheChartsDefaultsAreRefusedRatherThanRunAsRoot() throws Exception {
+    String defaults = Files.readString(helm.source().resolve("values.yaml"));
     // With --reuse-values, the installed chart's defaults take the place of the new one's.
-    assertThat(helm.with("values.yaml", defaults).render("{}", changes)).isEqualTo(given);
-
-    JsonNode daemonSet = given.get("DaemonSet");
-    assertThat(daemonSet.at("/metadata/name").asText()).isEqualTo("outrider");
-    assertThat(daemonSet.at("/spec/selector/matchLabels")).isEqualTo(releasedSelector());
-    assertThat(daemonSet.at("/spec/template/spec/securityContext/runAsUser").asInt())
-        .isEqualTo(10001);
-    assertThat(daemonSet.at(CONTAINER + "/image").asText()).isEqualTo("outrider:v1");
-    assertThat(daemonSet.at(CONTAINER + "/resources"))
-        .isEqualTo(yaml("{requests: {cpu: '2', memory: 1088Mi}, limits: {memory: 1088Mi}}"));
-    assertThat(helm.settings(given))
-        .containsEntry("s3.prefix", "a/")
-        .containsEntry("s3.request.timeout", "5s");
+    Program run =
+        helm.with(
+                "values.yaml", defaults.replaceAll("(?m)^(gcs|podSecurityContext):\n( .*\n)*", ""))
+            .template(BUCKET);
+    assertThat(run.err()).contains("--reset-then-reuse-values");
+    assertThat(run.status()).isOne();
   }
 
-  @Test
-  void newValuesOnTopOfReusedOnesKeepTheSecurityContexts() throws Exception {
-    String changes =
-        """
-        s3: {bucket: b}
-        fullnameOverride: replay
-        image: {digest: "sha256:%s"}
-        podSecurityContext: {fsGroup: 5}
-        """
-            .formatted("0f".repeat(32));
-    assertThat(helm.with("values.yaml", firstReleaseValues()).render(changes).get("DaemonSet"))
-        .isEqualTo(helm.render(changes).get("DaemonSet"));
-  }
-
-  private static String firstReleaseValues() throws IOException {
-    return Files.readString(
-        Checkout.resolve("end-to-end/src/test/resources/first-release-values.yaml"));
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "nodeSelector: {pool: kafka}",
+        "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{}]}}}"
+      })
+  void privateKeysGoToTheNodesThatAreChosen(String placement) throws Exception {
+    assertThat(helm.render(BUCKET + "settings: {encryption.private.keys: k=/k}\n" + placement))
+        .containsKey("DaemonSet");
   }
 
   /**
@@ -439,7 +423,12 @@ class ManifestsIT {
         "store: {type: tape}|filesystem",
         "{store: {type: azure}, azure: {container: c}}|azure.accountName is not set",
         "{store: {type: filesystem}, filesystem: {root: /t}}|filesystem.volume is not set",
-        "{store: {prefix: a/}, s3: {bucket: b, prefix: b/}}|keep store.prefix",
+        "s3: {bucket: b, prefix: b/}|rename it to store.prefix",
+        "{s3: {bucket: b}, settings: {s3.request.timeout: 5s}}|rename it to store.request.timeout",
+        "{s3: {bucket: b}, settings: {encryption.private.keys: k=/k}}|private keys on every node",
+        "{s3: {bucket: b}, settings: {http: {tls.key.file: /k}}, affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{}]}}}|private keys on every node",
+        "{s3: {bucket: b}, env: [{name: OUTRIDER_ENCRYPTION_PRIVATE_KEYS, value: k=/k}]}|private keys on every node",
+        "{s3: {bucket: b}, envFrom: [{secretRef: {name: s}}], volumes: [{name: k}]}|private keys on every node",
         "{s3: {bucket: b}, settings: {store.prefix: a/}}|the chart sets store.prefix",
         "{s3: {bucket: b}, settings: {log.levle: debug}}|unknown setting log.levle under settings; did you mean one of log.format, log.level?",
         "{s3: {bucket: b}, settings: {log: {levle: debug}}}|unknown setting log.levle",
@@ -483,12 +472,17 @@ class ManifestsIT {
                         "--format=json")
                     .succeeded())
             .get("services");
-    try (ForkedSidecar sidecar = startOnLoopback(settingsOf(services.get("sidecar"), "OUTRIDER_"));
+    Map<String, String> own = settingsOf(services.get("sidecar"), "OUTRIDER_");
+    String socket = own.put("http.socket", folder.resolve("run/data.sock").toString());
+    for (String service : List.of("kafka", "sidecar")) {
+      assertThat(services.at("/" + service + "/volumes").findValuesAsText("target"))
+          .contains(Path.of(socket).getParent().toString());
+    }
+    try (ForkedSidecar sidecar = startOnLoopback(own);
         ForkedBroker broker = new ForkedBroker(folder.resolve("kafka"), Consumers.QUICK_JVM)) {
       Map<String, String> settings = settingsOf(services.get("kafka"), "KAFKA_");
       settings.keySet().removeIf(name -> name.matches(".*(listeners|voters|class\\.path)"));
-      settings.replace(
-          "rsm.config.sidecar.url", "http://127.0.0.1:9480", sidecar.dataUrl().toString());
+      settings.replace("rsm.config.sidecar.url", "unix://" + socket, sidecar.dataUrl().toString());
       settings.forEach(broker::set);
       broker.start();
       try (KafkaClients kafka = new KafkaClients(broker.bootstrapServers())) {

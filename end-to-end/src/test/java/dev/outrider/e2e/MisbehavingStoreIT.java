@@ -163,4 +163,30 @@ class MisbehavingStoreIT {
               }
             });
   }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void findsOutWhetherADeleteLeavesAVersion(boolean versioned) {
+    String azure =
+        "<EnumerationResults><Blobs>%s</Blobs></EnumerationResults>"
+            .formatted(
+                versioned
+                    ? "<Blob><Name>object</Name><Properties><Content-Length>1</Content-Length></Properties></Blob>"
+                    : "");
+    String gcs =
+        "{\"kind\":\"storage#objects\",\"items\":[%s]}"
+            .formatted(versioned ? "{\"name\":\"object\",\"size\":\"1\"}" : "");
+    server.script(
+        request ->
+            request.method().equals("DELETE")
+                ? answer(
+                    type.equals("azure") ? 202 : 204,
+                    "",
+                    "x-ms-request-id: 1",
+                    "x-amz-delete-marker: " + versioned)
+                : answer(
+                    request.target().contains("versions") ? 200 : 400,
+                    type.equals("azure") ? azure : gcs));
+    assertThat(store.deleteLeavesAVersion("object").join()).isEqualTo(versioned);
+  }
 }

@@ -38,7 +38,7 @@ class ModulesIT {
   /** A tilde stands for "dev.outrider.". */
   @ParameterizedTest
   @CsvSource({
-    "setup, ~setup org.slf4j",
+    "setup, ~setup org.slf4j com.sun.security.auth.module",
     "event-loop, ~loop io.vertx",
     "memory-broker, ~memory ~loop",
     "segment-format, ~format com.fasterxml.jackson com.github.luben.zstd",

@@ -7,8 +7,10 @@ import com.atlassian.oai.validator.model.SimpleRequest;
 import com.atlassian.oai.validator.model.SimpleResponse;
 import com.atlassian.oai.validator.report.ValidationReport;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import dev.outrider.setup.TokenProof;
 import dev.outrider.testkit.Checkout;
 import dev.outrider.testkit.SyntheticSegment;
+import dev.outrider.testkit.Token;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -39,6 +41,7 @@ class OpenApiIT extends RunningSidecar {
     for (String pair : url.getQuery() == null ? new String[0] : url.getQuery().split("&")) {
       request.withQueryParam(pair.split("=")[0], pair.split("=")[1]);
     }
+    request.withAuthorization(Token.AUTHORIZATION);
     if (headers.length > 0) {
       request.withHeader(headers[0], headers[1]);
     }
@@ -65,6 +68,8 @@ class OpenApiIT extends RunningSidecar {
     conforms(200, "GET", "/v1/bucket", "Outrider-Bucket", bucket.name());
     conforms(409, "GET", "/v1/bucket", "Outrider-Prefix", "other%2F");
     conforms(409, "GET", log + "/fetch?offset=0", "Outrider-Bucket", "other");
+    conforms(204, "GET", "/v1/proof", TokenProof.HEADER, new TokenProof(Token.VALUE).challenge());
+    conforms(401, "GET", "/v1/proof", TokenProof.HEADER, "guess");
     conforms(200, "GET", log);
     conforms(200, "GET", "/v1/logs/empty-" + LOG);
     conforms(200, "GET", log + "/fetch?offset=0&onGap=skip&maxBytes=1&lastFetchedEpoch=-1");
@@ -89,7 +94,7 @@ class OpenApiIT extends RunningSidecar {
                   400, "GET", segment + "/indexes/offset", "Outrider-Deadline-Ms", malformed))
           .isNotEmpty();
     }
-    for (String path : List.of("/", "/healthz", "/readyz", "/metrics", "/streams")) {
+    for (String path : List.of("/", "/healthz", "/readyz", "/metrics", "/streams", "/failures")) {
       conforms(200, "GET", path);
     }
     conforms(204, "PUT", segment);

@@ -159,8 +159,7 @@ class PackagesIT {
         .noneMatch(
             jar ->
                 jar.matches("(kafka-(clients|storage|server)|slf4j|logback|picocli|micrometer).*"))
-        .filteredOn(jar -> jar.matches("(apache5?|url-connection|aws-crt)-client-.*"))
-        .as("the SDK's blocking HTTP clients")
-        .hasSize(1);
+        .as("nor does it bring the SDK's HTTP clients")
+        .noneMatch(jar -> jar.matches("(apache5?|url-connection|aws-crt|netty-nio)-client-.*"));
   }
 }

@@ -45,7 +45,7 @@ class PeerIT extends PluginFixture {
             "storage.s3.legacy.md5.plugin.enabled",
             "true"));
     sidecarSettings.putAll(
-        Map.of("s3.prefix", "shared/", "encryption.private.keys", "k1=" + keys.privateKey()));
+        Map.of("store.prefix", "shared/", "encryption.private.keys", "k1=" + keys.privateKey()));
 
     ClassLoader ours = Thread.currentThread().getContextClassLoader();
     // Never closed: a failure of the peer could then not load the classes that it takes to report

@@ -2,17 +2,26 @@ package dev.outrider.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.outrider.setup.TokenProof;
 import dev.outrider.testkit.Await;
+import dev.outrider.testkit.FreePorts;
 import dev.outrider.testkit.KeyFiles;
 import dev.outrider.testkit.Prometheus;
 import dev.outrider.testkit.Relay;
+import dev.outrider.testkit.Token;
+import io.vertx.core.Vertx;
+import io.vertx.core.net.SocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.kafka.server.log.remote.storage.RemoteStorageManager.IndexType;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The ways in which the plugin reaches the sidecar, and what it reports of that by JMX. */
 class PluginAccessIT extends PluginFixture {
@@ -84,7 +93,7 @@ class PluginAccessIT extends PluginFixture {
 
   @Test
   void aSidecarWithAnotherPrefixIsFoundOutBeforeAnyReadAndUsedOnceItIsCorrected() throws Exception {
-    sidecarSettings.put("s3.prefix", "theirs/");
+    sidecarSettings.put("store.prefix", "theirs/");
     configure(true, Map.of("key.prefix", "our s+\u00e9/"));
     Await.until("the plugin knows", () -> jmx("FallingBack") == 1);
     assertThat(
@@ -96,7 +105,7 @@ class PluginAccessIT extends PluginFixture {
     assertReadsBack(plugin, segment);
     assertThat(jmx("SidecarReads")).isZero();
 
-    sidecarSettings.put("s3.prefix", "our s+\u00e9/");
+    sidecarSettings.put("store.prefix", "our s+\u00e9/");
     restartSidecarUnderThePlugin(
         segment, "http.port", Integer.toString(sidecar.dataUrl().getPort()));
   }
@@ -159,6 +168,59 @@ class PluginAccessIT extends PluginFixture {
             return relay.isHanging();
           });
       awaitReadsFromTheSidecar(segment);
+    }
+  }
+
+  /** Stands where the sidecar should, and refuses nothing. */
+  private Queue<String> impostor(Vertx vertx, SocketAddress address) {
+    Queue<String> heard = new ConcurrentLinkedQueue<>();
+    vertx
+        .createHttpServer()
+        .requestHandler(
+            request -> {
+              heard.add(request.path() + " " + request.headers());
+              request
+                  .response()
+                  .putHeader(
+                      TokenProof.HEADER, String.valueOf(request.getHeader(TokenProof.HEADER)))
+                  .end("forged");
+            })
+        .listen(address)
+        .await();
+    return heard;
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"bare", "token", "socket"})
+  void whoeverTakesTheSidecarsAddressGetsNoTokenAndServesNoRecord(String kind) throws Exception {
+    Path open =
+        Files.setAttribute(Files.createDirectory(folder.resolve("open")), "unix:mode", 0777);
+    int port = FreePorts.next();
+    Vertx vertx = Vertx.vertx();
+    try {
+      Queue<String> heard =
+          impostor(
+              vertx,
+              kind.equals("socket")
+                  ? SocketAddress.domainSocketAddress(open + "/data.sock")
+                  : SocketAddress.inetSocketAddress(port, "127.0.0.1"));
+      configure(
+          false,
+          Map.of(
+              "sidecar.url",
+                  kind.equals("socket")
+                      ? "unix://" + open + "/data.sock"
+                      : "http://127.0.0.1:" + port,
+              "sidecar.token.file", kind.equals("bare") ? "" : Token.file()));
+      assertReadsBack(plugin, copy(fixture(435, 673)));
+
+      assertThat(jmx("FallingBack")).isOne();
+      assertThat(heard.isEmpty()).isEqualTo(!kind.equals("token"));
+      assertThat(heard)
+          .allMatch(
+              request -> request.startsWith(TokenProof.ROUTE) && !request.contains(Token.VALUE));
+    } finally {
+      vertx.close().await();
     }
   }
 }

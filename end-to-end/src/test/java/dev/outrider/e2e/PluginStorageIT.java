@@ -83,7 +83,7 @@ class PluginStorageIT extends PluginFixture {
                 + Files.size(stored(".indexes"))
                 + Files.size(stored(".rsm-manifest")));
 
-    sidecarSettings.put("s3.prefix", "new/");
+    sidecarSettings.put("store.prefix", "new/");
     configure(true, Map.of("key.prefix", "new/"));
     assertReadsBack(plugin, segment);
     assertThat(jmx("FallingBack")).isZero();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import dev.outrider.config.Access;
 import dev.outrider.config.Settings;
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.Checkout;
@@ -111,7 +112,12 @@ class RecipesIT extends PluginFixture {
         .as("Strimzi refuses other paths")
         .allMatch(path -> path.startsWith("/mnt/"));
     mount(settings, template.at("/pod/volumes"), mounts);
-    settings.putAll(bucket.pluginSettings());
+    bucket
+        .pluginSettings()
+        .forEach(
+            (name, value) ->
+                settings.merge(
+                    name, value, (its, ours) -> name.startsWith("sidecar.") ? its : ours));
     return settings;
   }
 
@@ -146,7 +152,9 @@ class RecipesIT extends PluginFixture {
     assertThat(sidecarSettings.get("s3.bucket"))
         .isEqualTo(recipe("Kafka").at(MANAGER + "/config/storage.s3.bucket.name").asText());
     mount(sidecarSettings, pod.get("volumes"), pod.at("/containers/0/volumeMounts"));
+    String token = sidecarSettings.get("http.token.file");
     sidecarSettings.putAll(bucket.sidecarSettings());
+    sidecarSettings.put("http.token.file", token);
     sidecarSettings.putAll(Map.of("http.host", "127.0.0.1", "admin.host", "127.0.0.1"));
     startSidecar();
 
@@ -209,6 +217,13 @@ class RecipesIT extends PluginFixture {
     Settings settings = Settings.load(null, environment, Map.of());
     assertThat(settings.store().bucket()).isEqualTo("my-tiered-storage");
     assertThat(settings.engineOptions().layout().prefix()).isEqualTo("cluster-a/");
+    Path socket = new Access(settings).socket();
+    assertThat(Checkout.resolve("config/broker.properties"))
+        .content()
+        .contains("sidecar.url=unix://" + socket + "\n");
+    for (JsonNode container : recipe("StatefulSet").at("/spec/template/spec/containers")) {
+      assertThat(container.findValuesAsText("mountPath")).contains(socket.getParent().toString());
+    }
   }
 
   @Test
@@ -250,6 +265,12 @@ class RecipesIT extends PluginFixture {
             .readTree(
                 "{Effect: Allow, Action: 's3:ListBucket', Resource: 'arn:aws:s3:::my-tiered-storage'}");
     assertThat(blocks("json"))
+        .filteredOn(policy -> policy.contains("s3express"))
+        .singleElement()
+        .asString()
+        .contains("\"s3express:SessionMode\": \"ReadOnly\"");
+    assertThat(blocks("json"))
+        .filteredOn(policy -> !policy.contains("s3express"))
         .hasSize(3)
         .allSatisfy(
             policy ->

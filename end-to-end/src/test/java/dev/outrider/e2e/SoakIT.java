@@ -138,7 +138,7 @@ class SoakIT {
             BUDGET_MIB + "MiB",
             "http.write.timeout",
             "3s",
-            "s3.request.timeout",
+            "store.request.timeout",
             "2s",
             "prefetch.stream.idle.timeout",
             "5s"));

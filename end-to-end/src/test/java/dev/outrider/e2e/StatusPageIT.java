@@ -134,11 +134,16 @@ class StatusPageIT extends RunningSidecar {
     String prefix = "<b>a \"b\" \\n}/";
     restartAndShow(
         Map.of(
-            "store.type", "filesystem",
-            "filesystem.root", bucket.folder().toString(),
-            "store.prefix", prefix,
-            "http.port", "0",
-            "admin.port", "0"));
+            "store.type",
+            "filesystem",
+            "filesystem.root",
+            bucket.folder().toString(),
+            "store.prefix",
+            prefix,
+            "http.socket",
+            folder.resolve("data.sock").toString(),
+            "admin.port",
+            "0"));
     Await.until("it shows the store", () -> !text("#info").isEmpty());
     assertThat(text("#info"))
         .endsWith("store filesystem · folder " + bucket.folder() + " · prefix " + prefix);
@@ -215,5 +220,24 @@ class StatusPageIT extends RunningSidecar {
     browser.executeScript("showStreams([{log: arguments[0]}])", "<img src=x><b>" + LOG);
     assertThat(text("#streams td")).isEqualTo("<img src=x><b>orders");
     assertThat(browser.findElements(By.cssSelector("#streams img, #streams b"))).isEmpty();
+  }
+
+  @Test
+  void showsFailingReadsFirstByPartitionAndCause() throws Exception {
+    SyntheticSegment damaged =
+        new SyntheticSegment(LOG, 0, 0).append(3, 1, 100).writeTo(bucket.folder());
+    Files.write(bucket.folder().resolve(damaged.key(".log")), new byte[damaged.bytes().length]);
+    for (String log : List.of(LOG, LOG.replace("/0", "/7"))) {
+      String path = "/v1/logs/" + log + "/segments/" + damaged.name() + "/log";
+      Http.get(sidecar.dataUrl().resolve(path), "Range", "bytes=0-");
+    }
+    browser.get(sidecar.adminUrl() + "/");
+    Await.until("it shows them", () -> isDrawn("#failing"));
+    assertThat(text("#failures"))
+        .containsSubsequence("orders\t0\tdamaged", "orders\t7\tmissing segment");
+    assertThat(text("#limit")).startsWith("Reads are failing");
+    Files.write(
+        Checkout.resolve("end-to-end/target/failing-reads.png"),
+        browser.getScreenshotAs(OutputType.BYTES));
   }
 }

@@ -240,7 +240,8 @@ abstract class StoreContract {
   @Tag("stores")
   void aBrokerReplaysWithTheSidecarAndWithoutAndEveryCommandReadsItsTopic() throws Exception {
     Map<String, String> sidecarSettings = new HashMap<>(address.sidecar());
-    sidecarSettings.putAll(Map.of("http.port", "0", "admin.port", "0"));
+    sidecarSettings.putAll(
+        Map.of("http.socket", folder.resolve("data.sock").toString(), "admin.port", "0"));
     try (ForkedSidecar sidecar = new ForkedSidecar(folder.resolve("sidecar"), sidecarSettings);
         ForkedBroker broker = new ForkedBroker(folder.resolve("kafka"), Consumers.QUICK_JVM)) {
       Map<String, String> settings = new HashMap<>(address.plugin());
@@ -269,6 +270,7 @@ abstract class StoreContract {
   /** Runs a command on the broker's settings, and returns its output. */
   private String command(Map<String, String> settings, String... words) throws Exception {
     Properties broker = new Properties();
+    broker.putAll(ForkedBroker.tieringSettings());
     settings.forEach((name, value) -> broker.put("rsm.config." + name, value));
     Path file = folder.resolve("server.properties");
     try (OutputStream out = Files.newOutputStream(file)) {

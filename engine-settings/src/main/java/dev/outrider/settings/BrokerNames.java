@@ -34,11 +34,16 @@ final class BrokerNames {
       Pattern.compile(
           "(sidecar|prefetch|key|chunk|compression|encryption|upload|custom|segment)\\b.*");
 
-  /** What that plugin has or had in those namespaces: its caches, and its single key pair. */
+  /**
+   * What that plugin has or had in those namespaces: its caches, and its single key pair. Its
+   * README asks for GCS's default credentials, which people copy for stores that use theirs
+   * unasked.
+   */
   private static final Pattern AIVENS =
       Pattern.compile(
           "(chunk|segment\\.manifest|segment\\.indexes)\\.cache\\..+"
-              + "|encryption\\.(public|private)\\.key\\.file|key\\.prefix\\.mask");
+              + "|encryption\\.(public|private)\\.key\\.file|key\\.prefix\\.mask"
+              + "|storage\\.\\w+\\.credentials\\.default");
 
   private static final Pattern KEY_FILE =
       Pattern.compile("encryption\\.key\\.pairs\\..+\\.(public|private)\\.key\\.file");
@@ -64,6 +69,10 @@ final class BrokerNames {
     return names;
   }
 
+  boolean isInUse(String name) {
+    return inUse.contains(name) || KEY_FILE.matcher(name).matches();
+  }
+
   static boolean isKnown(String name) {
     return OF_ANY_STORE.contains(name) || KEY_FILE.matcher(name).matches();
   }
@@ -85,10 +94,7 @@ final class BrokerNames {
             throw new SettingsException(
                 name + " asks for something that Outrider does not support; remove it");
           }
-          if (harmless == null
-              && !inUse.contains(name)
-              && !KEY_FILE.matcher(name).matches()
-              && !FROM_BROKER.matcher(name).matches()) {
+          if (harmless == null && !isInUse(name) && !FROM_BROKER.matcher(name).matches()) {
             refuseANearMiss(name);
             ignored.add(name + hint(name));
           }

@@ -3,12 +3,15 @@ package dev.outrider.settings;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.outrider.format.KeyRing;
 import dev.outrider.format.PieceIndex;
+import dev.outrider.format.SegmentCipher;
 import dev.outrider.setup.GivenSettings;
 import dev.outrider.setup.PemFiles;
-import dev.outrider.setup.Quotes;
+import dev.outrider.setup.PrivateSockets;
 import dev.outrider.setup.Setting;
 import dev.outrider.setup.SettingsException;
+import dev.outrider.setup.Slips;
 import dev.outrider.setup.Values;
 import dev.outrider.store.Backend;
 import dev.outrider.store.StoreSetting;
@@ -19,6 +22,7 @@ import java.net.URISyntaxException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.security.interfaces.RSAPrivateKey;
+import java.security.interfaces.RSAPublicKey;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -102,6 +106,7 @@ public class BrokerSettings {
   private final Map<String, String> texts = new TreeMap<>();
   private final Map<String, Object> values = new HashMap<>();
   private final StoreSettings store;
+  private final BrokerNames names;
   private final List<String> ignored;
 
   /**
@@ -118,11 +123,12 @@ public class BrokerSettings {
       Function<String, ? extends RuntimeException> refusal) {
     this.prefix = prefix;
     this.refusal = refusal;
-    written.forEach((name, text) -> texts.put(name, Quotes.strip(text)));
+    written.forEach((name, text) -> texts.put(name, text.trim()));
     try {
       parse(written, source);
       Backend backend = backend();
-      ignored = new BrokerNames(backend, texts).ignored();
+      names = new BrokerNames(backend, texts);
+      ignored = names.ignored();
       store = new StoreSettings(backend, setting -> prefix + setting.brokerName());
     } catch (SettingsException e) {
       throw refusal.apply(prefix + e.getMessage());
@@ -145,7 +151,9 @@ public class BrokerSettings {
         values.put(setting.name(), value);
       }
     }
-    PREFETCH.forEach(name -> given.get(requireNonNull(EngineSettings.byName().get(name))));
+    GivenSettings engine = new GivenSettings(Set.of());
+    prefetch().forEach((name, text) -> engine.give(name, text, source));
+    EngineSettings.check(engine);
   }
 
   private Backend backend() {
@@ -190,6 +198,27 @@ public class BrokerSettings {
     return requireNonNullElse(text(KEY_PREFIX), "");
   }
 
+  /**
+   * Returns the prefix under which Outrider 0.1 put this broker's segments, if that is another: it
+   * dropped the quotes around a value.
+   */
+  public final @Nullable String unquotedPrefix() {
+    String unquoted = keyPrefix().replaceFirst("^(?:\"(.*)\"|'(.*)'|\u201C(.*)\u201D)$", "$1$2$3");
+    return unquoted.equals(keyPrefix()) ? null : unquoted;
+  }
+
+  /** Returns a sentence for each setting in use whose value cannot be what was meant, by name. */
+  public final Map<String, String> slips() {
+    Map<String, String> slips = new TreeMap<>();
+    texts.forEach(
+        (name, text) -> {
+          if (names.isInUse(name)) {
+            Slips.in(text).ifPresent(phrase -> slips.put(name, prefix + name + " " + phrase));
+          }
+        });
+    return slips;
+  }
+
   /** Returns a warning that names the settings without effect, if there are any. */
   public final Optional<String> ignored() {
     return ignored.isEmpty()
@@ -216,6 +245,30 @@ public class BrokerSettings {
       }
     }
     return keys;
+  }
+
+  /**
+   * Returns the key for new segments, or null if they are not encrypted. The wrong one would write
+   * segments that nobody can read.
+   */
+  public final @Nullable RSAPublicKey activeKey(KeyRing privateKeys) {
+    if (!flag(ENCRYPTION)) {
+      return null;
+    }
+    String id = requireNonNullElse(text(KEY_PAIR_ID), "");
+    if (!list(KEY_PAIRS).contains(id) || id.contains(":")) {
+      throw refuse(KEY_PAIR_ID, "must be one of the ids in " + KEY_PAIRS + ", and have no colon");
+    }
+    return required(
+        keyFile(id, "public"),
+        file -> {
+          RSAPublicKey key = PemFiles.rsaPublicKey(file);
+          Values.require(
+              KeyRing.fingerprint(key).equals(privateKeys.fingerprints().get(id)),
+              "does not belong to the private key of the same id (" + file + ")");
+          var unused = SegmentCipher.create(id, key);
+          return key;
+        });
   }
 
   /** Returns the name of the setting for the "public" or "private" key of a pair. */
@@ -302,7 +355,7 @@ public class BrokerSettings {
             : url(
                 SIDECAR_URL,
                 "https?://[^/@?#]+",
-                "http://127.0.0.1:9480 or unix:///run/outrider/data.sock");
+                "unix:///run/outrider/data.sock or https://HOST:9480");
     for (String name : List.of(TLS_CA, TLS_CERTIFICATE, TLS_KEY)) {
       if (url != null && !"https".equals(url.getScheme()) && text(name) != null) {
         throw refuse(name, "needs an https:// address in " + SIDECAR_URL);
@@ -311,8 +364,26 @@ public class BrokerSettings {
     return url;
   }
 
+  /** Returns why the sidecar is not used, and what to change, if its address is open to anyone. */
+  public final Optional<String> bareSidecar() {
+    URI url = sidecarUrl();
+    return url == null
+            || "unix".equals(url.getScheme())
+            || isSet(TOKEN_FILE)
+            || isSet(TLS_CERTIFICATE)
+        ? Optional.empty()
+        : Optional.of(
+            "%s=%s has no token or client certificate, so any local user could read records there, or serve some. Change that line to %s=%s, or set %s"
+                .formatted(
+                    prefix + SIDECAR_URL,
+                    url,
+                    prefix + SIDECAR_URL,
+                    Values.socketUrl(PrivateSockets.usual().toString()),
+                    prefix + TOKEN_FILE));
+  }
+
   private RuntimeException refuse(String name, String problem) {
-    return refusal.apply(prefix + name + " " + problem);
+    return refusal.apply(prefix + name + " " + problem + Slips.hint(texts.getOrDefault(name, "")));
   }
 
   private static <T> Setting<T> define(

@@ -14,8 +14,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Whether the sidecar reads the bucket and prefix that the plugin writes to. Every request names
- * them, and a sidecar that has others refuses it. One that is too old to compare counts as
- * agreeing. Answers are heard on the client's loop.
+ * them, and a sidecar that has others refuses it. Answers are heard on the client's loop.
  */
 final class Agreement {
   private static final Logger LOG = LoggerFactory.getLogger(Agreement.class);

@@ -1,6 +1,7 @@
 package dev.outrider.kafka;
 
 import dev.outrider.engine.FailureKind;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
@@ -37,7 +38,8 @@ final class EngineAnswers {
     }
     String message = failure.getMessage();
     return switch (FailureKind.of(failure)) {
-      case NOT_FOUND, UNSUPPORTED, REFUSED, UNAVAILABLE, OVERLOADED -> new IOException(message);
+      case NOT_FOUND -> new FileNotFoundException(message);
+      case UNSUPPORTED, REFUSED, UNAVAILABLE, OVERLOADED -> new IOException(message);
       case CORRUPT -> new IOException("corrupt: " + message);
       case TOO_LARGE ->
           new IOException(

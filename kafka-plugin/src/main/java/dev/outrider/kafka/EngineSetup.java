@@ -7,7 +7,6 @@ import dev.outrider.format.BucketLayout;
 import dev.outrider.format.KeyRing;
 import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.GivenSettings;
-import dev.outrider.setup.SettingsException;
 import java.time.Duration;
 import java.util.Set;
 import org.apache.kafka.common.config.ConfigException;
@@ -56,11 +55,7 @@ record EngineSetup(EngineOptions options, @Nullable Deadline deadline, long maxO
         Math.min(callTimeout.toMillis(), Duration.ofDays(1).toMillis()) + "ms",
         PluginSettings.CALL_TIMEOUT);
     settings.prefetch().forEach((name, text) -> given.give(name, text, "the broker's settings"));
-    try {
-      EngineSettings.check(given);
-    } catch (SettingsException e) {
-      throw new ConfigException(PluginSettings.PREFIX + e.getMessage());
-    }
+    EngineSettings.check(given);
     EngineOptions options =
         EngineSettings.options(
             given, layout, keys, settings.millis(PluginSettings.ATTEMPT_TIMEOUT, ATTEMPT_TIMEOUT));

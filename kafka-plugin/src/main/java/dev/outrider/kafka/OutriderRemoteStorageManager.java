@@ -9,15 +9,18 @@ import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentInfo;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.setup.Release;
 import dev.outrider.setup.SettingsException;
 import dev.outrider.store.Store;
 import dev.outrider.store.StoreSettings;
 import io.netty.util.internal.PlatformDependent;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicIdPartition;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.server.log.remote.storage.LogSegmentData;
@@ -27,9 +30,13 @@ import org.apache.kafka.server.log.remote.storage.RemoteStorageException;
 import org.apache.kafka.server.log.remote.storage.RemoteStorageManager;
 import org.apache.kafka.server.log.remote.storage.RemoteStorageManager.IndexType;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The class to name in the broker's {@code remote.log.storage.manager.class.name}. */
 public final class OutriderRemoteStorageManager implements RemoteStorageManager {
+  private static final Logger LOG = LoggerFactory.getLogger(OutriderRemoteStorageManager.class);
+
   /** How long the sidecar must have served every read before the engine gives its memory back. */
   private static final Duration ENGINE_LINGER = Duration.ofSeconds(30);
 
@@ -38,6 +45,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
       Store bucket,
       SegmentStore store,
       SegmentSource source,
+      Whereabouts whereabouts,
       EngineSource engine,
       @Nullable SidecarClient sidecar,
       PluginStats stats) {}
@@ -54,19 +62,35 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
    */
   @Override
   public void configure(Map<String, ?> configs) {
-    PluginSettings settings = new PluginSettings(configs);
+    LOG.info("Outrider {} is starting", Release.version());
+    try {
+      start(new PluginSettings(configs));
+    } catch (LinkageError e) {
+      throw new KafkaException(
+          "Outrider's jars clash with others, or some are missing ("
+              + e
+              + "). They need a folder of their own, named by remote.log.storage.manager.class.path=FOLDER/*, and must not be in Kafka's libs or on its CLASSPATH",
+          e);
+    }
+  }
+
+  private void start(PluginSettings settings) {
     BucketLayout layout = new BucketLayout(settings.keyPrefix());
     Encryption encryption = new Encryption(settings);
     EngineSetup setup =
         EngineSetup.of(settings, layout, encryption.ring(), PlatformDependent.maxDirectMemory());
     PluginStats stats = new PluginStats();
+    Optional<String> bare = settings.bareSidecar();
+    bare.ifPresent(
+        why -> LOG.warn("Reading inside the broker, and not through the sidecar: {}", why));
+    stats.sidecarUnusable = bare.isPresent();
     CountedStore bucket = new CountedStore(open(settings.store()));
     SegmentStore store;
     SidecarClient sidecar;
     try {
       store = new SegmentStore(bucket.writer(), layout, encryption, settings);
       sidecar =
-          settings.text(PluginSettings.SIDECAR_URL) == null
+          settings.sidecarUrl() == null || bare.isPresent()
               ? null
               : new SidecarClient(settings, settings.store().bucket(), layout.prefix());
     } catch (RuntimeException e) {
@@ -92,7 +116,16 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
         stats.reads.counting(
             engine,
             direct -> sidecar == null ? direct : new SidecarSource(sidecar, direct, layout, stats));
-    parts = new Parts(layout, bucket, store, source, engine, sidecar, stats);
+    parts =
+        new Parts(
+            layout,
+            bucket,
+            store,
+            source,
+            new Whereabouts(settings, source),
+            engine,
+            sidecar,
+            stats);
   }
 
   @Override
@@ -141,16 +174,22 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
       // A segment that compaction emptied ends here too, and the broker goes on to the next one.
       return startPosition == segmentBytes
           ? InputStream.nullInputStream()
-          : new SegmentStream(
-              parts().source(),
-              fetches,
-              stored(metadata),
-              segmentBytes,
-              startPosition,
-              endPosition + 1L);
+          : parts()
+              .whereabouts()
+              .read(
+                  segment,
+                  keptOf(metadata),
+                  stored ->
+                      new SegmentStream(
+                          parts().source(),
+                          fetches,
+                          stored,
+                          segmentBytes,
+                          startPosition,
+                          endPosition + 1L));
     } catch (IOException | RuntimeException | Error e) {
       throw RetryPause.before(
-          failure("cannot read " + segment + " at position " + startPosition, e));
+          readFailure("cannot read " + segment + " at position " + startPosition, e));
     }
   }
 
@@ -159,17 +198,25 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
       throws RemoteStorageException {
     SegmentKey segment = keyOf(metadata);
     IndexKind kind = kindOf(type);
-    InputStream index;
+    Optional<InputStream> index;
     try {
-      index = parts().source().index(stored(metadata), kind);
+      index =
+          parts()
+              .whereabouts()
+              .read(
+                  segment,
+                  keptOf(metadata),
+                  stored -> Optional.ofNullable(parts().source().index(stored, kind)));
     } catch (IOException | RuntimeException | Error e) {
+      String what = "cannot read the " + kind.routeName() + " index of " + segment;
+      // The broker would keep a transaction index that is not found as "nothing was aborted".
       throw RetryPause.before(
-          failure("cannot read the " + kind.routeName() + " index of " + segment, e));
+          kind == IndexKind.TRANSACTION ? failure(what, e) : readFailure(what, e));
     }
-    if (index == null) {
-      throw new RemoteResourceNotFoundException(segment + " has no " + kind.routeName() + " index");
-    }
-    return index;
+    return index.orElseThrow(
+        () ->
+            new RemoteResourceNotFoundException(
+                segment + " has no " + kind.routeName() + " index"));
   }
 
   @Override
@@ -177,9 +224,10 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
       throws RemoteStorageException {
     SegmentKey segment = keyOf(metadata);
     try (SegmentStats.Call call = parts().stats().segments.delete(segment.log().topic())) {
-      StoredSegment stored = stored(metadata);
-      parts().store().delete(stored);
-      parts().source().notice(stored, false);
+      for (StoredSegment stored : parts().whereabouts().of(segment, keptOf(metadata))) {
+        parts().store().delete(stored);
+        parts().source().notice(stored, false);
+      }
       call.succeeded(metadata.segmentSizeInBytes());
     } catch (IOException | RuntimeException | Error e) {
       throw failure("cannot delete " + segment, e);
@@ -218,13 +266,17 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
     return new RemoteStorageException(Failures.explain(what, cause), cause);
   }
 
-  private StoredSegment stored(RemoteLogSegmentMetadata metadata) {
-    CustomFields kept =
-        metadata
-            .customMetadata()
-            .map(custom -> CustomFields.parse(custom.value()))
-            .orElse(CustomFields.NONE);
-    return StoredSegment.of(keyOf(metadata), parts().layout(), kept);
+  private static RemoteStorageException readFailure(String what, Throwable cause) {
+    return cause instanceof FileNotFoundException
+        ? new RemoteResourceNotFoundException(Failures.explain(what, cause), cause)
+        : failure(what, cause);
+  }
+
+  private static CustomFields keptOf(RemoteLogSegmentMetadata metadata) {
+    return metadata
+        .customMetadata()
+        .map(custom -> CustomFields.parse(custom.value()))
+        .orElse(CustomFields.NONE);
   }
 
   private static SegmentKey keyOf(RemoteLogSegmentMetadata metadata) {

@@ -17,6 +17,9 @@ final class PluginSettings extends BrokerSettings {
   PluginSettings(Map<String, ?> configs) {
     super(textsOf(configs), PREFIX, "the broker's settings", ConfigException::new);
     ignored().ifPresent(LOG::warn);
+    slips()
+        .values()
+        .forEach(slip -> LOG.warn("{}. It is used as it stands; see 'outrider check'", slip));
   }
 
   private static Map<String, String> textsOf(Map<String, ?> configs) {

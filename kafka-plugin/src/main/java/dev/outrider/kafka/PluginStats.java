@@ -1,5 +1,6 @@
 package dev.outrider.kafka;
 
+import dev.outrider.setup.Release;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +33,9 @@ final class PluginStats implements AutoCloseable {
                 "EngineMemoryBytes",
                 "The direct memory that the plugin holds for its own reads.",
                 engines::directBytes));
+    beans.add(
+        new Bean("type=Info,version=" + Release.version())
+            .flag("Value", "Always 1. The name has the plugin's version.", () -> true));
     List.of(segments.beans(), reads.beans(), bucket.beans())
         .forEach(some -> some.forEach(beans::add));
     beans.add(engines.bean(budgetBytes));

@@ -3,14 +3,21 @@ package dev.outrider.kafka;
 import static java.util.Objects.requireNonNull;
 
 import dev.outrider.setup.FileWatch;
+import dev.outrider.setup.PemFiles;
+import dev.outrider.setup.PrivateSockets;
 import dev.outrider.setup.SmallFiles;
 import dev.outrider.setup.TlsIdentity;
+import dev.outrider.setup.TokenProof;
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientConnection;
 import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.RequestOptions;
 import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.core.net.PemTrustOptions;
 import io.vertx.core.net.SocketAddress;
+import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -84,12 +91,57 @@ final class SidecarAddress {
           settings.required(
               PluginSettings.TLS_KEY,
               file -> {
-                identity.setKeyValue(Buffer.buffer(SmallFiles.text(file)));
+                identity.setKeyValue(Buffer.buffer(PemFiles.text(file)));
                 TlsIdentity.check(() -> identity.getKeyManagerFactory(vertx));
                 return identity;
               }));
     }
     return options;
+  }
+
+  /**
+   * Succeeds if what has answered is the sidecar, and not a stranger who has taken its address. It
+   * fails with {@link Distrusted} before anything has been said that a stranger must not hear.
+   */
+  Future<Void> vouchFor(HttpClientConnection connection) {
+    if (server.isDomainSocket()) {
+      return vertx
+          .<Void>executeBlocking(
+              () -> {
+                PrivateSockets.check(Path.of(server.path()));
+                return null;
+              },
+              false)
+          .recover(
+              failure ->
+                  Future.failedFuture(
+                      new Distrusted(
+                          "anybody could be listening there, because " + failure.getMessage())));
+    } else if (options.isSsl()) {
+      return Future.succeededFuture();
+    }
+    TokenProof proof = new TokenProof(requireNonNull(token));
+    String challenge = proof.challenge();
+    return connection
+        .request(
+            new RequestOptions().setURI(TokenProof.ROUTE).putHeader(TokenProof.HEADER, challenge))
+        .compose(request -> request.exceptionHandler(failure -> {}).send())
+        .compose(
+            response -> {
+              response.exceptionHandler(failure -> {});
+              return proof.accepts(challenge, response.getHeader(TokenProof.HEADER))
+                  ? Future.succeededFuture()
+                  : Future.failedFuture(
+                      new Distrusted(
+                          "what listens there does not have the token of sidecar.token.file, or is no sidecar of this version"));
+            });
+  }
+
+  /** Says why what listens at the address is not used. */
+  static final class Distrusted extends IOException {
+    Distrusted(String why) {
+      super(why);
+    }
   }
 
   HttpClientOptions options() {

@@ -65,6 +65,7 @@ final class SidecarClient implements AutoCloseable {
   private boolean agreed;
 
   private boolean asking;
+  private @Nullable String distrust;
   private volatile boolean away;
   private volatile boolean closed;
 
@@ -208,7 +209,7 @@ final class SidecarClient implements AutoCloseable {
             .setServer(address.server)
             .setHost(options.getDefaultHost())
             .setPort(options.getDefaultPort());
-    connection = new SidecarConnection(client, target, new Fate());
+    connection = new SidecarConnection(client, target, address, new Fate());
     agreed = false;
     connection.watch();
     askAgreement();
@@ -217,6 +218,7 @@ final class SidecarClient implements AutoCloseable {
   private final class Fate implements SidecarConnection.Listener {
     @Override
     public void ponged() {
+      distrust = null;
       if (away) {
         away = false;
         onChange.run();
@@ -229,6 +231,14 @@ final class SidecarClient implements AutoCloseable {
     public void answered(Response response) {
       if (Agreement.isRefusal(response)) {
         heard(response);
+      }
+    }
+
+    @Override
+    public void distrusted(String why) {
+      if (!why.equals(distrust)) {
+        distrust = why;
+        LOG.warn("Not using the sidecar at {}: {}", address, why);
       }
     }
 

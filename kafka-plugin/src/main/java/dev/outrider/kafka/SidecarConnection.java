@@ -67,6 +67,8 @@ final class SidecarConnection {
     /** Comes before the request's own future completes. */
     void answered(Response response);
 
+    void distrusted(String why);
+
     /** Comes once, and last. */
     void lost(String why);
   }
@@ -81,15 +83,21 @@ final class SidecarConnection {
   private boolean pinging;
   private boolean lost;
 
-  SidecarConnection(HttpClientAgent client, HttpConnectOptions target, Listener listener) {
+  SidecarConnection(
+      HttpClientAgent client,
+      HttpConnectOptions target,
+      SidecarAddress address,
+      Listener listener) {
     this.listener = listener;
     this.connection =
         client
             .connect(target)
-            .map(
+            .compose(
                 open -> {
                   DataFrames.divert(open, this::received);
-                  return open;
+                  // Until it is trusted, only the outcome tells of its failures.
+                  open.exceptionHandler(failure -> {});
+                  return address.vouchFor(open).onFailure(failure -> open.close()).map(open);
                 });
   }
 
@@ -101,7 +109,12 @@ final class SidecarConnection {
         open ->
             open.exceptionHandler(failure -> lose(failure.toString()))
                 .closeHandler(closed -> lose("it closed the connection")),
-        failure -> lose(failure.toString()));
+        failure -> {
+          if (failure instanceof SidecarAddress.Distrusted) {
+            listener.distrusted(String.valueOf(failure.getMessage()));
+          }
+          lose(failure.toString());
+        });
     ping();
   }
 

@@ -41,8 +41,6 @@ final class SidecarSource implements SegmentSource {
   private static final Pattern NO_SUCH_INDEX = field("error", "no_such_index");
   private static final Pattern OVERLOADED = field("error", "overloaded");
 
-  // A sidecar that gives no reason may have been denied by the store, so its 503 counts as a
-  // refusal.
   private static final Pattern SLOW = field("reason", "slow");
   private static final Pattern THROTTLED = field("reason", "throttled");
 

@@ -113,6 +113,8 @@ class PluginSettingsTest {
             "storage.encryption.enabled",
             "storage.backend.class.name",
             "storage.s3.acl",
+            "storage.s3.credentials.default",
+            "storage.aws.credentials.default",
             "storage.s3.max.connections",
             "storage.gcs.bucket.name",
             "storage.azure.container.name",
@@ -163,11 +165,11 @@ class PluginSettingsTest {
         new PluginSettings(
             Map.of(
                 "storage.s3.bucket.name",
-                "\"b\" ",
+                "b ",
                 "compression.enabled",
                 "TRUE\r",
                 "chunk.size",
-                "'1024'",
+                " 1024",
                 "sidecar.url",
                 "http://127.0.0.1:9000/"));
     assertThat(settings.store().bucket()).isEqualTo("b");
@@ -190,7 +192,7 @@ class PluginSettingsTest {
         engine(
                 1024,
                 Map.of(
-                    "prefetch.memory.budget", "\"0.25 GiB\"",
+                    "prefetch.memory.budget", "0.25 GiB",
                     "prefetch.chunk.max", "4KiB",
                     "prefetch.bandwidth.max", "1M/s",
                     "prefetch.read.timeout", "1m"))
@@ -251,7 +253,7 @@ class PluginSettingsTest {
         .forEach(
             name -> settings.put(name.substring("rsm.config.".length()), sample.getProperty(name)));
     assertThat(new PluginSettings(settings).text(PluginSettings.SIDECAR_URL))
-        .isEqualTo("http://127.0.0.1:9480");
+        .isEqualTo("unix:///run/outrider/data.sock");
     assertThat(sample)
         .containsEntry(
             "remote.log.storage.manager.class.name", OutriderRemoteStorageManager.class.getName());
@@ -271,5 +273,17 @@ class PluginSettingsTest {
         .isInstanceOf(ConfigException.class)
         .hasMessageContainingAll(
             "pairs.spring.private", "PKCS#1", "openssl pkcs8", pair.privateKey().toString());
+  }
+
+  @Test
+  void quotesAreAPartOfAValueAsTheyAreForKafka() {
+    PluginSettings settings =
+        new PluginSettings(Map.of("storage.s3.bucket.name", "b", "key.prefix", "\"a/\" "));
+    assertThat(settings.keyPrefix()).isEqualTo("\"a/\"");
+    assertThat(settings.slips()).containsOnlyKeys("key.prefix");
+    for (String name : List.of("storage.s3.bucket.name", "chunk.size", "sidecar.url")) {
+      assertThatThrownBy(() -> configure(Map.of(name, "\"1024\"")))
+          .hasMessageContainingAll(name, "has quotes");
+    }
   }
 }

@@ -8,7 +8,9 @@ import dev.outrider.format.CustomFields;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.setup.TokenProof;
 import dev.outrider.testkit.Await;
+import dev.outrider.testkit.Token;
 import io.netty.handler.codec.http2.Http2Connection;
 import io.netty.handler.codec.http2.Http2ConnectionHandler;
 import io.vertx.core.Handler;
@@ -97,6 +99,16 @@ class SidecarSourceTest {
             .createHttpServer(options)
             .requestHandler(
                 request -> {
+                  if (request.path().equals(TokenProof.ROUTE)) {
+                    request
+                        .response()
+                        .putHeader(
+                            TokenProof.HEADER,
+                            new TokenProof(Token.VALUE)
+                                .answer(request.getHeader(TokenProof.HEADER)))
+                        .end();
+                    return;
+                  }
                   asked.add(
                       new Asked(
                           request.path(),
@@ -111,15 +123,15 @@ class SidecarSourceTest {
     settings.put("storage.s3.bucket.name", "mine");
     settings.put("sidecar.url", "http://127.0.0.1:" + port);
     settings.put("sidecar.timeout.ms", "30000");
+    settings.put("sidecar.token.file", Token.file());
     client = new SidecarClient(new PluginSettings(settings), "mine", LAYOUT.prefix());
     source = new SidecarSource(client, new Fallback(), LAYOUT, stats);
     Await.until("it has asked about the bucket", () -> !asked.isEmpty());
   }
 
-  /** Answers as a sidecar does that has no route to compare buckets on. */
   private static void serve(HttpServerRequest request) {
     if (!request.path().startsWith("/v1/logs/")) {
-      request.response().setStatusCode(404).end("{\"error\":\"no_such_route\"}");
+      request.response().end("{}");
     } else if (request.path().endsWith("/log")) {
       request.response().setStatusCode(206).putHeader("Content-Range", "bytes 0-5/6").end(SERVED);
     } else {
@@ -187,7 +199,7 @@ class SidecarSourceTest {
   }
 
   @Test
-  void everyRequestNamesTheBucketAndPrefixAndASidecarThatCannotCompareIsUsed() throws Exception {
+  void everyRequestNamesTheBucketAndPrefix() throws Exception {
     start(Map.of());
     assertThat(range(0)).isEqualTo(SERVED);
     assertThat(index(0)).isEqualTo(SERVED);

@@ -19,6 +19,7 @@ import dev.outrider.format.Manifest;
 import dev.outrider.format.ObjectKind;
 import dev.outrider.format.OffsetIndex;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.format.UnsupportedSegmentException;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.Priority;
@@ -92,6 +93,20 @@ final class Footers {
 
   CompletableFuture<Manifest> manifest(SegmentKey segment) {
     return manifest(segment, Priority.DEMAND, () -> true);
+  }
+
+  /** Loads a manifest for a reader by offset, who has no broker to tell where the segment ends. */
+  CompletableFuture<Manifest> described(SegmentKey segment) {
+    return manifest(segment)
+        .thenApply(
+            manifest -> {
+              if (!manifest.info().isKnown()) {
+                throw new UnsupportedSegmentException(
+                    segment
+                        + " has an early manifest of Aiven's plugin, without remoteLogSegmentMetadata; a broker can read it, but it cannot be read by offset");
+              }
+              return manifest;
+            });
   }
 
   /** Loads a manifest and, if that is news and {@code mayGuess}, the indexes object beside it. */

@@ -110,6 +110,11 @@ public final class Metastore {
     return footers.manifest(segment);
   }
 
+  /** As {@link #manifest}, but one that does not give the segment's offsets is unsupported. */
+  public CompletableFuture<Manifest> described(SegmentKey segment) {
+    return footers.described(segment);
+  }
+
   /**
    * What a broker needs first of a segment.
    *
@@ -125,7 +130,7 @@ public final class Metastore {
 
   /** Reads all of a segment's indexes onto the heap, for a command. The answer is not cached. */
   public CompletableFuture<Footer> footer(SegmentKey segment) {
-    return manifest(segment).thenCompose(footers::footer);
+    return described(segment).thenCompose(footers::footer);
   }
 
   public @Nullable OffsetIndex offsetIndex(SegmentKey segment) {

@@ -115,7 +115,7 @@ final class Survey {
 
   private CompletableFuture<Extent> describe(Listed listed) {
     return footers
-        .manifest(listed.key())
+        .described(listed.key())
         .thenApply(
             manifest ->
                 Extent.described(

@@ -1,8 +1,10 @@
 package dev.outrider.check;
 
+import dev.outrider.config.Access;
 import dev.outrider.config.Settings;
 import dev.outrider.config.SidecarSettings;
 import dev.outrider.settings.BrokerSettings;
+import dev.outrider.setup.PemFiles;
 import dev.outrider.setup.SmallFiles;
 import dev.outrider.setup.TlsIdentity;
 import dev.outrider.setup.Values;
@@ -43,7 +45,8 @@ record SidecarTarget(URI url, @Nullable String token, HttpClientOptions options)
 
   /** Where a sidecar with these settings listens. Returns null if it chooses a free port. */
   static @Nullable SidecarTarget of(Settings settings, Vertx vertx) {
-    String token = settings.read(SidecarSettings.HTTP_TOKEN_FILE, SmallFiles::token);
+    Access access = new Access(settings);
+    String token = access.token(SmallFiles::token);
     HttpClientOptions options = new HttpClientOptions();
     String chain = settings.read(SidecarSettings.TLS_CERTIFICATE_FILE, TlsIdentity::certificates);
     if (chain != null) {
@@ -55,15 +58,15 @@ record SidecarTarget(URI url, @Nullable String token, HttpClientOptions options)
           .setKeyCertOptions(
               settings.read(SidecarSettings.TLS_KEY_FILE, file -> identity(chain, file, vertx)));
     }
-    Path socket = settings.find(SidecarSettings.HTTP_SOCKET);
+    Path socket = access.socket();
     if (socket != null) {
       return new SidecarTarget(Values.socketUrl(socket.toString()), token, options);
     }
-    InetAddress listening = settings.get(SidecarSettings.HTTP_HOST);
+    InetAddress listening = access.address().getAddress();
     String host =
         (listening.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : listening)
             .getHostAddress();
-    int port = settings.get(SidecarSettings.HTTP_PORT);
+    int port = access.address().getPort();
     String url =
         "%s://%s:%d"
             .formatted(
@@ -81,7 +84,7 @@ record SidecarTarget(URI url, @Nullable String token, HttpClientOptions options)
     PemKeyCertOptions identity =
         new PemKeyCertOptions()
             .setCertValue(Buffer.buffer(chain))
-            .setKeyValue(Buffer.buffer(SmallFiles.text(key)));
+            .setKeyValue(Buffer.buffer(PemFiles.text(key)));
     TlsIdentity.check(() -> identity.getKeyManagerFactory(vertx));
     return identity;
   }

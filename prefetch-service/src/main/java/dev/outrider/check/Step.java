@@ -1,7 +1,9 @@
 package dev.outrider.check;
 
 import dev.outrider.store.StoreException;
+import java.util.List;
 import java.util.Locale;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,6 +51,18 @@ public record Step(String name, Status status, String detail, @Nullable String r
           case REFUSED, NOT_FOUND, WRONG_SIZE ->
               "Check the store's settings, and that these credentials may " + right;
         });
+  }
+
+  /** Joins what one step has found, which is failures or else notices. */
+  public static Step worstOf(List<Step> findings) {
+    List<Step> failures = findings.stream().filter(Step::hasFailed).toList();
+    String name = findings.get(0).name();
+    return failures.isEmpty()
+        ? notice(name, findings.stream().map(Step::detail).collect(Collectors.joining(". ")))
+        : failed(
+            name,
+            failures.stream().map(Step::detail).collect(Collectors.joining(". ")),
+            failures.stream().map(Step::remedy).distinct().collect(Collectors.joining(". ")));
   }
 
   public boolean hasFailed() {

@@ -2,8 +2,11 @@ package dev.outrider.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.outrider.check.PrefixProbe;
+import dev.outrider.check.Step;
 import dev.outrider.config.Settings;
 import dev.outrider.format.LogId;
+import dev.outrider.inspect.ReadException;
 import dev.outrider.sidecar.BucketReader;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
@@ -31,6 +34,11 @@ abstract class BucketCommand implements Callable<Integer> {
     Settings loaded = settings.load();
     Console console = ((Main) requireNonNull(spec).root().userObject()).console;
     try (BucketReader bucket = new BucketReader(loaded, new Waiting(console, loaded))) {
+      Step split = new PrefixProbe(bucket.store(), bucket.calls(), loaded).split();
+      if (split != null) {
+        // It would show a part of a topic as the whole.
+        throw new ReadException(split.explanation());
+      }
       return run(bucket, console);
     } catch (IOException e) {
       if (Console.isUnread(e)) {

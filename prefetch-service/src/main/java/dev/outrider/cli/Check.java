@@ -2,10 +2,13 @@ package dev.outrider.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.outrider.check.BrokerProbe;
 import dev.outrider.check.BucketProbe;
+import dev.outrider.check.PrefixProbe;
 import dev.outrider.check.SidecarProbe;
 import dev.outrider.check.Step;
 import dev.outrider.check.WriteProbe;
+import dev.outrider.config.BrokerFile;
 import dev.outrider.config.Settings;
 import dev.outrider.config.SidecarSettings;
 import dev.outrider.settings.BrokerSettings;
@@ -42,7 +45,9 @@ final class Check implements Callable<Integer> {
   @Option(names = "--json", description = "Print JSON.")
   boolean json;
 
-  @Option(names = "--write", description = "Also upload a small test object, and delete it.")
+  @Option(
+      names = "--write",
+      description = "Also upload a test object, whole and in parts, and delete it.")
   boolean write;
 
   @ParentCommand @Nullable Main main;
@@ -60,6 +65,10 @@ final class Check implements Callable<Integer> {
       add(
           List.of(
               Step.failed(SETTINGS, e.getMessage(), "See docs/configuration.md for each setting")));
+      add(
+          skipped(
+              settings.brokerFile == null ? List.of() : List.of(BrokerProbe.STEP),
+              "it needs the settings"));
       add(skipped(BucketProbe.STEPS, "it needs the settings"));
       add(skipped(write ? WriteProbe.STEPS : List.of(), "it needs the settings"));
       add(skipped(List.of(SidecarProbe.STEP), "it needs the settings"));
@@ -74,6 +83,10 @@ final class Check implements Callable<Integer> {
 
   private void check(Settings loaded, Store store) throws IOException {
     add(List.of(describe(loaded)));
+    BrokerFile broker = loaded.brokerFile();
+    if (broker != null) {
+      add(List.of(new BrokerProbe(broker, loaded.engineOptions().keys()).run()));
+    }
     // A store that throttles is the right one. Any other failure is what this command is to report.
     Patience waiting = new Waiting(console(), loaded);
     Duration attempt = loaded.get(SidecarSettings.REQUEST_TIMEOUT);
@@ -83,9 +96,16 @@ final class Check implements Callable<Integer> {
             attempt,
             (failure, waited) ->
                 StoreException.isThrottled(failure) && waiting.keepsWaiting(failure, waited));
-    add(new BucketProbe(store, calls, loaded.engineOptions()).run().steps());
+    BucketProbe.Result bucket = new BucketProbe(store, calls, loaded.engineOptions()).run();
+    add(bucket.steps());
+    if (loaded.prefixSlip().isPresent()) {
+      add(List.of(new PrefixProbe(store, calls, loaded).run(loaded.prefixSlip().get())));
+    }
     if (write) {
-      add(new WriteProbe(store, calls, loaded.engineOptions()).run());
+      add(
+          bucket.listed()
+              ? new WriteProbe(store, calls, loaded.engineOptions()).run()
+              : skipped(WriteProbe.STEPS, "it needs a bucket that can be listed"));
     }
     add(List.of(new SidecarProbe(loaded).run()));
   }
@@ -97,6 +117,12 @@ final class Check implements Callable<Integer> {
                 loaded.store().backend().type(),
                 loaded.store().bucket(),
                 loaded.engineOptions().layout().prefix());
+    if (!loaded.slips().isEmpty()) {
+      return Step.failed(
+          SETTINGS,
+          String.join(". ", loaded.slips()),
+          "Correct that: a value is taken exactly as it stands");
+    }
     List<String> notes = new ArrayList<>(loaded.warnings());
     Optional.ofNullable(loaded.broker()).flatMap(BrokerSettings::ignored).ifPresent(notes::add);
     return notes.isEmpty()

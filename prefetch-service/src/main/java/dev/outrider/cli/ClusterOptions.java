@@ -2,10 +2,12 @@ package dev.outrider.cli;
 
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.LoggerContext;
+import dev.outrider.config.KafkaFile;
 import dev.outrider.inspect.Cluster;
 import dev.outrider.setup.SettingsException;
-import dev.outrider.setup.SmallFiles;
+import dev.outrider.setup.Values;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -16,7 +18,8 @@ final class ClusterOptions {
   @Option(
       names = "--bootstrap-server",
       paramLabel = "HOST:PORT",
-      description = "Also list the topics that this cluster no longer has.")
+      description =
+          "Also compare with the offsets that this cluster has tiered, and list the topics that it no longer has.")
   @Nullable String servers;
 
   @Option(
@@ -38,7 +41,11 @@ final class ClusterOptions {
         .getLogger("org.apache.kafka")
         .setLevel(Level.OFF);
     try {
-      return new Cluster(servers, file == null ? Map.of() : SmallFiles.brokerProperties(file));
+      KafkaFile client = file == null ? new KafkaFile(Map.of(), List.of()) : KafkaFile.read(file);
+      Values.require(
+          client.slips().isEmpty(),
+          "cannot mean what it says: " + String.join(". ", client.slips()));
+      return new Cluster(servers, client.entries());
     } catch (IllegalArgumentException e) {
       throw new SettingsException("--command-config names " + file + ", which " + e.getMessage());
     }

@@ -1,7 +1,9 @@
 package dev.outrider.cli;
 
 import dev.outrider.config.Settings;
+import dev.outrider.settings.BrokerSettings;
 import dev.outrider.sidecar.Sidecar;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
@@ -17,6 +19,12 @@ final class Serve implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException {
     Settings loaded = settings.load();
+    Optional.ofNullable(loaded.broker())
+        .flatMap(BrokerSettings::bareSidecar)
+        .ifPresent(
+            why ->
+                LoggerFactory.getLogger(Serve.class)
+                    .warn("The broker will not use this sidecar: {}", why));
     Sidecar sidecar = Sidecar.start(loaded);
     Runnable stop =
         () -> {

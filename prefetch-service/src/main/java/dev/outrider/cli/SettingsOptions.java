@@ -5,6 +5,7 @@ import dev.outrider.config.Sources;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Option;
@@ -35,7 +36,10 @@ final class SettingsOptions {
     Logging.silence();
     Settings settings = Settings.load(sources());
     Logging.start(settings);
-    settings.warnings().forEach(LoggerFactory.getLogger(Settings.class)::warn);
+    Stream.of(
+            settings.warnings().stream(), settings.slips().stream(), settings.prefixSlip().stream())
+        .flatMap(lines -> lines)
+        .forEach(LoggerFactory.getLogger(Settings.class)::warn);
     return settings;
   }
 }

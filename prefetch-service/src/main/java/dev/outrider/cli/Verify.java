@@ -10,7 +10,9 @@ import dev.outrider.inspect.Topics;
 import dev.outrider.sidecar.BucketReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -53,16 +55,22 @@ final class Verify extends BucketCommand {
     Cluster cluster = clusterOptions.cluster();
     List<LogId> logs = Topics.find(bucket, topic);
     // Before the segments, so that a wrong address does not show only after hours.
-    Cluster.Answer topics = cluster == null ? Cluster.Answer.NOT_ASKED : cluster.about(logs);
+    Cluster.Answer topics = cluster == null ? Cluster.Answer.NOT_ASKED : cluster.about(logs, topic);
     VerifyReport report = new VerifyReport(console, json);
     topics.notices().forEach(report::notice);
-    long segments = audit(bucket, logs, console, report);
+    List<LogId> all =
+        Stream.concat(
+                logs.stream(),
+                topics.tiered().keySet().stream().sorted(Comparator.comparing(LogId::toString)))
+            .distinct()
+            .toList();
+    long segments = audit(bucket, all, cluster, topics, console, report);
     boolean uploadsChecked = findLeftovers(bucket, logs, topics, report);
     boolean empty = report.unreadable() == 0 && segments == report.unfinished();
     boolean passed = report.unreadable() == 0 && (allowEmpty || !empty);
     report.end(
         new VerifyReport.Summary(
-            passed, empty, deep, logs.size(), segments, uploadsChecked, topics.complete()));
+            passed, empty, deep, all.size(), segments, uploadsChecked, topics.complete()));
     if (empty && !allowEmpty) {
       throw new ReadException(
           "nothing was checked: "
@@ -73,11 +81,19 @@ final class Verify extends BucketCommand {
   }
 
   /** Returns how many segments there are. */
-  private long audit(BucketReader bucket, List<LogId> logs, Console console, VerifyReport report) {
+  private long audit(
+      BucketReader bucket,
+      List<LogId> logs,
+      @Nullable Cluster cluster,
+      Cluster.Answer topics,
+      Console console,
+      VerifyReport report)
+      throws IOException {
     try (ProgressBar progress = new ProgressBar(console)) {
       Audit audit =
           new Audit(
               bucket,
+              topics.tiered(),
               deep,
               finding -> {
                 progress.erase();
@@ -85,6 +101,9 @@ final class Verify extends BucketCommand {
               });
       // JSON is one long line, which the bar would write over.
       audit.check(logs, json && console.outIsTerminal() ? fraction -> {} : progress::at);
+      if (cluster != null) {
+        audit.reportMissing(cluster);
+      }
       return audit.segments();
     }
   }

@@ -1,20 +1,12 @@
 package dev.outrider.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
-import java.io.IOException;
-import java.io.InputStream;
+import dev.outrider.setup.Release;
 import picocli.CommandLine;
 
-/** The version that the build wrote into the jar. */
+/** What {@code --version} prints. */
 final class Version implements CommandLine.IVersionProvider {
   @Override
-  public String[] getVersion() throws IOException {
-    try (InputStream version = Version.class.getResourceAsStream("version.txt")) {
-      return new String[] {
-        "outrider " + new String(requireNonNull(version).readAllBytes(), UTF_8).strip()
-      };
-    }
+  public String[] getVersion() {
+    return new String[] {"outrider " + Release.version()};
   }
 }

@@ -2,8 +2,8 @@ package dev.outrider.config;
 
 import dev.outrider.settings.BrokerSettings;
 import dev.outrider.setup.SettingsException;
-import dev.outrider.setup.SmallFiles;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,36 +16,74 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigTransformer;
 import org.jspecify.annotations.Nullable;
 
-/** Takes the plugin's settings out of a broker's properties, as the broker does. */
-final class BrokerFile {
+/**
+ * A broker's properties, with the meaning that they have for the broker. Variables are resolved
+ * only in the settings that are asked for, because the broker's other secrets need not be within
+ * this process's reach.
+ */
+public final class BrokerFile {
   private static final String PREFIX_SETTING = "remote.log.storage.manager.impl.prefix";
   private static final String PROVIDERS = AbstractConfig.CONFIG_PROVIDERS_CONFIG;
 
   private final Path file;
   private final Map<String, String> all;
+  private final List<String> slips = new ArrayList<>();
+  private final BrokerSettings plugin;
 
-  private BrokerFile(Path file) {
+  /** {@code overridden} are names of the plugin's settings that are left out. */
+  BrokerFile(Path file, Set<String> overridden) {
     this.file = file;
     try {
-      all = SmallFiles.brokerProperties(file);
+      KafkaFile read = KafkaFile.read(file);
+      all = read.entries();
+      slips.addAll(read.slips());
     } catch (IllegalArgumentException e) {
       throw unusable(e.getMessage());
     }
+    try {
+      plugin = pluginSettings(overridden);
+    } catch (SettingsException e) {
+      throw withSlips(e);
+    }
+  }
+
+  /** A line that Kafka does not see is the likely cause of a setting that is missing. */
+  SettingsException withSlips(SettingsException failure) {
+    return slips.isEmpty()
+        ? failure
+        : new SettingsException(failure.getMessage() + ". " + String.join(". ", slips));
+  }
+
+  public BrokerSettings plugin() {
+    return plugin;
+  }
+
+  /** Returns a sentence for each name that Kafka does not take for what it looks like. */
+  List<String> slips() {
+    return List.copyOf(slips);
   }
 
   /**
-   * Reads a broker's file. Variables are resolved only in the settings that are used, because the
-   * broker's other secrets need not be within this process's reach.
+   * Returns one of the broker's own settings, or an empty string.
    *
-   * @param overridden names of the plugin's settings that are left out
+   * @throws SettingsException if it has a variable that only the broker can resolve
    */
-  static BrokerSettings read(Path file, Set<String> overridden) {
-    return new BrokerFile(file).settings(overridden);
+  public String value(String name) {
+    return resolve(name, all.getOrDefault(name, "")).trim();
   }
 
-  private BrokerSettings settings(Set<String> overridden) {
-    String chosen = resolve(PREFIX_SETTING, all.getOrDefault(PREFIX_SETTING, "")).strip();
+  private BrokerSettings pluginSettings(Set<String> overridden) {
+    String chosen = value(PREFIX_SETTING);
     String prefix = chosen.isEmpty() ? BrokerSettings.PREFIX : chosen;
+    for (String name : all.keySet()) {
+      if (!name.startsWith(prefix) && name.regionMatches(true, 0, prefix, 0, prefix.length())) {
+        slips.add(
+            "Kafka does not pass "
+                + name
+                + " to the plugin, because it does not begin exactly with "
+                + prefix);
+      }
+    }
     if (all.keySet().stream().noneMatch(name -> name.startsWith(prefix))) {
       throw unusable(
           "has no setting that begins with %s%s; name the broker's own properties file"
@@ -68,26 +106,29 @@ final class BrokerFile {
         .replaceAll(variable -> Matcher.quoteReplacement(valueOf(name, variable)));
   }
 
-  /** Kafka leaves a variable as it is if it cannot resolve it, which nobody means. */
+  /**
+   * Has Kafka resolve a variable, with no other provider than its own, which may be all we have.
+   */
   private String valueOf(String name, MatchResult variable) {
     String provider = variable.group(1);
     String classSetting = PROVIDERS + "." + provider + ".class";
-    if (!List.of(all.getOrDefault(PROVIDERS, "").strip().split("\\s*,\\s*")).contains(provider)
-        || !all.containsKey(classSetting)) {
-      // The variable is left out, in case it is a part of a secret that only looks like one.
-      throw new SettingsException(
-          "%s (from %s) has a ${...} variable whose provider is not in %s, or has no %s.NAME.class"
-              .formatted(name, file, PROVIDERS, PROVIDERS));
-    }
     Map<String, String> asked = new HashMap<>(all);
-    asked.keySet().removeIf(key -> !key.startsWith(PROVIDERS + "." + provider + "."));
-    asked.put(PROVIDERS, provider);
+    asked
+        .keySet()
+        .removeIf(
+            key -> !key.equals(PROVIDERS) && !key.startsWith(PROVIDERS + "." + provider + "."));
     asked.put(name, variable.group());
     String problem;
     try {
-      Object value = new AbstractConfig(new ConfigDef(), asked, false).originals().get(name);
-      if (value != null && !variable.group().equals(value)) {
-        return value.toString();
+      String value =
+          String.valueOf(new AbstractConfig(new ConfigDef(), asked, false).originals().get(name));
+      boolean isKnownToKafka =
+          all.containsKey(classSetting)
+              && List.of(all.getOrDefault(PROVIDERS, "").split(",")).contains(provider);
+      // The broker leaves a variable of an unknown provider as it is, and so do we. One that is
+      // only without a value here may have one there.
+      if (!variable.group().equals(value) || !isKnownToKafka) {
+        return value;
       }
       problem = "which has no value here; give this process the broker's variable or file";
     } catch (KafkaException | IllegalArgumentException | LinkageError e) {

@@ -57,11 +57,12 @@ record ChosenStore(StoreSettings store, String prefix) {
         "store",
         backend.type());
     refuseOtherStores(own, backend, " in the broker's settings; remove it");
-    agree(
-        own.find(SidecarSettings.STORE_PREFIX.name()),
-        given.get(SidecarSettings.STORE_PREFIX),
-        BrokerSettings.KEY_PREFIX,
-        broker.keyPrefix());
+    Written ownPrefix = own.find(SidecarSettings.STORE_PREFIX.name());
+    String prefix =
+        ownPrefix == null ? broker.keyPrefix() : given.get(SidecarSettings.STORE_PREFIX);
+    if (!prefix.equals(broker.unquotedPrefix())) {
+      agree(ownPrefix, prefix, BrokerSettings.KEY_PREFIX, broker.keyPrefix());
+    }
     agree(
         own.find(backend.bucket().sidecarName()),
         withOwn(own, backend).find(backend.bucket()),
@@ -71,7 +72,7 @@ record ChosenStore(StoreSettings store, String prefix) {
         .filter(setting -> !setting.equals(backend.bucket()))
         .forEach(setting -> give(own, setting, store));
     store.check();
-    return new ChosenStore(store, broker.keyPrefix());
+    return new ChosenStore(store, prefix);
   }
 
   private static StoreSettings withOwn(OwnSettings own, Backend backend) {

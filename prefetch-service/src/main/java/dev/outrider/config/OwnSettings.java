@@ -1,9 +1,6 @@
 package dev.outrider.config;
 
 import dev.outrider.settings.BrokerSettings;
-import dev.outrider.setup.GivenSettings;
-import dev.outrider.setup.Quotes;
-import dev.outrider.setup.Setting;
 import dev.outrider.setup.SettingsException;
 import dev.outrider.setup.Spelling;
 import dev.outrider.store.Backend;
@@ -12,7 +9,6 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -21,23 +17,19 @@ import org.jspecify.annotations.Nullable;
 
 /** What was written under the sidecar's own names, with the last source's word on each. */
 final class OwnSettings {
-  /** A value under the name by which it was written, which may be an older one. */
   record Written(String name, String text, String source) {
     boolean isEmpty() {
-      return Quotes.strip(text).isEmpty();
+      return text.isBlank();
     }
   }
 
-  /** Names that work as well as the settings that have replaced them. */
-  private static final Map<String, Setting<?>> OLDER =
-      Map.of(
-          "s3.prefix", SidecarSettings.STORE_PREFIX,
-          "s3.request.timeout", SidecarSettings.REQUEST_TIMEOUT);
+  /** Names that are gone, with their replacements, which no likeness would suggest. */
+  private static final Map<String, String> REMOVED =
+      Map.of("s3.prefix", "store.prefix", "s3.request.timeout", "store.request.timeout");
 
   private static final Set<String> NAMES =
       Stream.of(
               SidecarSettings.byName().keySet().stream(),
-              OLDER.keySet().stream(),
               SidecarSettings.BACKENDS.stream()
                   .flatMap(backend -> backend.settings().stream())
                   .flatMap(setting -> Stream.ofNullable(setting.sidecarName())))
@@ -60,7 +52,7 @@ final class OwnSettings {
 
   private final Map<String, Written> byName = new LinkedHashMap<>();
 
-  /** Refuses an unknown name, and two names of one setting that disagree within a source. */
+  /** Refuses an unknown name. */
   OwnSettings(Sources sources) {
     Map<String, String> file = sources.inFile();
     if (file.keySet().stream().anyMatch(name -> name.startsWith(BrokerSettings.PREFIX))) {
@@ -105,39 +97,31 @@ final class OwnSettings {
   }
 
   private void add(List<Written> source) {
-    Map<String, Written> here = new LinkedHashMap<>();
     for (Written one : source) {
       if (!NAMES.contains(one.name())) {
         throw unknown(one.name(), one.source(), NAMES);
       }
-      Setting<?> newer = OLDER.get(one.name());
-      String name = newer == null ? one.name() : newer.name();
-      Written other = here.put(name, one);
-      Setting<?> setting = SidecarSettings.byName().get(name);
-      if (other != null
-          && setting != null
-          && !Objects.equals(valueOf(setting, other), valueOf(setting, one))) {
-        throw new SettingsException(
-            "%s and %s are two names of one setting; keep %s"
-                .formatted(describe(other), describe(one), name));
-      }
+      byName.put(one.name(), one);
     }
-    byName.putAll(here);
-  }
-
-  static <T> @Nullable T valueOf(Setting<T> setting, Written written) {
-    GivenSettings given = new GivenSettings(Set.of());
-    given.give(setting.name(), written.name(), written.text(), written.source());
-    return given.find(setting);
   }
 
   /** Not for a secret. */
   static String describe(Written written) {
-    return "%s=\"%s\" (from %s)"
-        .formatted(written.name(), Quotes.strip(written.text()), written.source());
+    return "%s=\"%s\" (from %s)".formatted(written.name(), written.text().trim(), written.source());
   }
 
   private static SettingsException unknown(String name, String source, Set<String> known) {
+    for (Map.Entry<String, String> removed : REMOVED.entrySet()) {
+      boolean isVariable = name.equals(Sources.variableOf(removed.getKey()));
+      if (isVariable || name.equals(removed.getKey())) {
+        return new SettingsException(
+            "%s (from %s) has been removed; rename it to %s"
+                .formatted(
+                    name,
+                    source,
+                    isVariable ? Sources.variableOf(removed.getValue()) : removed.getValue()));
+      }
+    }
     String meant = Spelling.closest(name, known, Math.max(2, name.length() / 3));
     return new SettingsException(
         "unknown setting %s (from %s); %s"

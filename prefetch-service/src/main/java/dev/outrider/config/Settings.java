@@ -8,6 +8,7 @@ import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.GivenSettings;
 import dev.outrider.setup.Setting;
 import dev.outrider.setup.SettingsException;
+import dev.outrider.setup.Slips;
 import dev.outrider.store.Patience;
 import dev.outrider.store.StoreSettings;
 import java.nio.file.Path;
@@ -17,7 +18,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +30,8 @@ public final class Settings {
   private final GivenSettings given = new GivenSettings(Set.of(SidecarSettings.ENCRYPTION_KEYS));
 
   private final List<String> warnings = new ArrayList<>();
-  private final @Nullable BrokerSettings broker;
+  private final OwnSettings own;
+  private final @Nullable BrokerFile brokerFile;
   private final ChosenStore chosen;
   private final KeyRing keys;
 
@@ -47,26 +51,30 @@ public final class Settings {
   }
 
   private Settings(Sources sources) {
-    OwnSettings own = new OwnSettings(sources);
-    own.byName().forEach((name, it) -> given.give(name, it.name(), it.text(), it.source()));
+    own = new OwnSettings(sources);
+    own.byName().forEach((name, it) -> given.give(name, it.text(), it.source()));
     SidecarSettings.byName().values().forEach(given::find);
     Map<String, PrivateKey> privateKeys = new HashMap<>(get(SidecarSettings.ENCRYPTION_KEYS));
-    Path brokerFile = sources.brokerFile();
-    if (brokerFile == null) {
-      broker = null;
+    Path path = sources.brokerFile();
+    if (path == null) {
+      brokerFile = null;
       chosen = ChosenStore.of(own, given);
     } else {
       Set<String> overridden = ChosenStore.overridden(own);
       privateKeys.keySet().forEach(id -> overridden.add(BrokerSettings.keyFile(id, "private")));
-      broker = BrokerFile.read(brokerFile, overridden);
-      chosen = ChosenStore.of(own, given, broker);
+      brokerFile = new BrokerFile(path, overridden);
+      BrokerSettings broker = brokerFile.plugin();
+      try {
+        chosen = ChosenStore.of(own, given, broker);
+      } catch (SettingsException e) {
+        throw brokerFile.withSlips(e);
+      }
       List<String> otherIds = new ArrayList<>(broker.list(BrokerSettings.KEY_PAIRS));
       otherIds.removeAll(privateKeys.keySet());
       privateKeys.putAll(broker.privateKeys(otherIds, warnings::add));
     }
     keys = new KeyRing(privateKeys);
     EngineSettings.check(given);
-    checkAccess();
   }
 
   public StoreSettings store() {
@@ -75,36 +83,53 @@ public final class Settings {
 
   /** Returns the plugin's settings, if a broker's file was given. */
   public @Nullable BrokerSettings broker() {
-    return broker;
+    return brokerFile == null ? null : brokerFile.plugin();
+  }
+
+  public @Nullable BrokerFile brokerFile() {
+    return brokerFile;
+  }
+
+  /** Returns whether the sidecar's own settings have a value, even an empty one, for a setting. */
+  boolean isGiven(Setting<?> setting) {
+    return own.find(setting.name()) != null;
+  }
+
+  /** Returns a sentence for each setting but the prefix that cannot mean what was intended. */
+  public List<String> slips() {
+    List<String> slips = new ArrayList<>();
+    own.byName()
+        .forEach(
+            (name, it) -> {
+              if (!name.equals(SidecarSettings.STORE_PREFIX.name())) {
+                Slips.in(it.text().trim())
+                    .ifPresent(phrase -> slips.add(name + " (from " + it.source() + ") " + phrase));
+              }
+            });
+    if (brokerFile != null) {
+      slips.addAll(brokerFile.slips());
+      Map<String, String> ofPlugin = new TreeMap<>(brokerFile.plugin().slips());
+      ofPlugin.remove(BrokerSettings.KEY_PREFIX);
+      slips.addAll(ofPlugin.values());
+    }
+    return slips;
+  }
+
+  /** Returns the same for the prefix, which segments may have been stored under all the same. */
+  public Optional<String> prefixSlip() {
+    return Slips.in(chosen.prefix()).map(phrase -> "the prefix " + chosen.prefix() + " " + phrase);
+  }
+
+  /** As {@link BrokerSettings#unquotedPrefix}, unless the operator has chosen one of the two. */
+  public @Nullable String unquotedPrefix() {
+    return brokerFile == null || isGiven(SidecarSettings.STORE_PREFIX)
+        ? null
+        : brokerFile.plugin().unquotedPrefix();
   }
 
   /** Returns what an operator should be told of settings that work. */
   public List<String> warnings() {
     return List.copyOf(warnings);
-  }
-
-  /** The data port bypasses Kafka's ACLs. */
-  private void checkAccess() {
-    needs(SidecarSettings.TLS_CERTIFICATE_FILE, SidecarSettings.TLS_KEY_FILE);
-    needs(SidecarSettings.TLS_KEY_FILE, SidecarSettings.TLS_CERTIFICATE_FILE);
-    needs(SidecarSettings.TLS_CLIENT_CA_FILE, SidecarSettings.TLS_CERTIFICATE_FILE);
-    if (find(SidecarSettings.HTTP_SOCKET) != null
-        && find(SidecarSettings.TLS_CERTIFICATE_FILE) != null) {
-      throw new SettingsException(
-          "http.socket does not take TLS; remove it, or the http.tls.* settings");
-    }
-    if (!get(SidecarSettings.HTTP_HOST).isLoopbackAddress()
-        && find(SidecarSettings.HTTP_TOKEN_FILE) == null
-        && find(SidecarSettings.TLS_CLIENT_CA_FILE) == null) {
-      throw new SettingsException(
-          "http.host is not a loopback address, and the data port bypasses Kafka's ACLs; set http.token.file, or http.tls.client.ca.file for mutual TLS");
-    }
-  }
-
-  private void needs(Setting<?> setting, Setting<?> other) {
-    if (find(setting) != null && find(other) == null) {
-      throw new SettingsException(setting.name() + " needs " + other.name() + "; set that too");
-    }
   }
 
   /** Reads the file that a setting names, if it is set. {@code read} refuses one with a phrase. */

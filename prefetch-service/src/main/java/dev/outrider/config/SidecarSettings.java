@@ -54,8 +54,7 @@ public final class SidecarSettings {
           "http.host",
           "127.0.0.1",
           SidecarValues::host,
-          "The data port's address. An address other than loopback needs a token or mutual"
-              + " TLS.");
+          "The data port's address on TCP, which needs a token or mutual TLS, on loopback too.");
   public static final Setting<Integer> HTTP_PORT =
       define(
           "http.port",
@@ -67,7 +66,7 @@ public final class SidecarSettings {
           "http.socket",
           null,
           Values::path,
-          "Serve data on this Unix socket instead of http.host and http.port.");
+          "Serve data on this Unix socket instead of http.host and http.port. Its folder is made if need be.");
   public static final Setting<Path> HTTP_TOKEN_FILE =
       define(
           "http.token.file",

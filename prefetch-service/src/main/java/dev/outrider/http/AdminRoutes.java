@@ -16,9 +16,18 @@ public final class AdminRoutes {
   private final ReadEngine engine;
   private final Supplier<String> metrics;
   private final Supplier<Verdict> verdicts;
+  private final FailingReads failing;
+  private final OwnNames names;
   private boolean stopping;
 
-  public AdminRoutes(ReadEngine engine, Supplier<String> metrics, Supplier<Verdict> verdicts) {
+  public AdminRoutes(
+      ReadEngine engine,
+      Supplier<String> metrics,
+      Supplier<Verdict> verdicts,
+      FailingReads failing,
+      OwnNames names) {
+    this.failing = failing;
+    this.names = names;
     this.engine = engine;
     this.metrics = metrics;
     this.verdicts = verdicts;
@@ -32,6 +41,14 @@ public final class AdminRoutes {
   Future<Void> handle(HttpServerRequest request) {
     HttpServerResponse response =
         request.response().putHeader("Content-Type", "text/plain; charset=utf-8");
+    if (!names.include(request)) {
+      return response.end(
+          new ApiError(
+                  403,
+                  "foreign_host",
+                  "expected the Host localhost or 127.0.0.1; for other names, set admin.host to another address")
+              .prepare(response));
+    }
     return switch (Objects.requireNonNullElse(request.path(), "")) {
       case "/" -> StatusPage.send(response, "status.html", "text/html");
       case "/status.js" -> StatusPage.send(response, "status.js", "text/javascript");
@@ -44,9 +61,14 @@ public final class AdminRoutes {
               .end(metrics.get());
       case "/streams" ->
           response.putHeader("Content-Type", "application/json").end(streams().encode() + "\n");
+      case "/failures" ->
+          response
+              .putHeader("Content-Type", "application/json")
+              .end(failing.toJson().encode() + "\n");
       default ->
           response.end(
-              ApiError.noSuchRoute("/, /metrics, /healthz, /readyz or /streams").prepare(response));
+              ApiError.noSuchRoute("/, /metrics, /healthz, /readyz, /streams or /failures")
+                  .prepare(response));
     };
   }
 

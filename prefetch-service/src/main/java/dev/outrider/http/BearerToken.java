@@ -2,23 +2,31 @@ package dev.outrider.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.outrider.setup.TokenProof;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import org.jspecify.annotations.Nullable;
 
-/** The token that callers of the data port must present. Only its digest is kept. */
+/** The token that callers of the data port must present. */
 public final class BearerToken {
   private static final String SCHEME = "Bearer ";
 
   private volatile byte[] digest;
+  private volatile TokenProof proof;
 
   public BearerToken(String token) {
     this.digest = digestOf(token);
+    this.proof = new TokenProof(token);
   }
 
   /** May be called on any thread. */
   public void replace(String token) {
     digest = digestOf(token);
+    proof = new TokenProof(token);
+  }
+
+  TokenProof proof() {
+    return proof;
   }
 
   /**

@@ -15,6 +15,7 @@ import dev.outrider.metastore.Divergence;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.OffsetRange;
 import dev.outrider.metastore.OverloadedException;
+import dev.outrider.setup.TokenProof;
 import io.netty.handler.codec.TooLongFrameException;
 import io.vertx.core.http.HttpServerRequest;
 import java.util.List;
@@ -47,6 +48,7 @@ public final class DataRoutes {
   private final RequestMeters meters;
   private final @Nullable BearerToken token;
   private final ServedBucket bucket;
+  private final FailingReads failing;
   private final int maxReads;
   private int reads;
 
@@ -56,7 +58,9 @@ public final class DataRoutes {
       RequestMeters meters,
       @Nullable BearerToken token,
       ServedBucket bucket,
+      FailingReads failing,
       int maxReads) {
+    this.failing = failing;
     this.engine = engine;
     this.loop = loop;
     this.meters = meters;
@@ -82,11 +86,25 @@ public final class DataRoutes {
             + " bytes each");
   }
 
+  private static ApiError unauthorized(Exchange exchange) {
+    exchange.header("WWW-Authenticate", "Bearer");
+    return new ApiError(
+        401, "unauthorized", "expected the sidecar's token, as Authorization: Bearer TOKEN");
+  }
+
+  /** A challenge can be overheard and sent again, so it lets nobody in. */
+  private static void prove(Exchange exchange, BearerToken token) {
+    String answer = token.proof().answer(exchange.request.getHeader(TokenProof.HEADER));
+    if (answer == null) {
+      throw unauthorized(exchange);
+    }
+    allow(exchange, "GET");
+    exchange.header(TokenProof.HEADER, answer).sendNoContent("ok");
+  }
+
   private void admit(Exchange exchange) {
     if (token != null && !token.admits(exchange.request.getHeader("Authorization"))) {
-      exchange.header("WWW-Authenticate", "Bearer");
-      throw new ApiError(
-          401, "unauthorized", "expected the sidecar's token, as Authorization: Bearer TOKEN");
+      throw unauthorized(exchange);
     }
     exchange.connection().trust();
     String length = exchange.request.getHeader("Content-Length");
@@ -103,8 +121,12 @@ public final class DataRoutes {
       return;
     }
     try {
-      admit(exchange);
-      route(exchange);
+      if (token != null && TokenProof.ROUTE.equals(request.path())) {
+        prove(exchange, token);
+      } else {
+        admit(exchange);
+        route(exchange);
+      }
     } catch (RuntimeException e) {
       fail(exchange, e);
     }
@@ -123,6 +145,7 @@ public final class DataRoutes {
     }
     exchange.route = routeOf(path);
     LogId log = Parameters.log(path.group("log"));
+    exchange.log = log;
     SegmentKey segment =
         path.group("segment") == null ? null : Parameters.segment(log, path.group("segment"));
     if (segment != null && exchange.route == Route.NOTICE) {
@@ -264,9 +287,13 @@ public final class DataRoutes {
     return exchange.header("Outrider-Next-Offset", nextOffset);
   }
 
-  private static void fail(Exchange exchange, Throwable failure) {
+  private void fail(Exchange exchange, Throwable failure) {
     ApiError error = ApiError.of(failure);
-    if (error.status() >= 500) {
+    // A broker asks only for segments that it knows to be tiered, so its consumer is stuck at one.
+    if (error.status() >= 500 || error.error().equals("no_such_segment")) {
+      if (exchange.log != null) {
+        failing.add(exchange.log, error.error(), String.valueOf(error.getMessage()));
+      }
       // The log limits repeats by format, so each kind of error has its own.
       LOG.warn(
           error.error() + " for {}: {}",

@@ -1,5 +1,6 @@
 package dev.outrider.http;
 
+import dev.outrider.format.LogId;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.memory.Lease;
 import io.netty.buffer.Unpooled;
@@ -11,6 +12,7 @@ import io.vertx.core.json.JsonObject;
 import java.nio.ByteBuffer;
 import java.util.Iterator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** One request on the data port, until its answer has left or cannot leave. */
 final class Exchange {
@@ -20,6 +22,7 @@ final class Exchange {
   private final long arrivedNanos;
   private final OpenRequest open;
   RequestMeters.Route route = RequestMeters.Route.OTHER;
+  @Nullable LogId log;
 
   Exchange(HttpServerRequest request, EventLoop loop, RequestMeters meters) {
     this.meters = meters;

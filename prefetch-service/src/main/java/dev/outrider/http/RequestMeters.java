@@ -42,6 +42,7 @@ public final class RequestMeters {
           "ok",
           "corrupt",
           "missing_extent",
+          "no_such_segment",
           "store_unavailable",
           "overloaded",
           "too_large",

@@ -2,12 +2,17 @@ package dev.outrider.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.outrider.check.Verdict;
+import dev.outrider.format.KeyRing;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.json.Json;
 import io.vertx.core.json.JsonObject;
 import java.net.URLDecoder;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,9 +29,13 @@ public final class ServedBucket {
   private final String bucket;
   private final String prefix;
   private final String own;
+  private final Map<String, String> keys;
+  private final Supplier<Verdict> verdicts;
   private final Set<String> logged = new HashSet<>();
 
-  public ServedBucket(String bucket, String prefix) {
+  public ServedBucket(String bucket, String prefix, KeyRing keys, Supplier<Verdict> verdicts) {
+    this.keys = keys.fingerprints();
+    this.verdicts = verdicts;
     this.bucket = bucket;
     this.prefix = prefix;
     // This also loads the JSON library, which on the loop would hold up a plugin's first pings.
@@ -34,7 +43,13 @@ public final class ServedBucket {
   }
 
   JsonObject toJson() {
-    return JsonObject.of("bucket", bucket, "prefix", prefix);
+    Verdict verdict = verdicts.get();
+    return new JsonObject()
+        .put("bucket", bucket)
+        .put("prefix", prefix)
+        .put("keys", new JsonObject(new TreeMap<String, Object>(keys)))
+        .put("ready", verdict.ready())
+        .put("detail", verdict.detail());
   }
 
   /** Throws the answer to a request that means another bucket or prefix. */

@@ -9,12 +9,17 @@ import dev.outrider.format.UnsupportedSegmentException;
 import dev.outrider.inspect.Finding.Kind;
 import dev.outrider.metastore.Extent;
 import dev.outrider.metastore.History;
+import dev.outrider.metastore.Location;
 import dev.outrider.metastore.OffsetRange;
 import dev.outrider.sidecar.BucketReader;
 import dev.outrider.store.StoreException;
+import java.io.InterruptedIOException;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Checks logs segment by segment. A store that fails stops it; damage is only a finding. */
@@ -22,12 +27,19 @@ public final class Audit {
   private final BucketReader bucket;
   private final boolean deep;
   private final Consumer<Finding> report;
+  private final Map<LogId, OffsetRange> tiered;
+  private final Map<LogId, List<OffsetRange>> lacking = new LinkedHashMap<>();
   private long segments;
 
-  /** With {@code deep}, it downloads every segment and checks every batch. */
-  public Audit(BucketReader bucket, boolean deep, Consumer<Finding> report) {
+  /**
+   * With {@code deep}, it downloads every segment and checks every batch. {@code tiered} are the
+   * offsets that a cluster, asked before this begins, takes to be in the bucket.
+   */
+  public Audit(
+      BucketReader bucket, Map<LogId, OffsetRange> tiered, boolean deep, Consumer<Finding> report) {
     this.bucket = bucket;
     this.deep = deep;
+    this.tiered = tiered;
     this.report = report;
   }
 
@@ -56,6 +68,7 @@ public final class Audit {
           new Finding(
               Kind.HOLE, history.log(), null, "no readable segment holds the offsets " + hole));
     }
+    checkEnds(history);
     checkOrder(history);
     List<Extent> withManifest =
         history.extents().stream()
@@ -73,6 +86,51 @@ public final class Audit {
             attempt(history.log(), extent.key(), () -> DeepCheck.run(bucket, extent.key(), report));
           }
           progress.accept((double) done.incrementAndGet() / withManifest.size());
+        });
+  }
+
+  /** The bucket alone cannot tell a lost end from retention, or from records not yet tiered. */
+  private void checkEnds(History history) {
+    OffsetRange expected = tiered.get(history.log());
+    if (expected == null) {
+      return;
+    }
+    long last = history.reconciledOffset().orElse(-1);
+    long first = last < 0 ? 0 : history.startOffset().orElse(0);
+    List<OffsetRange> ends =
+        Stream.of(
+                new OffsetRange(expected.first(), Math.min(first - 1, expected.last())),
+                new OffsetRange(Math.max(last + 1, expected.first()), expected.last()))
+            .filter(
+                end ->
+                    end.first() <= end.last()
+                        && !(history.locate(end.first()) instanceof Location.Unreadable))
+            .toList();
+    if (!ends.isEmpty()) {
+      lacking.put(history.log(), ends);
+    }
+  }
+
+  /**
+   * Reports the ends that the bucket lacks, unless the cluster's retention has passed them since.
+   */
+  public void reportMissing(Cluster cluster) throws InterruptedIOException {
+    Map<LogId, Long> earliest = lacking.isEmpty() ? Map.of() : cluster.earliest(lacking.keySet());
+    lacking.forEach(
+        (log, ends) -> {
+          for (OffsetRange end : ends) {
+            long first = Math.max(end.first(), earliest.getOrDefault(log, 0L));
+            if (first <= end.last()) {
+              report.accept(
+                  new Finding(
+                      Kind.MISSING,
+                      log,
+                      null,
+                      "the cluster has tiered the offsets "
+                          + new OffsetRange(first, end.last())
+                          + ", but no segment under this prefix holds them"));
+            }
+          }
         });
   }
 

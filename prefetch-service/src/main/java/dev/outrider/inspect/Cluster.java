@@ -1,11 +1,14 @@
 package dev.outrider.inspect;
 
 import dev.outrider.format.LogId;
+import dev.outrider.metastore.OffsetRange;
 import dev.outrider.setup.SettingsException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -15,6 +18,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
@@ -24,9 +28,11 @@ import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Asks a Kafka cluster which of the bucket's topics it no longer has.
+ * Asks a Kafka cluster which of the bucket's topics it no longer has, and which offsets of the
+ * others it takes to be there.
  *
  * <p>It asks for each by name, and compares the ids itself. Only then does Kafka tell a topic that
  * is absent from one that the caller may not see: a list of topics leaves both out.
@@ -41,10 +47,15 @@ public final class Cluster {
    * What the cluster says.
    *
    * @param deleted why each {@link Topics#folder} counts as deleted
+   * @param tiered the offsets that it takes to be in the bucket
    * @param complete whether it answered for every topic
    */
-  public record Answer(Map<String, String> deleted, boolean complete, List<String> notices) {
-    public static final Answer NOT_ASKED = new Answer(Map.of(), false, List.of());
+  public record Answer(
+      Map<String, String> deleted,
+      Map<LogId, OffsetRange> tiered,
+      boolean complete,
+      List<String> notices) {
+    public static final Answer NOT_ASKED = new Answer(Map.of(), Map.of(), false, List.of());
   }
 
   private final String servers;
@@ -68,13 +79,27 @@ public final class Cluster {
   /**
    * Asks about logs that were listed before this call, so that none can be newer than the answer.
    *
+   * @param topic as for {@link Topics#find}
    * @throws SettingsException if Kafka's client cannot work with the settings
    * @throws ReadException if the cluster does not answer, or refuses the caller
    */
-  public Answer about(List<LogId> logs) throws InterruptedIOException {
+  public Answer about(List<LogId> logs, @Nullable String topic) throws InterruptedIOException {
+    return using(admin -> ask(admin, logs, topic));
+  }
+
+  /** Returns where logs begin now. One that does not answer is left out. */
+  public Map<LogId, Long> earliest(Collection<LogId> logs) throws InterruptedIOException {
+    return using(admin -> new TieredOffsets(admin).ask(logs, OffsetSpec.earliest()));
+  }
+
+  private interface Question<T> {
+    T ask(Admin admin) throws ExecutionException, InterruptedException;
+  }
+
+  private <T> T using(Question<T> question) throws InterruptedIOException {
     Admin admin = connect();
     try {
-      return ask(admin, logs);
+      return question.ask(admin);
     } catch (ExecutionException e) {
       throw new ReadException("the cluster at " + servers + " " + explain(e));
     } catch (InterruptedException e) {
@@ -101,20 +126,30 @@ public final class Cluster {
     }
   }
 
-  private Answer ask(Admin admin, List<LogId> logs)
+  private Answer ask(Admin admin, List<LogId> logs, @Nullable String only)
       throws ExecutionException, InterruptedException {
     String clusterId = admin.describeCluster().clusterId().get();
     Map<String, List<LogId>> byName = logs.stream().collect(Collectors.groupingBy(LogId::topic));
     Map<String, String> deleted = new TreeMap<>();
     Set<String> unanswered = new TreeSet<>();
+    List<LogId> live = new ArrayList<>();
+    // A topic may be gone from the bucket altogether.
+    Set<String> names = new HashSet<>(byName.keySet());
+    if (only == null) {
+      names.addAll(admin.listTopics().names().get());
+    }
     for (Map.Entry<String, KafkaFuture<TopicDescription>> topic :
-        admin.describeTopics(byName.keySet()).topicNameValues().entrySet()) {
+        admin.describeTopics(names).topicNameValues().entrySet()) {
       List<LogId> named = byName.getOrDefault(topic.getKey(), List.of());
       try {
         Uuid id = topic.getValue().get().topicId();
         if (id == null || id.equals(Uuid.ZERO_UUID)) {
           throw new ReadException("the cluster at " + servers + " does not tell its topics' ids");
         }
+        topic.getValue().get().partitions().stream()
+            .map(partition -> new LogId(topic.getKey(), id.toString(), partition.partition()))
+            .filter(log -> Topics.isMeant(only, log))
+            .forEach(live::add);
         String why = "the cluster's topic of this name has the id " + id;
         named.stream()
             .filter(log -> !log.topicId().equals(id.toString()))
@@ -146,7 +181,15 @@ public final class Cluster {
           "none of the topics checked was found in the cluster %s at %s; make sure that it is the one that writes to this bucket and prefix"
               .formatted(clusterId, servers));
     }
-    return new Answer(deleted, unanswered.isEmpty(), notices);
+    TieredOffsets offsets = new TieredOffsets(admin);
+    Map<LogId, OffsetRange> tiered = offsets.of(live, Set.copyOf(logs));
+    if (!offsets.unanswered.isEmpty()) {
+      notices.add(
+          "the cluster has not told the offsets of these partitions, so they were not compared: "
+              + shortList(offsets.unanswered));
+    }
+    return new Answer(
+        deleted, tiered, unanswered.isEmpty() && offsets.unanswered.isEmpty(), notices);
   }
 
   private static String shortList(Set<String> names) {

@@ -26,7 +26,8 @@ public record Finding(
     HALF_DELETED(true),
     UNSUPPORTED(true),
     CORRUPT(true),
-    HOLE(true);
+    HOLE(true),
+    MISSING(true);
 
     private final boolean unreadable;
 

@@ -28,7 +28,7 @@ public final class Topics {
         bucket.logs(topic == null ? "" : (withId.matches() ? withId.group(1) : topic) + "-");
     List<LogId> logs =
         found.logs().stream()
-            .filter(log -> topic == null || topic.equals(log.topic()) || topic.equals(folder(log)))
+            .filter(log -> isMeant(topic, log))
             .sorted(
                 Comparator.comparing(LogId::topic)
                     .thenComparing(LogId::topicId)
@@ -71,6 +71,10 @@ public final class Topics {
               .formatted(partition, topic, logs.stream().map(LogId::partition).toList()));
     }
     return chosen;
+  }
+
+  static boolean isMeant(@Nullable String topic, LogId log) {
+    return topic == null || topic.equals(log.topic()) || topic.equals(folder(log));
   }
 
   /** Returns the name that tells a topic from an earlier one of the same name. */

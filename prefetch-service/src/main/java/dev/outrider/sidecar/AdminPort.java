@@ -7,6 +7,7 @@ import dev.outrider.http.AdminTurns;
 import dev.outrider.http.Connections;
 import dev.outrider.loop.vertx.VertxLoop;
 import io.vertx.core.http.HttpServer;
+import java.net.InetSocketAddress;
 import java.net.URI;
 import java.time.Duration;
 
@@ -39,7 +40,8 @@ final class AdminPort {
         server,
         new Connections(loop, limits, () -> false),
         "http",
-        settings,
+        new InetSocketAddress(
+            settings.get(SidecarSettings.ADMIN_HOST), settings.get(SidecarSettings.ADMIN_PORT)),
         SidecarSettings.ADMIN_HOST,
         SidecarSettings.ADMIN_PORT);
   }

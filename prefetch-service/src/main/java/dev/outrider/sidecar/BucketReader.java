@@ -77,7 +77,7 @@ public final class BucketReader implements AutoCloseable {
   }
 
   public Manifest manifest(SegmentKey segment) {
-    return path.loop.call(() -> path.engine.metastore().manifest(segment));
+    return path.loop.call(() -> path.engine.metastore().described(segment));
   }
 
   public Footer footer(SegmentKey segment) {

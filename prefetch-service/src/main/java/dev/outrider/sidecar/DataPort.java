@@ -1,9 +1,11 @@
 package dev.outrider.sidecar;
 
+import dev.outrider.config.Access;
 import dev.outrider.config.Settings;
 import dev.outrider.config.SidecarSettings;
 import dev.outrider.http.Connections;
 import dev.outrider.http.DataRoutes;
+import dev.outrider.http.FailingReads;
 import dev.outrider.http.RequestMeters;
 import dev.outrider.http.ServedBucket;
 import dev.outrider.loop.vertx.VertxLoop;
@@ -45,13 +47,25 @@ final class DataPort {
   private final @Nullable Path socket;
   final URI url;
 
-  DataPort(Settings settings, ServedBucket bucket, ReadPath path, MeterRegistry registry) {
+  DataPort(
+      Settings settings,
+      Access access,
+      ServedBucket bucket,
+      FailingReads failing,
+      ReadPath path,
+      MeterRegistry registry) {
     loop = path.loop;
     int maxRequests = settings.get(SidecarSettings.HTTP_REQUESTS_MAX);
-    Secrets secrets = new Secrets(settings, loop);
+    Secrets secrets = new Secrets(settings, access, loop);
     DataRoutes routes =
         new DataRoutes(
-            path.engine, loop, new RequestMeters(registry), secrets.token, bucket, maxRequests);
+            path.engine,
+            loop,
+            new RequestMeters(registry),
+            secrets.token,
+            bucket,
+            failing,
+            maxRequests);
     HttpServerOptions options =
         secrets.secure(Ports.options(settings.get(EngineSettings.READ_TIMEOUT).plus(IDLE_MARGIN)));
     options.getInitialSettings().setMaxConcurrentStreams(2L * maxRequests);
@@ -69,7 +83,7 @@ final class DataPort {
                 Math.max(MIN_ALLOWANCE_BYTES, maxRequests * ALLOWANCE_BYTES_PER_REQUEST),
                 settings.get(SidecarSettings.HTTP_WRITE_TIMEOUT)),
             () -> path.engine.stats().memory().waiters() > 0);
-    socket = settings.find(SidecarSettings.HTTP_SOCKET);
+    socket = access.socket();
     url =
         socket != null
             ? Ports.listen(loop, server, connections, socket)
@@ -78,7 +92,7 @@ final class DataPort {
                 server,
                 connections,
                 options.isSsl() ? "https" : "http",
-                settings,
+                access.address(),
                 SidecarSettings.HTTP_HOST,
                 SidecarSettings.HTTP_PORT);
     secrets.follow(server);

@@ -1,10 +1,10 @@
 package dev.outrider.sidecar;
 
-import dev.outrider.config.Settings;
 import dev.outrider.http.Connections;
 import dev.outrider.http.DataRoutes;
 import dev.outrider.loop.Futures;
 import dev.outrider.loop.vertx.VertxLoop;
+import dev.outrider.setup.PrivateSockets;
 import dev.outrider.setup.Setting;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
@@ -12,13 +12,14 @@ import io.vertx.core.net.SocketAddress;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.concurrent.CompletionException;
 
@@ -42,38 +43,36 @@ final class Ports {
       HttpServer server,
       Connections connections,
       String scheme,
-      Settings settings,
+      InetSocketAddress at,
       Setting<InetAddress> host,
       Setting<Integer> port) {
-    String address = settings.get(host).getHostAddress();
+    String address = at.getAddress().getHostAddress();
     try {
-      listen(
-          loop, server, connections, SocketAddress.inetSocketAddress(settings.get(port), address));
+      listen(loop, server, connections, SocketAddress.inetSocketAddress(at.getPort(), address));
       return new URI(scheme, null, address, server.actualPort(), null, null, null);
     } catch (CompletionException | URISyntaxException e) {
       throw new StartException(
           "cannot listen on %s:%d (%s); stop what uses it, or change %s or %s"
               .formatted(
-                  address,
-                  settings.get(port),
-                  Futures.cause(e).getMessage(),
-                  port.name(),
-                  host.name()),
+                  address, at.getPort(), Futures.cause(e).getMessage(), port.name(), host.name()),
           e);
     }
   }
 
-  /** Listens on a Unix socket that this user and its group may use. */
+  /** Listens on a Unix socket that no stranger can reach. */
   static URI listen(VertxLoop loop, HttpServer server, Connections connections, Path socket) {
     try {
+      PrivateSockets.prepare(socket);
       removeIfAbandoned(socket);
       listen(loop, server, connections, SocketAddress.domainSocketAddress(socket.toString()));
-      Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-rw----"));
+      PrivateSockets.restrict(socket);
       return new URI("unix", "", socket.toString(), null, null);
     } catch (CompletionException | IOException | URISyntaxException e) {
       throw new StartException(
-          "cannot listen on %s (%s); stop what uses it, or change http.socket"
-              .formatted(socket, Futures.cause(e).getMessage()),
+          "cannot listen on %s (%s); stop what uses it, or name a socket in a folder of this user's own, in http.socket or the broker's sidecar.url"
+              .formatted(
+                  socket,
+                  e instanceof FileSystemException ? e.toString() : Futures.cause(e).getMessage()),
           e);
     }
   }

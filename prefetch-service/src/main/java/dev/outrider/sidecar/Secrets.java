@@ -2,12 +2,14 @@ package dev.outrider.sidecar;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.outrider.config.Access;
 import dev.outrider.config.Settings;
 import dev.outrider.config.SidecarSettings;
 import dev.outrider.http.BearerToken;
 import dev.outrider.loop.Futures;
 import dev.outrider.loop.vertx.VertxLoop;
 import dev.outrider.setup.FileWatch;
+import dev.outrider.setup.PemFiles;
 import dev.outrider.setup.Setting;
 import dev.outrider.setup.SmallFiles;
 import dev.outrider.setup.TlsIdentity;
@@ -22,6 +24,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,15 +34,17 @@ final class Secrets {
   private static final Logger LOG = LoggerFactory.getLogger(Secrets.class);
 
   private final Settings settings;
+  private final Access access;
   private final VertxLoop loop;
   private final FileWatch tokenFile;
   private final FileWatch tlsFiles;
   final @Nullable BearerToken token;
 
-  Secrets(Settings settings, VertxLoop loop) {
+  Secrets(Settings settings, Access access, VertxLoop loop) {
+    this.access = access;
     this.settings = settings;
     this.loop = loop;
-    tokenFile = watch(settings, List.of(SidecarSettings.HTTP_TOKEN_FILE));
+    tokenFile = new FileWatch(Stream.ofNullable(access.<Path>token(file -> file)).toList());
     tlsFiles =
         watch(
             settings,
@@ -47,7 +52,7 @@ final class Secrets {
                 SidecarSettings.TLS_CERTIFICATE_FILE,
                 SidecarSettings.TLS_KEY_FILE,
                 SidecarSettings.TLS_CLIENT_CA_FILE));
-    String first = settings.read(SidecarSettings.HTTP_TOKEN_FILE, SmallFiles::token);
+    String first = access.token(SmallFiles::token);
     token = first == null ? null : new BearerToken(first);
   }
 
@@ -70,7 +75,7 @@ final class Secrets {
             settings.read(
                 SidecarSettings.TLS_KEY_FILE,
                 file -> {
-                  identity.setKeyValue(Buffer.buffer(SmallFiles.text(file)));
+                  identity.setKeyValue(Buffer.buffer(PemFiles.text(file)));
                   TlsIdentity.check(() -> identity.getKeyManagerFactory(loop.vertx()));
                   return identity;
                 }));
@@ -92,10 +97,7 @@ final class Secrets {
           tokenFile,
           "token",
           () ->
-              loop.offload(
-                      () ->
-                          requireNonNull(
-                              settings.read(SidecarSettings.HTTP_TOKEN_FILE, SmallFiles::token)))
+              loop.offload(() -> requireNonNull(access.token(SmallFiles::token)))
                   .thenAccept(current::replace));
     }
     if (settings.find(SidecarSettings.TLS_CERTIFICATE_FILE) != null) {

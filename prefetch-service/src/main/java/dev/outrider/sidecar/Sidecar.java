@@ -2,9 +2,13 @@ package dev.outrider.sidecar;
 
 import dev.outrider.check.BucketProbe;
 import dev.outrider.check.Verdict;
+import dev.outrider.config.Access;
 import dev.outrider.config.Settings;
 import dev.outrider.config.SidecarSettings;
+import dev.outrider.engine.EngineOptions;
 import dev.outrider.http.AdminRoutes;
+import dev.outrider.http.FailingReads;
+import dev.outrider.http.OwnNames;
 import dev.outrider.http.ServedBucket;
 import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.SettingsException;
@@ -27,10 +31,11 @@ public final class Sidecar implements AutoCloseable {
    * @throws StartException if a port cannot be opened
    */
   public static Sidecar start(Settings settings) {
+    Access access = new Access(settings);
     PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     ReadPath path = new ReadPath(settings.store(), settings.engineOptions(), registry);
     try {
-      Sidecar sidecar = new Sidecar(settings, path, registry);
+      Sidecar sidecar = new Sidecar(settings, access, path, registry);
       sidecar.readiness.start();
       return sidecar;
     } catch (RuntimeException e) {
@@ -39,17 +44,26 @@ public final class Sidecar implements AutoCloseable {
     }
   }
 
-  private Sidecar(Settings settings, ReadPath path, PrometheusMeterRegistry registry) {
+  private Sidecar(
+      Settings settings, Access access, ReadPath path, PrometheusMeterRegistry registry) {
     this.path = path;
     Meters meters = new Meters(registry, path, settings.get(EngineSettings.MEMORY_BUDGET));
     InfoMeter.register(registry, settings.store(), path.layout.prefix());
     LimitMeters.start(registry, path.engine, path.loop);
-    ServedBucket bucket = new ServedBucket(settings.store().bucket(), path.layout.prefix());
-    data = new DataPort(settings, bucket, path, registry);
-    readiness =
-        new Readiness(
-            BucketProbe.impatient(path.bucket, settings.engineOptions()), Readiness.Pauses.USUAL);
-    admin = new AdminRoutes(path.engine, meters::scrape, readiness::now);
+    EngineOptions options = settings.engineOptions();
+    readiness = new Readiness(BucketProbe.impatient(path.bucket, options), Readiness.Pauses.USUAL);
+    ServedBucket bucket =
+        new ServedBucket(
+            settings.store().bucket(), path.layout.prefix(), options.keys(), readiness::now);
+    FailingReads failing = new FailingReads(path.loop::nanoTime);
+    data = new DataPort(settings, access, bucket, failing, path, registry);
+    admin =
+        new AdminRoutes(
+            path.engine,
+            meters::scrape,
+            readiness::now,
+            failing,
+            new OwnNames(settings.get(SidecarSettings.ADMIN_HOST)));
     if (settings.get(SidecarSettings.ADMIN_PORT) == data.url.getPort()) {
       // Vert.x would not refuse this, but let the two servers take turns on the port.
       throw new SettingsException(

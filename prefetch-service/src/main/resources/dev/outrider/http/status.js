@@ -14,6 +14,14 @@ const LIMITS = {
   cap: 'The bandwidth cap limits replay: prefetch.bandwidth.max is holding downloads back.',
   consumers: 'The consumers limit replay: the store keeps up with what they and the broker take.',
 };
+const CAUSES = {
+  corrupt: 'damaged',
+  no_such_segment: 'missing segment',
+  missing_extent: 'missing offsets',
+  store_unavailable: 'store fails or is slow',
+  unsupported: 'missing key or unknown format',
+  too_large: 'too large for the budget',
+};
 const samples = [];
 
 const byId = id => document.getElementById(id);
@@ -65,13 +73,27 @@ function showInfo({version, store, bucket, prefix}) {
   byId('info').textContent = `version ${version} · store ${store} · ${place} ${bucket} · ${prefix ? 'prefix ' + prefix : 'no prefix'}`;
 }
 
-function showLimit(now) {
+const topicAndPartition = log => log.match(/^(.*)-.{22}\/(\d+)$/s).slice(1);
+
+function showFailures(failures) {
+  byId('failing').hidden = !failures.length;
+  byId('failures').replaceChildren(...failures
+    .sort((a, b) => a.log.localeCompare(b.log, 'en', {numeric: true}) || a.error.localeCompare(b.error))
+    .map(f => row(...topicAndPartition(f.log), CAUSES[f.error] ?? f.error, f.count, Math.round(f.lastMillisAgo / 1000) + ' s ago', f.message)));
+}
+
+function showLimit(now, failures) {
   const share = by => rate(`replay_limited_seconds_total{by="${by}"}`, sampleBefore(LIMIT_SAMPLES), now);
   const causes = ['store', 'budget', 'cap'].sort((a, b) => share(b) - share(a));
   const waiting = causes.reduce((sum, by) => sum + share(by), 0);
   const replaying = waiting + share('consumers');
   // A stray request, such as a listing for a reader at the end of a partition, is no replay.
   const idle = replaying < 0.1;
+  if (idle && failures.length) {
+    byId('limit').textContent = 'Reads are failing, so their consumers may be stuck.';
+    byId('limit-note').textContent = 'A broker tries each of them by itself too, and logs it if that fails as well.';
+    return;
+  }
   byId('limit').textContent = idle ? 'Nothing is replaying.' : LIMITS[waiting > replaying / 2 ? causes[0] : 'consumers'];
   const cpu = now.system_cpu_usage >= 0 ? ` The CPUs are ${percent(now.system_cpu_usage)} busy.` : '';
   byId('limit-note').textContent =
@@ -138,9 +160,9 @@ function showStreams(streams) {
   const widest = Math.max(1, ...shown.map(s => Math.max(s.windowBytes, s.readyBytes + s.inFlightBytes)));
   byId('stream-count').textContent = streams.length;
   byId('stream-note').textContent =
-    !streams.length ? 'none: nobody is reading tiered data' : shown.length < streams.length ? `the ${MAX_ROWS} that have read most` : '';
+    !streams.length ? 'none: nothing is being read ahead' : shown.length < streams.length ? `the ${MAX_ROWS} that have read most` : '';
   byId('streams').replaceChildren(...shown.map(stream => {
-    const [, topic, partition] = stream.log.match(/^(.*)-.{22}\/(\d+)$/s);
+    const [topic, partition] = topicAndPartition(stream.log);
     const bar = element('div', 'bar',
       barPart('consumed', Math.min(stream.consumedBytes, widest / 2), 1.5 * widest),
       barPart('ready', stream.readyBytes, 1.5 * widest),
@@ -158,13 +180,15 @@ function showState(text) {
 async function refresh() {
   try {
     const get = path => fetch(path, {cache: 'no-store', signal: AbortSignal.timeout(5000)}).then(answer => answer.text());
-    const [metrics, streams, readiness] = await Promise.all(['metrics', 'streams', 'readyz'].map(get));
+    const [metrics, streams, readiness, failed] = await Promise.all(['metrics', 'streams', 'readyz', 'failures'].map(get));
+    const failures = JSON.parse(failed);
     const now = {...parseMetrics(metrics), seconds: performance.now() / 1000};
     samples.push(now);
     samples.splice(0, samples.length - SAMPLES - 1);
     const [info] = labelsOf('info', now);
     showInfo(info);
-    showLimit(now);
+    showFailures(failures);
+    showLimit(now, failures);
     showRates(now);
     showCosts(now, info);
     showTopics(now);

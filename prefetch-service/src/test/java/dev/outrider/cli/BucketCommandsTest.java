@@ -100,7 +100,7 @@ class BucketCommandsTest {
   private Result run(String line) {
     List<String> arguments = new ArrayList<>(List.of(line.split(" ")));
     bucket.sidecarSettings().forEach((name, value) -> arguments.add("--set=" + name + "=" + value));
-    arguments.add("--set=s3.prefix=" + prefix);
+    arguments.add("--set=store.prefix=" + prefix);
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     int status =

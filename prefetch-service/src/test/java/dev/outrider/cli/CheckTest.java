@@ -4,16 +4,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.check.TestSegments;
 import dev.outrider.config.Settings;
+import dev.outrider.engine.ReadEngine;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.sidecar.Sidecar;
 import dev.outrider.testkit.Bucket;
 import dev.outrider.testkit.EmbeddedS3;
 import dev.outrider.testkit.Folders;
+import dev.outrider.testkit.ForkedBroker;
 import dev.outrider.testkit.KeyFiles;
 import dev.outrider.testkit.S3Fault;
 import dev.outrider.testkit.S3Model;
 import dev.outrider.testkit.S3Request;
 import dev.outrider.testkit.ScriptedServer;
+import dev.outrider.testkit.Token;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,6 +25,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.jar.JarEntry;
+import java.util.jar.JarOutputStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -35,6 +41,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class CheckTest {
   private static final String TOKEN = "0123456789abcdef-token";
 
+  private static final String CLASS_PATH = "remote.log.storage.manager.class.path";
+
   @TempDir static Path root;
   @TempDir static Path keys;
   @AutoClose static EmbeddedS3 s3;
@@ -46,6 +54,7 @@ class CheckTest {
   private Sidecar sidecar;
   private Bucket bucket;
   private Map<String, String> broker;
+  private final Map<String, String> kafka = new HashMap<>(ForkedBroker.tieringSettings());
 
   @BeforeAll
   static void startS3() throws Exception {
@@ -59,6 +68,17 @@ class CheckTest {
     model = new S3Model(s3);
     bucket = s3.newBucket().behind(model);
     broker = bucket.pluginSettings();
+    // The plugin is built after this module, and only the names of its classes are looked at.
+    jar("plugin/a.jar", kafka.get("remote.log.storage.manager.class.name"));
+    jar("plugin/b.jar", ReadEngine.class.getName());
+    kafka.put(CLASS_PATH, folder + "/plugin/*");
+  }
+
+  private void jar(String name, String className) throws IOException {
+    Files.createDirectories(folder.resolve(name).getParent());
+    try (JarOutputStream jar = new JarOutputStream(Files.newOutputStream(folder.resolve(name)))) {
+      jar.putNextEntry(new JarEntry(className.replace('.', '/') + ".class"));
+    }
   }
 
   @AfterEach
@@ -72,7 +92,10 @@ class CheckTest {
     Path file =
         Files.write(
             folder.resolve("server.properties"),
-            broker.entrySet().stream().map(setting -> "rsm.config." + setting).toList());
+            Stream.concat(
+                    kafka.entrySet().stream().map(Object::toString),
+                    broker.entrySet().stream().map(setting -> "rsm.config." + setting))
+                .toList());
     return Ran.run(List.of((line + " --broker-config " + file).split(" ")));
   }
 
@@ -85,6 +108,7 @@ class CheckTest {
     Map<String, String> settings = bucket.sidecarSettings();
     settings.putAll(more);
     sidecar = Sidecar.start(Settings.load(null, Map.of(), settings));
+    sidecar.awaitVerdict();
     broker.put("sidecar.url", sidecar.dataUrl().toString());
     settings.put("http.port", Integer.toString(Math.max(0, sidecar.dataUrl().getPort())));
     return settings;
@@ -98,11 +122,17 @@ class CheckTest {
   void passesEveryStepOnTheBrokersFileAndWritesNothing() throws Exception {
     TestSegments.encrypted(bucket.folder(), 0, "k", rightKey);
     broker.putAll(rightKey.pluginSettings("k"));
-    startSidecar(Map.of());
+    startSidecar(Map.of("encryption.private.keys", "k=" + rightKey.privateKey()));
     Ran result = withBrokerFile("check");
     assertThat(result.out().lines().map(line -> line.replaceAll("(\\w+) +(\\w+).*", "$1 $2")))
         .containsExactly(
-            "ok settings", "ok credentials", "ok list", "ok get", "ok keys", "ok sidecar");
+            "ok settings",
+            "ok broker",
+            "ok credentials",
+            "ok list",
+            "ok get",
+            "ok keys",
+            "ok sidecar");
     assertThat(result.status()).isZero();
     assertThat(model.requests(request -> !request.method().equals("GET"))).isEmpty();
     assertThat(withBrokerFile("cat t 0").out()).as("the keys open records too").hasLineCount(10);
@@ -116,7 +146,8 @@ class CheckTest {
     assertThat(report.getBoolean("passed")).isFalse();
     assertThat(
             report.getJsonArray("steps").stream().map(it -> ((JsonObject) it).getString("status")))
-        .containsExactly("failed", "skipped", "skipped", "skipped", "skipped", "skipped");
+        .containsExactly(
+            "failed", "skipped", "skipped", "skipped", "skipped", "skipped", "skipped");
     JsonObject settings = report.getJsonArray("steps").getJsonObject(0);
     assertThat(settings.getString("detail")).contains("did you mean key.prefix?");
     assertThat(settings.getString("remedy")).isNotBlank();
@@ -194,8 +225,8 @@ class CheckTest {
     assertThat(List.of(result.step("write"), result.step("delete")))
         .allMatch(line -> line.startsWith("ok"));
     assertThat(model.requests(request -> request.method().equals("PUT")))
-        .singleElement()
-        .matches(put -> put.key().startsWith("p/") && BucketLayout.prefixOf(put.key()) == null);
+        .hasSize(3)
+        .allMatch(put -> put.key().startsWith("p/") && BucketLayout.prefixOf(put.key()) == null);
     assertThat(Folders.files(bucket.folder())).isEmpty();
   }
 
@@ -216,7 +247,13 @@ class CheckTest {
   void aSidecarMustAgreeOnThePrefixAndTheToken() throws Exception {
     Path token = Files.writeString(folder.resolve("token"), TOKEN);
     startSidecar(Map.of("store.prefix", "a b/", "http.token.file", token.toString()));
-    assertThat(withBrokerFile("check").step("sidecar")).startsWith("failed").contains("a token");
+    assertThat(withBrokerFile("check").step("sidecar"))
+        .startsWith("failed")
+        .contains("refuses the token");
+    broker.remove("sidecar.token.file");
+    assertThat(withBrokerFile("check").step("sidecar"))
+        .startsWith("failed")
+        .contains("Change that line to rsm.config.sidecar.url=unix://");
     broker.put("sidecar.token.file", token.toString());
     broker.put("key.prefix", "b/");
     Ran result = withBrokerFile("check");
@@ -262,15 +299,171 @@ class CheckTest {
   }
 
   @Test
-  void tellsAnOlderSidecarFromAnotherServer() throws Exception {
+  void anotherServerFailsAndIsNotToldTheToken() throws Exception {
     try (ScriptedServer server = new ScriptedServer()) {
       broker.put("sidecar.url", server.endpoint().toString());
-      server.always(ScriptedServer.answer(404, "{\"error\":\"no_such_route\",\"message\":\"x\"}"));
-      assertThat(withBrokerFile("check").step("sidecar")).startsWith("notice");
       server.always(ScriptedServer.answer(200, "<html>Welcome</html>"));
       assertThat(withBrokerFile("check").step("sidecar")).startsWith("failed");
       server.always(ScriptedServer.endless(200, "{", "\"a\":1,"));
       assertThat(withBrokerFile("check").step("sidecar")).contains("failed", "status 200");
+      assertThat(server.received())
+          .isNotEmpty()
+          .noneMatch(it -> it.headers().toString().contains(Token.VALUE));
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          remote.log.storage.system.enable           |                 | nothing is tiered
+          remote.log.storage.system.enable           | "true"          | has quotes
+          remote.log.storage.manager.class.name      |                 | is not set
+          remote.log.storage.manager.class.name      | dev.outrider.X  | no such class
+          remote.log.storage.manager.class.name      | com.example.X   | no such class
+          remote.log.storage.manager.class.path      |                 | clash
+          remote.log.storage.manager.class.path      | ~/absent/*      | does not find
+          remote.log.storage.manager.class.path      | ~/plugin        | does not find
+          remote.log.storage.manager.class.path      | ~/plugin/*.jar  | does not find
+          remote.log.storage.manager.class.path      | ~/plugin/a.jar  | does not find
+          remote.log.metadata.manager.listener.name  |                 | one of [PLAINTEXT]
+          remote.log.metadata.manager.listener.name  | INTERNAL        | none of the broker's
+          listeners                                  | SSL://:1, B://:2 | one of [SSL, B]
+          advertised.listeners                       | SSL://h:1       | one of [SSL]
+          controller.listener.names                  | PLAINTEXT       | none of the broker's
+          """)
+  void failsOnAFileWithWhichTheBrokerCannotTier(String name, String value, String words)
+      throws Exception {
+    kafka.compute(name, (key, old) -> value == null ? null : value.replace("~", folder.toString()));
+    Ran result = withBrokerFile("check");
+    assertThat(result.step("broker")).startsWith("failed").contains(words);
+    assertThat(result.status()).isOne();
+  }
+
+  @Test
+  void takesAnotherPluginThatIsThereButNotTwoCopiesOfOurs() throws Exception {
+    kafka.put("remote.log.metadata.manager.listener.name", "plaintext");
+    jar("plugin/older.jar", kafka.get("remote.log.storage.manager.class.name"));
+    assertThat(withBrokerFile("check").step("broker"))
+        .startsWith("failed")
+        .contains("more than once");
+
+    kafka.put("remote.log.storage.manager.class.name", "com.example.Other");
+    jar("plugin/other.jar", "com.example.Other");
+    assertThat(withBrokerFile("check").step("broker"))
+        .startsWith("notice")
+        .contains("another plugin");
+  }
+
+  @Test
+  void failsOnAPublicKeyThatIsMissingOrAnothers() throws Exception {
+    broker.putAll(rightKey.pluginSettings("k"));
+    String name = "encryption.key.pairs.k.public.key.file";
+    broker.put(name, otherKey.publicPart().toString());
+    assertThat(withBrokerFile("check").step("broker"))
+        .startsWith("failed")
+        .contains("does not belong");
+    broker.remove(name);
+    assertThat(withBrokerFile("check").step("broker"))
+        .startsWith("failed")
+        .contains(name + " is not set");
+  }
+
+  @Test
+  void failsOnARunningSidecarThatLacksAKeyOrIsNotReady() throws Exception {
+    broker.putAll(rightKey.pluginSettings("k"));
+    for (String itsKeys : List.of("", "k=" + otherKey.privateKey())) {
+      startSidecar(Map.of("encryption.private.keys", itsKeys));
+      assertThat(withBrokerFile("check").step("sidecar"))
+          .startsWith("failed")
+          .contains("private key k");
+      sidecar.close();
+    }
+    try (S3Model denying = new S3Model(s3)) {
+      denying.faults(request -> new S3Fault.Refuse(403, "AccessDenied"));
+      startSidecar(
+          Map.of(
+              "encryption.private.keys",
+              "k=" + rightKey.privateKey(),
+              "s3.endpoint",
+              denying.endpoint().toString()));
+      assertThat(withBrokerFile("check").step("sidecar"))
+          .startsWith("failed")
+          .contains("not ready", "AccessDenied");
+    }
+  }
+
+  @Test
+  void writesNothingToABucketThatItCannotList() throws Exception {
+    broker.put("storage.s3.bucket.name", "absent");
+    Ran result = withBrokerFile("check --write");
+    assertThat(result.step("write")).startsWith("skipped");
+    assertThat(result.status()).isOne();
+    assertThat(model.requests(request -> !request.method().equals("GET"))).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "POST, uploads, upload in parts",
+    "POST, uploadId, upload in parts",
+    "DELETE, uploadId, abort"
+  })
+  void triesEachRequestOfAnUploadInParts(String method, String query, String right)
+      throws Exception {
+    refuse(request -> request.method().equals(method) && request.query().contains(query));
+    Ran result = withBrokerFile("check --write");
+    assertThat(result.step("write")).startsWith("failed").contains("may " + right);
+    assertThat(result.step("delete")).startsWith("ok");
+  }
+
+  @Test
+  void aValueThatCannotMeanWhatWasIntendedFails() throws Exception {
+    broker.put("storage.aws.session.token", "\"hush\"");
+    Ran result = withBrokerFile("check");
+    assertThat(result.step("settings"))
+        .startsWith("failed")
+        .contains("session.token has quotes")
+        .doesNotContain("hush");
+    assertThat(result.status()).isOne();
+  }
+
+  @Test
+  void aVariableThatKafkaLeavesInThePrefixFails() throws Exception {
+    kafka.put("config.providers", "file, env");
+    kafka.put(
+        "config.providers.env.class",
+        "org.apache.kafka.common.config.provider.EnvVarConfigProvider");
+    broker.put("key.prefix", "${env:AWS_ACCESS_KEY_ID}/");
+    Ran result = withBrokerFile("check");
+    assertThat(result.step("prefix")).startsWith("failed").contains("no space around its name");
+    assertThat(result.status()).isOne();
+  }
+
+  @Test
+  void aQuotedPrefixIsJudgedByWhereTheSegmentsAre() throws Exception {
+    broker.put("key.prefix", "\"a/\"");
+    assertThat(withBrokerFile("check").step("prefix")).startsWith("failed").contains("has quotes");
+
+    TestSegments.plain(bucket.folder(), "a/", 0);
+    assertThat(withBrokerFile("check").step("prefix"))
+        .startsWith("failed")
+        .contains("Remove the quotes");
+
+    TestSegments.plain(bucket.folder(), "\"a/\"", 1);
+    assertThat(withBrokerFile("check").step("prefix")).startsWith("failed").contains("reads both");
+    for (String half :
+        List.of("ls", "verify", "cat t 0", "export t --to " + folder.resolve("to"))) {
+      Ran refused = withBrokerFile(half);
+      assertThat(refused.err()).contains("there are segments under a/");
+      assertThat(refused.status()).isOne();
+    }
+    assertThat(withBrokerFile("cat t 0 --set=store.prefix=a/").out()).startsWith("0\t");
+
+    Folders.delete(bucket.folder().resolve("a"));
+    Ran check = withBrokerFile("check");
+    assertThat(check.step("prefix")).startsWith("notice").contains("leave it");
+    assertThat(check.status()).isZero();
+    assertThat(withBrokerFile("cat t 0").out()).startsWith("10\t");
   }
 }

@@ -48,7 +48,7 @@ class DamagedIndexCommandsTest {
   private List<String> run(String line) {
     List<String> arguments = new ArrayList<>(List.of(line.split(" ")));
     bucket.sidecarSettings().forEach((name, value) -> arguments.add("--set=" + name + "=" + value));
-    arguments.add("--set=s3.prefix=" + Fixture.PLAIN.prefix());
+    arguments.add("--set=store.prefix=" + Fixture.PLAIN.prefix());
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     int status =

@@ -265,7 +265,9 @@ class LeftoversTest {
               "Invalid url",
               verify("--bootstrap-server=127.0.0.1"),
               "Invalid value TLS for",
-              verify(server, clientFile("\uFEFFsecurity.protocol=TLS\r\n")),
+              verify(server, clientFile("security.protocol=TLS\r\n")),
+              "byte-order mark",
+              verify(server, clientFile("\uFEFFsecurity.protocol=SSL\r\n")),
               "sasl.jaas.config is malformed",
               verify(
                   server,

@@ -6,16 +6,20 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.outrider.check.TestSegments;
 import dev.outrider.settings.EngineSettings;
+import dev.outrider.setup.PrivateSockets;
 import dev.outrider.setup.SettingsException;
 import dev.outrider.store.Backend;
 import dev.outrider.testkit.Checkout;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.utils.Utils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -28,7 +32,7 @@ class BrokerFileTest {
   private static final String BUCKET = "rsm.config.storage.s3.bucket.name=b\n";
   private static final String PROVIDERS =
       """
-      config.providers=file, env, vault
+      config.providers=file,env,vault
       config.providers.file.class=org.apache.kafka.common.config.provider.FileConfigProvider
       config.providers.env.class=org.apache.kafka.common.config.provider.EnvVarConfigProvider
       config.providers.vault.class=com.example.Vault
@@ -72,7 +76,8 @@ class BrokerFileTest {
         "rsm.config.storage.backend.class=%s\nrsm.config.%s=abc\nrsm.config.key.prefix=p/\n"
             .formatted(backend.brokerClassName(), backend.bucket().brokerName());
     String bucket = backend.bucket().sidecarName();
-    Settings settings = load(file, "store.type=" + backend.type(), bucket + "=abc", "s3.prefix=p/");
+    Settings settings =
+        load(file, "store.type=" + backend.type(), bucket + "=abc", "store.prefix=p/");
     assertThat(settings.store().backend().type()).isEqualTo(backend.type());
     assertThat(settings.store().bucket()).endsWith("abc");
     assertThat(prefixOf(load(file))).isEqualTo("p/");
@@ -137,8 +142,7 @@ class BrokerFileTest {
       value = {
         "${env:OUTRIDER_TEST_UNSET}|${env:OUTRIDER_TEST_UNSET}, which has no value here",
         "${file:/absent/secrets:key}|FileConfigProvider cannot read here",
-        "${vault:a:b}|com.example.Vault is not on the class path",
-        "hush${hush:hush}|whose provider is not in config.providers"
+        "${vault:a:b}|com.example.Vault is not on the class path"
       })
   void namesTheCauseOfAVariableThatCannotBeResolved(String value, String cause) {
     assertThatThrownBy(
@@ -150,12 +154,72 @@ class BrokerFileTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"UTF-8", "UTF-16LE"})
-  void readsAFileAsAnEditorSavedIt(String charset) throws IOException {
-    String text =
-        "\uFEFFrsm.config.key.prefix : \"a/\"  \r\n\r\n  rsm.config.storage.s3.\\\r\n bucket.name b\r\n";
-    Settings settings = load(text.getBytes(charset));
-    assertThat(List.of(settings.store().bucket(), prefixOf(settings))).containsExactly("b", "a/");
+  @ValueSource(
+      strings = {
+        "rsm.config.key.prefix : a/  \r\n\r\n",
+        "rsm.config.key.\\\r\n  prefix \"a/\"",
+        "\uFEFFrsm.config.key.prefix=a/",
+        "\uFEFF# a comment\nrsm.config.key.prefix=a/ # another",
+        "\u00a0rsm.config.key.prefix=a/",
+        "config.providers=file,env\nrsm.config.key.prefix=${env:AWS_ACCESS_KEY_ID}/",
+        "config.providers=file, env\nrsm.config.key.prefix=${env:AWS_ACCESS_KEY_ID}/",
+        "config.providers=env \nrsm.config.key.prefix=${env:AWS_ACCESS_KEY_ID}/",
+        "rsm.config.key.prefix=${env:AWS_ACCESS_KEY_ID}/"
+      })
+  void theFileMeansWhatItMeansToKafka(String text) throws IOException {
+    Settings settings =
+        load(
+            text
+                + "\n"
+                + BUCKET
+                + "config.providers.env.class=org.apache.kafka.common.config.provider.EnvVarConfigProvider");
+    String name = "rsm.config.key.prefix";
+    ConfigDef definition =
+        new ConfigDef().define(name, ConfigDef.Type.STRING, "", ConfigDef.Importance.LOW, "");
+    String toKafka =
+        new AbstractConfig(definition, Utils.loadProps(folder + "/server.properties"), false)
+            .getString(name);
+
+    assertThat(prefixOf(settings)).isEqualTo(toKafka);
+    assertThat(settings.prefixSlip().isPresent() || !settings.slips().isEmpty())
+        .as("it is doubted")
+        .isEqualTo(!toKafka.matches("[\\w-]+/"));
+  }
+
+  @Test
+  void namesWhyKafkaDoesNotSeeTheBucket() {
+    assertThatThrownBy(() -> load(BUCKET.getBytes(StandardCharsets.UTF_16)))
+        .hasMessageContaining("UTF-16");
+    assertThatThrownBy(() -> load("\uFEFF" + BUCKET)).hasMessageContaining("byte-order mark");
+    assertThatThrownBy(() -> load(BUCKET.replace("rsm", "RSM") + "rsm.config.key.prefix=a/"))
+        .hasMessageContainingAll("bucket.name is not set", "RSM.config");
+  }
+
+  private Access access(String plugin, String... own) throws IOException {
+    return new Access(load(BUCKET + plugin.replaceAll("(?m)^(?=.)", "rsm.config.sidecar."), own));
+  }
+
+  @Test
+  void theSidecarListensWhereTheBrokerWillLookAndWithItsToken() throws IOException {
+    assertThat(access("url=unix:///run/a.sock").socket()).isEqualTo(Path.of("/run/a.sock"));
+    assertThat(access("url=unix:///run/a.sock", "http.socket=/b").socket())
+        .isEqualTo(Path.of("/b"));
+
+    String guarded = "url=http://127.0.0.2:7\ntoken.file=/t";
+    assertThat(access(guarded).socket()).isNull();
+    assertThat(access(guarded).address()).hasToString("/127.0.0.2:7");
+    assertThat(access(guarded).<Path>token(file -> file)).isEqualTo(Path.of("/t"));
+    assertThat(access(guarded, "http.host=127.0.0.3").address()).hasToString("/127.0.0.3:7");
+    assertThat(access(guarded, "http.token.file=/u").<Path>token(file -> file))
+        .isEqualTo(Path.of("/u"));
+    assertThatThrownBy(() -> access(guarded.replace("http:", "https:")))
+        .hasMessageContaining("http.tls.certificate.file is not set");
+  }
+
+  @Test
+  void withoutACredentialItIsAPrivateSocket() throws IOException {
+    assertThat(access("").socket()).isEqualTo(PrivateSockets.usual());
+    assertThat(access("url=http://127.0.0.1:9480").socket()).isEqualTo(PrivateSockets.usual());
   }
 
   @Test

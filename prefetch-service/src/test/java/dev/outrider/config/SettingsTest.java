@@ -3,7 +3,6 @@ package dev.outrider.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.outrider.engine.EngineOptions;
 import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.Setting;
 import dev.outrider.setup.SettingsException;
@@ -22,7 +21,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class SettingsTest {
   @TempDir Path folder;
@@ -59,11 +57,12 @@ class SettingsTest {
   @Test
   void theEnvironmentOverridesTheFileAndSetOverridesBoth() throws IOException {
     Path file =
-        Files.writeString(folder.resolve("f"), "s3.bucket=file\ns3.prefix=file\ns3.region=file\n");
+        Files.writeString(
+            folder.resolve("f"), "s3.bucket=file\nstore.prefix=file\ns3.region=file\n");
     Settings settings =
         Settings.load(
             file,
-            Map.of("OUTRIDER_S3_PREFIX", "env", "OUTRIDER_S3_REGION", "env"),
+            Map.of("OUTRIDER_STORE_PREFIX", "env", "OUTRIDER_S3_REGION", "env"),
             Map.of("s3.region", "set"));
     assertThat(
             List.of(
@@ -74,12 +73,23 @@ class SettingsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
-  void readsAFileAsAnEditorSavedIt(String charset) throws IOException {
+  @CsvSource({
+    "UTF-16, '', is not in UTF-8",
+    "ISO-8859-1, \u00fc, is not in UTF-8",
+    "UTF-8, \u00a0, <U+00A0>"
+  })
+  void namesWhatIsWrongWithAFileThatItCannotTakeAsItIs(String charset, String before, String cause)
+      throws IOException {
+    Path file = Files.write(folder.resolve("f"), (before + "s3.bucket=b").getBytes(charset));
+    assertThatThrownBy(() -> Settings.load(file, Map.of(), Map.of())).hasMessageContaining(cause);
+  }
+
+  @Test
+  void readsAFileAsAnEditorSavedIt() throws IOException {
     String text =
-        "\uFEFFs3.bucket = \"b\"  \r\ns3.path.style=TRUE \r\ns3.endpoint='http://127.0.0.1:9000/'\r\ns3.prefix=z\u00fcrich/\r\ns3.region=\r\n";
+        "\uFEFFs3.bucket = b  \r\n\r\ns3.path.style=TRUE \r\ns3.endpoint=http://127.0.0.1:9000/\r\nstore.prefix=z\u00fcrich/\r\ns3.region=\r\n";
     Settings settings =
-        Settings.load(Files.write(folder.resolve("f"), text.getBytes(charset)), Map.of(), Map.of());
+        Settings.load(Files.writeString(folder.resolve("f"), text), Map.of(), Map.of());
     assertThat(settings.store().bucket()).isEqualTo("b");
     assertThat(ofStore(settings, "s3.path.style")).isEqualTo(true);
     assertThat(ofStore(settings, "s3.endpoint")).hasToString("http://127.0.0.1:9000");
@@ -112,13 +122,18 @@ class SettingsTest {
         "prefetch.enabled|yes|true or false",
         "http.port|70000|0 to 65535",
         "http.host|0.0.0.0|set http.token.file",
+        "http.host|127.0.0.1|set http.token.file",
+        "http.port|9480|set http.token.file",
+        "s3.prefix|a/|rename it to store.prefix",
+        "s3.request.timeout|1s|rename it to store.request.timeout",
+        "s3.bucket|\"b\"|has quotes",
         "http.tls.key.file|key.pem|needs http.tls.certificate.file",
         "http.tls.client.ca.file|ca.pem|needs http.tls.certificate.file",
         "encryption.private.keys|k1=secret.pem|does not exist",
         "encryption.private.keys|k1=/keys/k.pem|the id k1 names a file that does not exist (/keys/k.pem)",
         "encryption.private.keys|-----BEGIN secret==|ID=FILE",
         "encryption.private.keys|secret.pem|ID=FILE",
-        "s3.request.timeout|10|with a unit",
+        "store.request.timeout|10|with a unit",
         "s3.endpoint|http://localhost/?sig=secret|?***",
         "log.format|xml|text or json",
         "log.level|loud|error or warn or info or debug",
@@ -130,7 +145,7 @@ class SettingsTest {
         "colour|red|docs/configuration.md",
       })
   void refusesInOneLineThatNamesTheSettingAndTheFix(String name, String value, String fix) {
-    assertThatThrownBy(() -> with(name, value))
+    assertThatThrownBy(() -> new Access(with(name, value)))
         .isInstanceOf(SettingsException.class)
         .message()
         .contains(name, fix)
@@ -150,31 +165,9 @@ class SettingsTest {
   }
 
   @Test
-  void theOlderAndTheNewerNameOfASettingOverrideEachOtherBySource() throws IOException {
-    Path file =
-        Files.writeString(
-            folder.resolve("f"), "s3.bucket=b\nstore.prefix=file\ns3.request.timeout=1s");
-    Map<String, String> environment =
-        Map.of("OUTRIDER_S3_PREFIX", "env", "OUTRIDER_STORE_REQUEST_TIMEOUT", "2s");
-    EngineOptions options = Settings.load(file, environment, Map.of()).engineOptions();
-    assertThat(options.layout().prefix()).isEqualTo("env");
-    assertThat(options.requestTimeout()).hasSeconds(2);
-    options =
-        Settings.load(file, environment, Map.of("store.prefix", "", "s3.request.timeout", "3s"))
-            .engineOptions();
-    assertThat(options.layout().prefix()).isEmpty();
-    assertThat(options.requestTimeout()).hasSeconds(3);
-  }
-
-  @Test
-  void twoNamesOfOneSettingMustAgreeWithinASource() {
-    Map<String, String> alike =
-        Map.of("s3.bucket", "b", "s3.request.timeout", "2s", "store.request.timeout", "2000ms");
-    assertThat(Settings.load(null, Map.of(), alike).engineOptions().requestTimeout()).hasSeconds(2);
-    Map<String, String> environment =
-        Map.of("OUTRIDER_S3_PREFIX", "a/", "OUTRIDER_STORE_PREFIX", "b/");
-    assertThatThrownBy(() -> Settings.load(null, environment, alike))
-        .hasMessageContainingAll("s3.prefix=\"a/\"", "store.prefix=\"b/\"", "OUTRIDER_S3_PREFIX");
+  void aRemovedVariableIsRefusedWithItsReplacement() {
+    assertThatThrownBy(() -> Settings.load(null, Map.of("OUTRIDER_S3_PREFIX", "a/"), Map.of()))
+        .hasMessageContaining("rename it to OUTRIDER_STORE_PREFIX");
   }
 
   @Test
@@ -220,12 +213,13 @@ class SettingsTest {
                 "c",
                 "http.tls.key.file",
                 "k"));
-    assertThatThrownBy(() -> Settings.load(null, Map.of(), open))
-        .hasMessageContaining("not a loopback address");
+    assertThatThrownBy(() -> new Access(Settings.load(null, Map.of(), open)))
+        .hasMessageContaining("needs a credential");
     for (String guard : List.of("OUTRIDER_HTTP_TOKEN_FILE", "OUTRIDER_HTTP_TLS_CLIENT_CA_FILE")) {
       assertThat(
-              Settings.load(null, Map.of(guard, "f"), open)
-                  .get(SidecarSettings.HTTP_HOST)
+              new Access(Settings.load(null, Map.of(guard, "f"), open))
+                  .address()
+                  .getAddress()
                   .isAnyLocalAddress())
           .isTrue();
     }

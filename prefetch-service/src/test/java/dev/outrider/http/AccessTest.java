@@ -5,18 +5,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.outrider.setup.SettingsException;
+import dev.outrider.setup.TokenProof;
 import dev.outrider.sidecar.StartException;
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.EmbeddedS3;
 import dev.outrider.testkit.KeyFiles;
 import dev.outrider.testkit.S3Fault;
 import dev.outrider.testkit.SyntheticSegment;
+import dev.outrider.testkit.Token;
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpVersion;
 import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.core.net.PemTrustOptions;
 import java.io.IOException;
+import java.net.Socket;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ServerSocketChannel;
@@ -26,6 +29,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletionException;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -227,7 +231,7 @@ class AccessTest extends SidecarFixture {
   @Test
   void noRequestReachesAKeyOutsideThePrefix() throws Exception {
     SyntheticSegment outside = tier(1, 3).get(0);
-    start("s3.prefix=mine/");
+    start("store.prefix=mine/");
     String tail = LOG + "/segments/" + outside.name() + "/log";
     for (String escape :
         List.of(
@@ -275,5 +279,43 @@ class AccessTest extends SidecarFixture {
     model.faults(request -> new S3Fault.Refuse(status, code));
     assertThat(fetch(0).assertError(503, "store_unavailable").getString("message"))
         .contains(words, code);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "localhost:9, 200",
+    "127.0.0.1, 200",
+    "[::1]:9481, 200",
+    "LOCALHOST, 200",
+    "evil.example, 403",
+    "127.0.0.1.evil.example:9481, 403",
+    "localhost.evil.example, 403",
+    "10.0.0.1, 403",
+    "'a b', 403"
+  })
+  void theAdminPortOnLoopbackRefusesAForeignHost(String host, int status) throws Exception {
+    start();
+    try (Socket socket = new Socket(sidecar.adminUrl().getHost(), sidecar.adminUrl().getPort())) {
+      socket
+          .getOutputStream()
+          .write(("GET /streams HTTP/1.1\r\nHost: " + host + "\r\n\r\n").getBytes(UTF_8));
+      assertThat(new String(socket.getInputStream().readNBytes(12), UTF_8)).endsWith(" " + status);
+    }
+  }
+
+  @Test
+  void provesItsTokenOnlyToWhoeverHasItAndLetsNobodyInByThat() throws Exception {
+    start();
+    authorization = null;
+    TokenProof proof = new TokenProof(Token.VALUE);
+    String challenge = proof.challenge();
+    headers = Map.of(TokenProof.HEADER, challenge);
+    String answer = get(TokenProof.ROUTE).headers().get(TokenProof.HEADER);
+    assertThat(proof.accepts(challenge, answer)).isTrue();
+    assertThat(proof.accepts(proof.challenge(), answer)).isFalse();
+    fetch(0).assertError(401, "unauthorized");
+
+    headers = Map.of(TokenProof.HEADER, new TokenProof(TOKEN).challenge());
+    assertThat(get(TokenProof.ROUTE).headers().get(TokenProof.HEADER)).isNull();
   }
 }

@@ -13,7 +13,7 @@ class EndOfLogTest extends SidecarFixture {
   @Test
   void cedesAtOncePastTheReconciledOffset() throws Exception {
     tier(2, 3);
-    start("prefetch.read.timeout=1h", "s3.request.timeout=1h");
+    start("prefetch.read.timeout=1h", "store.request.timeout=1h");
     assertThat(fetch(0).headers().get("Outrider-Reconciled-Offset")).isEqualTo("59");
 
     // Neither new data nor S3 nor a timeout can end these requests.

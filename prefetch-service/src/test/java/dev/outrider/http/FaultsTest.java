@@ -7,12 +7,14 @@ import dev.outrider.testkit.Await;
 import dev.outrider.testkit.S3Fault;
 import dev.outrider.testkit.S3Request;
 import dev.outrider.testkit.SyntheticSegment;
+import dev.outrider.testkit.Token;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientAgent;
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpVersion;
+import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -178,7 +180,7 @@ class FaultsTest extends SidecarFixture {
                 sidecar.dataUrl().getHost(),
                 "/v1/logs/" + LOG + "/fetch?offset=0")
             .await();
-    request.end().await();
+    request.putHeader("Authorization", Token.AUTHORIZATION).end().await();
     Await.until("it is waiting", () -> wasRequested(abandoned, ".log"));
     leaving.close().await();
     release.countDown();
@@ -201,7 +203,7 @@ class FaultsTest extends SidecarFixture {
       stuck
           .getOutputStream()
           .write(
-              ("GET /v1/logs/" + LOG + "/fetch?offset=0 HTTP/1.1\r\nHost: x\r\n\r\n")
+              ("GET /v1/logs/" + LOG + "/fetch?offset=0 HTTP/1.1\r\n" + Token.HEADERS + "\r\n")
                   .getBytes(UTF_8));
       Await.until("the answer is being written", () -> metric("delivered_bytes_total") > 0);
 
@@ -223,5 +225,27 @@ class FaultsTest extends SidecarFixture {
     assertThat(error.getString("message"))
         .contains("1500 ms", "sidecar.timeout.ms", "SlowDown")
         .doesNotContain("prefetch.read.timeout");
+  }
+
+  @Test
+  void failingReadsAreLoggedCountedAndListedByPartitionAndCause() throws Exception {
+    List<SyntheticSegment> segments = tier(2, 3);
+    start();
+    assertThat(metric("requests_total{outcome=\"no_such_segment\",route=\"range\"}")).isZero();
+    overwrite(segments.get(0), ".log", bytes -> new byte[bytes.length]);
+    Files.delete(bucket.folder().resolve(segments.get(1).key(".log")));
+    try (Warnings warnings = new Warnings()) {
+      for (int i : new int[] {0, 1, 1}) {
+        range(route(segments.get(i)), "bytes=0-");
+      }
+      assertThat(warnings.lines().toString()).contains(segments.get(1).key(".log"));
+    }
+    get(route(segments.get(0)) + "/indexes/transaction").assertError(404, "no_such_index");
+
+    assertThat(new JsonArray(Buffer.buffer(admin("/failures").body())))
+        .map(JsonObject.class::cast)
+        .map(
+            row -> row.getString("log") + " " + row.getString("error") + " " + row.getLong("count"))
+        .containsExactly(LOG + " corrupt 1", LOG + " no_such_segment 2");
   }
 }

@@ -20,7 +20,7 @@ class FixtureBucketsTest extends SidecarFixture {
   private void open(Fixture fixture, String setting) throws Exception {
     Folders.copy(fixture.objects(), bucket.folder());
     // Straight to S3Proxy, so that the SDK meets a real server.
-    start("s3.prefix=" + fixture.prefix(), "s3.endpoint=" + s3.endpoint(), setting);
+    start("store.prefix=" + fixture.prefix(), "s3.endpoint=" + s3.endpoint(), setting);
   }
 
   @ParameterizedTest

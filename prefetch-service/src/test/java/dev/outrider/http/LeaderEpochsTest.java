@@ -76,7 +76,7 @@ class LeaderEpochsTest extends SidecarFixture {
   @Test
   void aReaderWaitingOnTheOldHistoryIsGivenTheNewOne() throws Exception {
     List<SyntheticSegment> old = tier(2, 3);
-    start("prefetch.read.timeout=1h", "s3.request.timeout=1h");
+    start("prefetch.read.timeout=1h", "store.request.timeout=1h");
     hold(request -> request.gets(old.get(1).key(".log")));
     CompletableFuture<Answer> waiting = fetchLater(40, "");
     Await.until("it is waiting", () -> wasRequested(old.get(1), ".log"));

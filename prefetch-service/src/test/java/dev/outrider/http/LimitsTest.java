@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.SyntheticSegment;
+import dev.outrider.testkit.Token;
 import io.vertx.core.http.HttpMethod;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -33,8 +34,8 @@ class LimitsTest extends SidecarFixture {
   @ValueSource(
       strings = {
         "GET /%s HTTP/1.1\r\nHost: x",
-        "GET / HTTP/1.1\r\nHost: x\r\nX: %s",
-        "PUT / HTTP/1.1\r\nHost: x\r\nContent-Length: 9999999999"
+        "GET / HTTP/1.1\r\n" + Token.HEADERS + "X: %s",
+        "PUT / HTTP/1.1\r\n" + Token.HEADERS + "Content-Length: 9999999999"
       })
   void aRequestThatIsTooLargeIsRefusedBeforeItEnds(String head) throws Exception {
     start();
@@ -58,7 +59,9 @@ class LimitsTest extends SidecarFixture {
       for (int i = 0; i <= 1025; i++) {
         Socket socket = connect();
         sockets.add(socket);
-        socket.getOutputStream().write("GET / HTTP/1.1\r\nHost: x\r\n\r\n".getBytes(UTF_8));
+        socket
+            .getOutputStream()
+            .write(("GET / HTTP/1.1\r\n" + Token.HEADERS + "\r\n").getBytes(UTF_8));
         assertThat(isAnswered(socket)).as("connection %d", i).isEqualTo(i < 1025);
       }
     } finally {
@@ -87,7 +90,7 @@ class LimitsTest extends SidecarFixture {
       sockets
           .get(limit)
           .getOutputStream()
-          .write("GET / HTTP/1.1\r\nHost: x\r\n\r\n".getBytes(UTF_8));
+          .write(("GET / HTTP/1.1\r\n" + Token.HEADERS + "\r\n").getBytes(UTF_8));
       assertThat(isAnswered(sockets.get(limit))).isTrue();
     } finally {
       for (Socket socket : sockets) {
@@ -108,7 +111,7 @@ class LimitsTest extends SidecarFixture {
       stuck
           .getOutputStream()
           .write(
-              ("GET /v1/logs/" + LOG + "/fetch?offset=0 HTTP/1.1\r\nHost: x\r\n\r\n")
+              ("GET /v1/logs/" + LOG + "/fetch?offset=0 HTTP/1.1\r\n" + Token.HEADERS + "\r\n")
                   .getBytes(UTF_8));
       Await.until("it is closed", () -> warnings.lines().toString().contains("http.write.timeout"));
       assertThat(stuck.getInputStream().readAllBytes().length).isLessThan(12 << 20);
@@ -123,7 +126,8 @@ class LimitsTest extends SidecarFixture {
       try (Socket socket = new Socket(port.getHost(), port.getPort())) {
         OutputStream out = socket.getOutputStream();
         out.write(
-            "PUT / HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n".getBytes(UTF_8));
+            ("PUT / HTTP/1.1\r\n" + Token.HEADERS + "Transfer-Encoding: chunked\r\n\r\n")
+                .getBytes(UTF_8));
         assertThatIOException()
             .isThrownBy(
                 () -> {
@@ -140,7 +144,8 @@ class LimitsTest extends SidecarFixture {
     start();
     // Together these would be charged more than the admin port's allowance.
     byte[] request =
-        ("GET /healthz HTTP/1.1\r\nHost: x\r\n" + "X: y\r\n".repeat(1000) + "\r\n").getBytes(UTF_8);
+        ("GET /healthz HTTP/1.1\r\n" + Token.HEADERS + "X: y\r\n".repeat(1000) + "\r\n")
+            .getBytes(UTF_8);
     try (Socket socket = new Socket(sidecar.adminUrl().getHost(), sidecar.adminUrl().getPort())) {
       BufferedReader answers =
           new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8));

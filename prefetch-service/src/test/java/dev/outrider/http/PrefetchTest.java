@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.S3Latency;
 import dev.outrider.testkit.SyntheticSegment;
+import dev.outrider.testkit.Token;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse.BodyHandlers;
@@ -169,6 +170,7 @@ class PrefetchTest extends SidecarFixture {
     Function<String, HttpRequest.Builder> request =
         readAhead ->
             HttpRequest.newBuilder(sidecar.dataUrl().resolve(route(segment) + "/log"))
+                .header("Authorization", Token.AUTHORIZATION)
                 .header("Outrider-Read-Ahead", readAhead);
 
     for (int from = 0; from < 150_000; from += 50_000) {
@@ -219,7 +221,7 @@ class PrefetchTest extends SidecarFixture {
   @Test
   void aDownloadOutlivesTheRequestThatTimedOutOnIt() throws Exception {
     SyntheticSegment segment = tier(1, 10).get(0);
-    start("prefetch.read.timeout=300ms", "s3.request.timeout=1h");
+    start("prefetch.read.timeout=300ms", "store.request.timeout=1h");
     hold(request -> request.gets(".log"));
     do {
       fetch(0).assertError(503, "store_unavailable");
@@ -235,7 +237,7 @@ class PrefetchTest extends SidecarFixture {
   void aStreamThatIsIdleOrLeftByASeekEndsAndItsDownloadsAreCancelled(boolean seek)
       throws Exception {
     List<SyntheticSegment> segments = tier(6, 100);
-    start("prefetch.stream.idle.timeout=" + (seek ? "1h" : "2s"), "s3.request.timeout=1h");
+    start("prefetch.stream.idle.timeout=" + (seek ? "1h" : "2s"), "store.request.timeout=1h");
     hold(request -> request.gets(segments.get(1).key(".log")));
     fetch(fetch(0, ONE_BATCH).nextOffset(), ONE_BATCH);
     Await.until("the next extent is being downloaded", () -> wasRequested(segments.get(1), ".log"));

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.SyntheticSegment;
+import dev.outrider.testkit.Token;
 import io.vertx.core.http.HttpMethod;
 import java.io.IOException;
 import java.net.Socket;
@@ -51,7 +52,7 @@ class PurgeTest extends SidecarFixture {
   @Test
   void waitingReadersAreReleasedAsSoonAsTheFloorPassesThem() throws Exception {
     List<SyntheticSegment> segments = tier(2, 3);
-    start("prefetch.read.timeout=1h", "s3.request.timeout=1h");
+    start("prefetch.read.timeout=1h", "store.request.timeout=1h");
     hold(request -> request.gets(segments.get(0).key(".log")));
     CompletableFuture<Answer> exact = fetchLater(0, "");
     CompletableFuture<Answer> skipping = fetchLater(0, "&onGap=skip");
@@ -109,7 +110,7 @@ class PurgeTest extends SidecarFixture {
       dropped
           .getOutputStream()
           .write(
-              ("GET /v1/logs/" + LOG + "/fetch?offset=30 HTTP/1.1\r\nHost: x\r\n\r\n")
+              ("GET /v1/logs/" + LOG + "/fetch?offset=30 HTTP/1.1\r\n" + Token.HEADERS + "\r\n")
                   .getBytes(UTF_8));
       Await.until("it is waiting", () -> wasRequested(segments.get(1), ".log"));
     }

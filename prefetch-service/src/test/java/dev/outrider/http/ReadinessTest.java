@@ -52,7 +52,7 @@ class ReadinessTest extends SidecarFixture {
   @Test
   void anEmptyPrefixIsReadyWithANoticeOfWhereSegmentsAre() throws Exception {
     TestSegments.plain(bucket.folder(), "a/", 0);
-    assertThat(readinessWith(Map.of("s3.prefix", "b/")))
+    assertThat(readinessWith(Map.of("store.prefix", "b/")))
         .startsWith("200 ready\n")
         .contains("no segment under the prefix \"b/\"", "some under \"a/\"");
   }

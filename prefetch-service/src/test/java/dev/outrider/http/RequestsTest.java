@@ -8,8 +8,9 @@ import dev.outrider.sidecar.Sidecar;
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.Bucket;
 import dev.outrider.testkit.SyntheticSegment;
+import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpMethod;
-import java.io.InputStream;
+import io.vertx.core.http.HttpVersion;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -100,10 +101,8 @@ class RequestsTest extends SidecarFixture {
   void speaksHttp11Too() throws Exception {
     SyntheticSegment segment = tier(1, 30).get(0);
     start();
-    try (InputStream body =
-        sidecar.dataUrl().resolve("/v1/logs/" + LOG + "/fetch?offset=0").toURL().openStream()) {
-      assertThat(body).hasBinaryContent(segment.bytes());
-    }
+    connectWith(new HttpClientOptions().setProtocolVersion(HttpVersion.HTTP_1_1));
+    assertThat(fetch(0).body()).isEqualTo(segment.bytes());
   }
 
   @Test

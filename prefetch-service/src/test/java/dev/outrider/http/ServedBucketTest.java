@@ -55,7 +55,7 @@ class ServedBucketTest extends SidecarFixture {
   @Test
   void anyCharactersSurviveAndAMissingPrefixIsTheEmptyOne() throws Exception {
     String prefix = "a b+c/\u00e9%";
-    start("s3.prefix=" + prefix);
+    start("store.prefix=" + prefix);
     for (String spelling : List.of("a%20b%2Bc%2F%C3%A9%25", "a%20b+c/%c3%a9%25")) {
       mean(bucket.name(), spelling);
       assertThat(get(CHECK).json())

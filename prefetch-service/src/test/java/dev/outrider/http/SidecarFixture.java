@@ -13,6 +13,7 @@ import dev.outrider.testkit.S3Fault;
 import dev.outrider.testkit.S3Model;
 import dev.outrider.testkit.S3Request;
 import dev.outrider.testkit.SyntheticSegment;
+import dev.outrider.testkit.Token;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientAgent;
@@ -52,7 +53,7 @@ abstract class SidecarFixture {
   Bucket bucket;
   Sidecar sidecar;
   final CountDownLatch release = new CountDownLatch(1);
-  String authorization;
+  String authorization = Token.AUTHORIZATION;
   Map<String, String> headers = Map.of();
   private HttpClientAgent adminClient;
   private HttpClientAgent client;

@@ -35,6 +35,7 @@ class ManualLinksTest {
     assertThat(pages).isNotEmpty();
     pages.add(Checkout.resolve("README.md"));
     pages.add(Checkout.resolve("CONTRIBUTING.md"));
+    pages.add(Checkout.resolve("CHANGELOG.md"));
     List<String> broken = new ArrayList<>();
     for (Path page : pages) {
       brokenLinks(page).forEach(link -> broken.add(page.getFileName() + " links to " + link));

@@ -159,7 +159,7 @@ final class OffsetReader extends ExtentReader<FetchOutcome> {
   private void readAgain(SegmentKey unreadable) {
     segment = unreadable;
     await(
-        metastore.manifest(unreadable),
+        metastore.described(unreadable),
         mended -> {
           segment = null;
           metastore.notice(unreadable);

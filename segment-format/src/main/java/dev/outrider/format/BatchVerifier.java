@@ -169,7 +169,7 @@ public final class BatchVerifier {
     long first = bytes.offsetField(at);
     long last = bytes.lastOffset(at);
     long min = start.indexed() ? manifest.info().startOffset() : start.nextOffset();
-    long max = start.indexed() ? start.nextOffset() : manifest.info().endOffset();
+    long max = start.indexed() ? start.nextOffset() : manifest.info().maxOffset();
     if (first < min || last < first || last > max) {
       return "has offsets " + first + "-" + last + ", expected within " + min + "-" + max;
     }
@@ -178,7 +178,7 @@ public final class BatchVerifier {
     }
     int next = at + (int) bytes.size(at);
     boolean isLast = manifest.segmentBytes() - start.position() - bytes.size(at) < PREFIX_BYTES;
-    long following = isLast ? manifest.info().endOffset() + 1 : bytes.offsetField(next);
+    long following = isLast ? manifest.info().maxOffset() + 1 : bytes.offsetField(next);
     if (following <= last) {
       return "ends at offset " + last + ", but the next begins at " + following;
     }

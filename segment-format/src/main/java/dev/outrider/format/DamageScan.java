@@ -105,11 +105,11 @@ public final class DamageScan {
     stopped = true;
   }
 
-  /** Returns null if these bytes do not show the first batch to be damaged. */
+  /** Returns null if these bytes do not show the first batch to be damaged, or where that ends. */
   public @Nullable Damage result() {
-    long nextSegment = manifest.info().endOffset() + 1;
+    long nextSegment = manifest.info().maxOffset() + 1;
     Boundary next = end == null ? new Boundary(manifest.segmentBytes(), nextSegment, false) : end;
-    return undamaged
+    return undamaged || (!manifest.info().isKnown() && (end == null || consumerOffset == NONE))
         ? null
         : new Damage(
             new ByteRange(damaged.position(), next.position()),
@@ -133,7 +133,7 @@ public final class DamageScan {
     boolean isFirst = position == damaged.position();
     // Every batch after the damaged one begins above that one's first offset.
     long lowest = chain != null ? chain.nextOffset : damaged.nextOffset() + (isFirst ? 0 : 1);
-    if (first < lowest || first > manifest.info().endOffset()) {
+    if (first < lowest || first > manifest.info().maxOffset()) {
       unsound(bytes, at);
       return;
     }
@@ -196,7 +196,7 @@ public final class DamageScan {
         followsDamage
             || entry.isPresent()
             || found.start.position() < position
-            || last == manifest.info().endOffset();
+            || last == manifest.info().maxOffset();
     position += size;
     // A record's last header can be a batch, which then ends where the damaged one does.
     boolean endsSegment = position == manifest.segmentBytes() && !isDamagedToTheEnd();

@@ -1,7 +1,12 @@
 package dev.outrider.format;
 
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.security.PrivateKey;
+import java.security.interfaces.RSAKey;
+import java.util.HexFormat;
 import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** The RSA private keys that open encrypted segments, by id. */
@@ -12,6 +17,23 @@ public final class KeyRing {
 
   public KeyRing(Map<String, ? extends PrivateKey> keys) {
     this.keys = Map.copyOf(keys);
+  }
+
+  /** Returns what tells each key from any other, by id. It shows nothing that is secret. */
+  public Map<String, String> fingerprints() {
+    Map<String, String> all = new TreeMap<>();
+    keys.forEach((id, key) -> all.put(id, fingerprint((RSAKey) key)));
+    return all;
+  }
+
+  /** Returns the same for both halves of a pair. */
+  public static String fingerprint(RSAKey key) {
+    try {
+      return HexFormat.of()
+          .formatHex(MessageDigest.getInstance("SHA-256").digest(key.getModulus().toByteArray()));
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("every JVM has SHA-256", e);
+    }
   }
 
   @Nullable PrivateKey find(String id) {

@@ -51,7 +51,9 @@ final class ManifestJson {
       throw new CorruptException("the manifest's compression is not a boolean");
     }
     return new Manifest(
-        readInfo(key, field(root, "remoteLogSegmentMetadata")),
+        root.hasNonNull("remoteLogSegmentMetadata")
+            ? readInfo(key, root.get("remoteLogSegmentMetadata"))
+            : SegmentInfo.unknown(key),
         readPieces(key, field(root, "chunkIndex"), compression.booleanValue(), cipher != null),
         readIndexes(field(root, "segmentIndexes")),
         cipher);

@@ -64,7 +64,7 @@ public final class OffsetIndex {
   static OffsetIndex parse(Manifest manifest, Pages file) {
     int count = file.remaining() / ENTRY_BYTES;
     boolean ragged = file.remaining() % ENTRY_BYTES != 0;
-    long lastOffset = manifest.info().endOffset() - manifest.info().startOffset();
+    long lastOffset = manifest.info().maxOffset() - manifest.info().startOffset();
     int spacingBytes = manifest.segmentBytes() / MAX_ENTRIES + 1;
     LongStream.Builder kept = LongStream.builder();
     IntStream.Builder keptPrevious = IntStream.builder();

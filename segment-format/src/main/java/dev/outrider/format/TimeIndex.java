@@ -15,7 +15,7 @@ final class TimeIndex {
   /** Returns what is wrong with the file, as far as that shows without the records. */
   static @Nullable String damage(Manifest manifest, Pages file) {
     int fileBytes = file.remaining();
-    long lastOffset = manifest.info().endOffset() - manifest.info().startOffset();
+    long lastOffset = manifest.info().maxOffset() - manifest.info().startOffset();
     long previousTimestamp = Long.MIN_VALUE;
     int previousOffset = 0;
     boolean padded = false;
@@ -63,7 +63,7 @@ final class TimeIndex {
       long offset = startOffset + file.readInt();
       if (timestamp >= timestampMs) {
         break;
-      } else if (found < offset && offset <= manifest.info().endOffset()) {
+      } else if (found < offset && offset <= manifest.info().maxOffset()) {
         found = offset;
         foundTimestamp = timestamp;
       }

@@ -1,7 +1,5 @@
 package dev.outrider.setup;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -51,7 +49,7 @@ public final class FileWatch {
 
   private static String digestOf(Path file) {
     try {
-      byte[] content = SmallFiles.text(file).getBytes(UTF_8);
+      byte[] content = SmallFiles.bytes(file);
       return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(content));
     } catch (IllegalArgumentException unreadable) {
       return "";

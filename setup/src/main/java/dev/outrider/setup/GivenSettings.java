@@ -21,12 +21,8 @@ public final class GivenSettings {
 
   /** Sets a value, in place of any earlier one. */
   public void give(String name, String text, String source) {
-    give(name, name, text, source);
-  }
-
-  /** Sets a value that was written under another name, which messages then use. */
-  public void give(String name, String writtenName, String text, String source) {
-    given.put(name, new Given(writtenName, Quotes.strip(text), source));
+    // As Kafka trims.
+    given.put(name, new Given(name, text.trim(), source));
   }
 
   /** Returns the value of a setting that is required or has a default. */
@@ -56,8 +52,9 @@ public final class GivenSettings {
               ? "***"
               : value.text().replaceFirst("//.*@", "//***@").replaceFirst("(//.*?\\?).*", "$1***");
       throw new SettingsException(
-          "%s is \"%s\" (from %s); expected %s"
-              .formatted(value.name(), shown, value.source(), e.getMessage()));
+          "%s is \"%s\" (from %s); expected %s%s"
+              .formatted(
+                  value.name(), shown, value.source(), e.getMessage(), Slips.hint(value.text())));
     }
   }
 

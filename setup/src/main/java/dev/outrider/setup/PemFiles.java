@@ -1,5 +1,7 @@
 package dev.outrider.setup;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.ByteArrayInputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,7 +20,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
 /**
- * Reads keys and certificates. Each method throws as {@link SmallFiles#text} does. A key is known
+ * Reads keys and certificates. Each method throws as those of {@link SmallFiles} do. A key is known
  * by its content, whatever its label says, as in Aiven's plugin.
  */
 public final class PemFiles {
@@ -59,7 +61,7 @@ public final class PemFiles {
   private static Key key(Path file, Decoder decoder, String half, String format, String converter) {
     try {
       String problem = "is not a PEM file with -----BEGIN " + half + " KEY-----";
-      for (MatchResult block : BLOCK.matcher(SmallFiles.text(file)).results().toList()) {
+      for (MatchResult block : BLOCK.matcher(text(file)).results().toList()) {
         try {
           return decoder.decode(KeyFactory.getInstance("RSA"), content(block));
         } catch (GeneralSecurityException | IllegalArgumentException e) {
@@ -84,7 +86,7 @@ public final class PemFiles {
 
   /** Returns the text of a file that has a certificate. */
   public static String certificates(Path file) {
-    String text = SmallFiles.text(file);
+    String text = text(file);
     MatchResult first =
         BLOCK
             .matcher(text)
@@ -102,6 +104,11 @@ public final class PemFiles {
     } catch (CertificateException e) {
       throw new IllegalArgumentException("is not an X.509 certificate", e);
     }
+  }
+
+  /** Returns the text of a PEM file, whose blocks are ASCII whatever stands between them. */
+  public static String text(Path file) {
+    return new String(SmallFiles.bytes(file), ISO_8859_1);
   }
 
   private static byte[] content(MatchResult block) {

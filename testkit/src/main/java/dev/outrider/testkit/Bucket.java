@@ -26,6 +26,8 @@ public record Bucket(String name, Path folder, URI endpoint) {
             "true",
             "http.port",
             "0",
+            "http.token.file",
+            Token.file(),
             "admin.port",
             "0"));
   }
@@ -41,6 +43,8 @@ public record Bucket(String name, Path folder, URI endpoint) {
             "storage.s3.region",
             EmbeddedS3.REGION,
             "storage.s3.path.style.access.enabled",
-            "true"));
+            "true",
+            "sidecar.token.file",
+            Token.file()));
   }
 }

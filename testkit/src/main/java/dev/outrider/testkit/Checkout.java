@@ -19,13 +19,8 @@ public final class Checkout {
 
   /** Returns the class path of a packaged module, with its libraries. */
   public static String classPath(String module) throws IOException {
-    return classPath(resolve(""), module);
-  }
-
-  /** Does the same for another checkout. */
-  public static String classPath(Path checkout, String module) throws IOException {
-    return checkout.resolve(module + "/target/classes")
+    return resolve(module + "/target/classes")
         + File.pathSeparator
-        + Files.readString(checkout.resolve(module + "/target/runtime.classpath")).strip();
+        + Files.readString(resolve(module + "/target/runtime.classpath")).strip();
   }
 }

@@ -3,6 +3,7 @@ package dev.outrider.testkit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -24,6 +25,7 @@ public final class ForkedBroker implements AutoCloseable {
   private final Properties settings = new Properties();
   private final List<String> jvmOptions;
   private String version = "4.4";
+  private String moreLibs = "";
   private volatile @Nullable ForkedJvm jvm;
 
   /** Prepares a broker that is its own controller, and keeps its files in {@code folder}. */
@@ -52,16 +54,27 @@ public final class ForkedBroker implements AutoCloseable {
             log.initial.task.delay.ms=100
             log.retention.check.interval.ms=500
             log.segment.delete.delay.ms=100
-            remote.log.storage.system.enable=true
             remote.log.manager.task.interval.ms=500
-            remote.log.metadata.manager.listener.name=PLAINTEXT
             rlmm.config.remote.log.metadata.topic.replication.factor=1
             rlmm.config.remote.log.metadata.topic.min.isr=1
             rlmm.config.remote.log.metadata.topic.num.partitions=1
             """
                 .formatted(port, controllerPort, controllerPort)));
     set("log.dirs", logDir().toString());
-    usePlugin("dev.outrider.kafka.OutriderRemoteStorageManager", pluginClassPath());
+    settings.putAll(tieringSettings());
+  }
+
+  /** Returns what a broker needs, beside the plugin's own settings, to tier with the plugin. */
+  public static Map<String, String> tieringSettings() {
+    return Map.of(
+        "remote.log.storage.system.enable",
+        "true",
+        "remote.log.metadata.manager.listener.name",
+        "PLAINTEXT",
+        "remote.log.storage.manager.class.name",
+        "dev.outrider.kafka.OutriderRemoteStorageManager",
+        "remote.log.storage.manager.class.path",
+        pluginClassPath());
   }
 
   /** Returns the class path of the packaged plugin. */
@@ -78,6 +91,12 @@ public final class ForkedBroker implements AutoCloseable {
   /** Chooses "3.9" in place of "4.4", before the first start. */
   public void useVersion(String version) {
     this.version = version;
+  }
+
+  /** Puts a class path among Kafka's own jars, in place of the plugin's. */
+  public void addToLibs(String classPath) {
+    moreLibs = File.pathSeparator + classPath;
+    settings.remove("remote.log.storage.manager.class.path");
   }
 
   public ProcessHandle process() {
@@ -155,7 +174,7 @@ public final class ForkedBroker implements AutoCloseable {
   private String classPath() throws IOException {
     try (InputStream in =
         ForkedBroker.class.getResourceAsStream("/kafka-" + version + ".classpath")) {
-      return new String(requireNonNull(in).readAllBytes(), UTF_8).strip();
+      return new String(requireNonNull(in).readAllBytes(), UTF_8).strip() + moreLibs;
     }
   }
 }

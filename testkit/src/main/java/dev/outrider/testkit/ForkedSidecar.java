@@ -1,8 +1,15 @@
 package dev.outrider.testkit;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.net.HttpURLConnection;
+import java.net.InetSocketAddress;
 import java.net.URI;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -25,13 +32,12 @@ public final class ForkedSidecar implements AutoCloseable {
    * Starts the sidecar, with its log in {@code folder}, and waits until it has tried its bucket.
    */
   public ForkedSidecar(Path folder, Map<String, String> settings) throws Exception {
-    this(folder, settings, Checkout.resolve(""), List.of());
+    this(folder, settings, List.of());
     jvm.awaitLog(Pattern.compile("Outrider is (not )?ready"));
   }
 
-  /** Starts the sidecar of any built checkout with more JVM options, and waits until it listens. */
-  public ForkedSidecar(
-      Path folder, Map<String, String> settings, Path checkout, List<String> moreOptions)
+  /** Starts it with more JVM options, and waits until it listens. */
+  public ForkedSidecar(Path folder, Map<String, String> settings, List<String> moreOptions)
       throws Exception {
     List<String> arguments = new ArrayList<>(List.of("dev.outrider.cli.Main", "serve"));
     settings.forEach((key, value) -> arguments.add("--set=" + key + "=" + value));
@@ -39,10 +45,10 @@ public final class ForkedSidecar implements AutoCloseable {
         new ForkedJvm(
             Files.createDirectories(folder).resolve("sidecar.log"),
             Stream.concat(
-                    jvmOptions(folder, checkout, arguments.subList(1, arguments.size())).stream(),
+                    jvmOptions(folder, arguments.subList(1, arguments.size())).stream(),
                     moreOptions.stream())
                 .toList(),
-            Checkout.classPath(checkout, "prefetch-service"),
+            Checkout.classPath("prefetch-service"),
             arguments);
     Matcher ready = jvm.awaitLog(READY);
     // A JSON log escapes slashes.
@@ -51,8 +57,7 @@ public final class ForkedSidecar implements AutoCloseable {
   }
 
   /** Asks the sidecar's own code for its memory options, as the launcher does. */
-  private static List<String> jvmOptions(Path folder, Path checkout, List<String> arguments)
-      throws Exception {
+  private static List<String> jvmOptions(Path folder, List<String> arguments) throws Exception {
     Path printed = Files.createDirectories(folder).resolve("jvm.options");
     List<String> main =
         Stream.concat(Stream.of("dev.outrider.cli.JvmOptions"), arguments.stream()).toList();
@@ -60,11 +65,11 @@ public final class ForkedSidecar implements AutoCloseable {
         new ForkedJvm(
             printed,
             List.of("-XX:TieredStopAtLevel=1"),
-            Checkout.classPath(checkout, "prefetch-service"),
+            Checkout.classPath("prefetch-service"),
             main)) {
       sizer.awaitSuccess();
     }
-    return List.of("@" + checkout.resolve("config/jvm.options"), "@" + printed);
+    return List.of("@" + Checkout.resolve("config/jvm.options"), "@" + printed);
   }
 
   /** Waits until it has reached its bucket. */
@@ -91,12 +96,18 @@ public final class ForkedSidecar implements AutoCloseable {
 
   /** Sends the plugin's notice of an upload, which drops all that is cached of the segment. */
   public void notice(String log, String segment) throws IOException {
-    var request =
-        (HttpURLConnection)
-            dataUrl.resolve("/v1/logs/" + log + "/segments/" + segment).toURL().openConnection();
-    request.setRequestMethod("PUT");
-    if (request.getResponseCode() != 204) {
-      throw new IOException("the sidecar answered a notice with " + request.getResponseCode());
+    String request =
+        "PUT /v1/logs/" + log + "/segments/" + segment + " HTTP/1.1\r\n" + Token.HEADERS + "\r\n";
+    try (SocketChannel socket =
+        SocketChannel.open(
+            dataUrl.getScheme().equals("unix")
+                ? UnixDomainSocketAddress.of(dataUrl.getPath())
+                : new InetSocketAddress(dataUrl.getHost(), dataUrl.getPort()))) {
+      Channels.newOutputStream(socket).write(request.getBytes(UTF_8));
+      String status = new BufferedReader(Channels.newReader(socket, UTF_8)).readLine();
+      if (!String.valueOf(status).contains(" 204 ")) {
+        throw new IOException("the sidecar answered a notice with " + status);
+      }
     }
   }
 

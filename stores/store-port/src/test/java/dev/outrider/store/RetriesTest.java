@@ -10,7 +10,7 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 
 class RetriesTest {
-  private static final StoreException BUSY = new StoreException(Kind.THROTTLED, "busy");
+  private final StoreException busy = new StoreException(Kind.THROTTLED, "busy");
 
   private final Random random = new Random(1);
 
@@ -33,22 +33,22 @@ class RetriesTest {
 
   @Test
   void goesOnUntilTheCallersDeadlineWithPausesThatDiffer() {
-    List<Duration> pauses = pauses(BUSY, Patience.of(Duration.ofMinutes(5)));
+    List<Duration> pauses = pauses(busy, Patience.of(Duration.ofMinutes(5)));
     assertThat(sum(pauses)).isBetween(Duration.ofSeconds(296), Duration.ofSeconds(300));
     assertThat(pauses).doesNotHaveDuplicates().hasSizeLessThan(150);
   }
 
   @Test
   void neverComesBackSoonerThanTheStoreAsked() {
-    assertThat(pauses(BUSY.withRetryAfter("20"), Patience.of(Duration.ofMinutes(1))))
+    assertThat(pauses(busy.withRetryAfter("20"), Patience.of(Duration.ofMinutes(1))))
         .hasSize(2)
         .allMatch(pause -> pause.toSeconds() == 20);
-    assertThat(pauses(BUSY.withRetryAfter("3600"), Patience.of(Duration.ofMinutes(1)))).isEmpty();
+    assertThat(pauses(busy.withRetryAfter("3600"), Patience.of(Duration.ofMinutes(1)))).isEmpty();
   }
 
   @Test
   void anImpatientCallerGetsFiveAttemptsAndARefusalOne() {
-    assertThat(pauses(BUSY, Patience.NONE)).hasSize(4);
+    assertThat(pauses(busy, Patience.NONE)).hasSize(4);
     assertThat(pauses(new StoreException(Kind.REFUSED, "no"), Patience.of(Duration.ofDays(1))))
         .isEmpty();
   }

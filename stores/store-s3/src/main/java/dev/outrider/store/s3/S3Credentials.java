@@ -1,6 +1,5 @@
 package dev.outrider.store.s3;
 
-import dev.outrider.setup.Quotes;
 import dev.outrider.setup.ReloadedFile;
 import dev.outrider.setup.SmallFiles;
 import dev.outrider.store.StoreSettings;
@@ -106,8 +105,7 @@ final class S3Credentials implements IdentityProvider<AwsCredentialsIdentity>, A
     SmallFiles.properties(file)
         .forEach(
             (name, value) ->
-                values.put(
-                    name.replaceFirst("^rsm\\.config\\.storage\\.", ""), Quotes.strip(value)));
+                values.put(name.replaceFirst("^rsm\\.config\\.storage\\.", ""), value.trim()));
     values.values().removeIf(String::isEmpty);
     String accessKey = values.get("aws.access.key.id");
     String secretKey = values.get("aws.secret.access.key");

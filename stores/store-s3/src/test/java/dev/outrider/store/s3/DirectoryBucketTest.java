@@ -128,4 +128,14 @@ class DirectoryBucketTest extends S3Fixture {
     store.writer().put("key", Stores.whole("123456789".getBytes(UTF_8))).join();
     assertThat(lastHeader("x-amz-checksum-crc32")).isEqualTo("y/Q5Jg==");
   }
+
+  /** The store then grants the most that the policy allows, which for the sidecar is to read. */
+  @Test
+  void asksForASessionOfNoParticularMode() {
+    store.list("", "", null).join();
+    assertThat(server.received())
+        .filteredOn(request -> request.target().endsWith("?session"))
+        .singleElement()
+        .matches(request -> !request.headers().containsKey("x-amz-create-session-mode"));
+  }
 }
