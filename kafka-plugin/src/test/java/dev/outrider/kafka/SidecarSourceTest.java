@@ -92,6 +92,9 @@ class SidecarSourceTest {
   }
 
   private void start(Map<String, String> more) throws Exception {
+    Map<String, String> settings = new HashMap<>(more);
+    settings.putIfAbsent("sidecar.token.file", Token.file());
+    String token = Files.readString(Path.of(settings.get("sidecar.token.file"))).strip();
     HttpServerOptions options = new HttpServerOptions();
     options.getInitialSettings().setMaxConcurrentStreams(10_000);
     int port =
@@ -104,7 +107,7 @@ class SidecarSourceTest {
                         .response()
                         .putHeader(
                             TokenProof.HEADER,
-                            new TokenProof(Token.VALUE)
+                            new TokenProof(token)
                                 .answer(request.getHeader(TokenProof.HEADER)))
                         .end();
                     return;
@@ -119,11 +122,9 @@ class SidecarSourceTest {
             .listen(0, "127.0.0.1")
             .await()
             .actualPort();
-    Map<String, String> settings = new HashMap<>(more);
     settings.put("storage.s3.bucket.name", "mine");
     settings.put("sidecar.url", "http://127.0.0.1:" + port);
     settings.put("sidecar.timeout.ms", "30000");
-    settings.put("sidecar.token.file", Token.file());
     client = new SidecarClient(new PluginSettings(settings), "mine", LAYOUT.prefix());
     source = new SidecarSource(client, new Fallback(), LAYOUT, stats);
     Await.until("it has asked about the bucket", () -> !asked.isEmpty());

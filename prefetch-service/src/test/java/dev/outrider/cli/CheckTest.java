@@ -237,9 +237,11 @@ class CheckTest {
     assertThat(Folders.files(bucket.folder())).isEmpty();
     refuse(request -> request.method().equals("DELETE"));
     Ran result = withBrokerFile("check --write");
-    assertThat(result.step("delete"))
-        .startsWith("failed")
-        .contains("remove " + Folders.files(bucket.folder()).get(0) + " by hand");
+    assertThat(result.step("delete")).startsWith("failed");
+    assertThat(Folders.files(bucket.folder()))
+        .filteredOn(file -> file.startsWith("outrider-check."))
+        .singleElement()
+        .satisfies(file -> assertThat(result.step("delete")).contains("remove " + file + " by hand"));
     assertThat(result.status()).isOne();
   }
 

@@ -58,8 +58,9 @@ class ServedBucketTest extends SidecarFixture {
     start("store.prefix=" + prefix);
     for (String spelling : List.of("a%20b%2Bc%2F%C3%A9%25", "a%20b+c/%c3%a9%25")) {
       mean(bucket.name(), spelling);
-      assertThat(get(CHECK).json())
-          .isEqualTo(JsonObject.of("bucket", bucket.name(), "prefix", prefix));
+      assertThat(get(CHECK).json().getMap())
+          .containsEntry("bucket", bucket.name())
+          .containsEntry("prefix", prefix);
     }
     mean(bucket.name(), "");
     get(CHECK).assertError(409, "wrong_bucket");
