@@ -4,7 +4,7 @@
 includeObjectNames: ["dev.outrider:*"]
 rules:
   - pattern: 'dev\.outrider<type=Info, version=([^,>]+)(?:, plugin=(\d+))?><>value:'
-    name: outrider_plugin_info
+    name: outrider_plugin_version
     type: GAUGE
     labels: {version: $1, plugin: $2}
     attrNameSnakeCase: true

@@ -1,4 +1,5 @@
 package dev.outrider.e2e;
+import org.apache.kafka.server.log.remote.storage.RemoteResourceNotFoundException;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -43,7 +44,7 @@ class PluginIT extends PluginFixture {
       plugin.deleteLogSegmentData(metadata);
       assertThat(Folders.files(bucket.folder())).isEmpty();
       assertThatThrownBy(() -> plugin.fetchLogSegment(metadata, 0))
-          .isExactlyInstanceOf(RemoteStorageException.class);
+          .isExactlyInstanceOf(RemoteResourceNotFoundException.class);
       assertThatThrownBy(() -> plugin.fetchIndex(metadata, IndexType.TRANSACTION))
           .isExactlyInstanceOf(RemoteStorageException.class);
     }
