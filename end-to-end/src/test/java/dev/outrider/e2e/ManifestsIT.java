@@ -83,7 +83,7 @@ class ManifestsIT {
         helm.render(
             """
         store: {prefix: a/}
-            s3: {bucket: %s, region: us-east-1, endpoint: "%s", pathStyle: true}
+        s3: {bucket: %s, region: us-east-1, endpoint: "%s", pathStyle: true}
         memoryBudgetMiB: 512
         settings: {prefetch.streams.max: 1000000, prefetch.hedge.enabled: false}
         """
