@@ -107,8 +107,7 @@ class SidecarSourceTest {
                         .response()
                         .putHeader(
                             TokenProof.HEADER,
-                            new TokenProof(token)
-                                .answer(request.getHeader(TokenProof.HEADER)))
+                            new TokenProof(token).answer(request.getHeader(TokenProof.HEADER)))
                         .end();
                     return;
                   }

@@ -241,7 +241,8 @@ class CheckTest {
     assertThat(Folders.files(bucket.folder()))
         .filteredOn(file -> file.startsWith("outrider-check."))
         .singleElement()
-        .satisfies(file -> assertThat(result.step("delete")).contains("remove " + file + " by hand"));
+        .satisfies(
+            file -> assertThat(result.step("delete")).contains("remove " + file + " by hand"));
     assertThat(result.status()).isOne();
   }
 
