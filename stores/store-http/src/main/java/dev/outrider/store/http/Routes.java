@@ -81,9 +81,18 @@ final class Routes {
 
     void ended(Exchange exchange, boolean failed) {
       synchronized (Routes.this) {
-        if (busy.remove(exchange) && failed) {
+        if (!busy.remove(exchange) || !failed) {
+          return;
+        }
+        long now = System.nanoTime();
+        if (exchange.reply.isCancelled()) {
+          // Read-ahead and hedges are called off all the time, which is no fault of the address. It
+          // only keeps the cost of the wait, so that a retry after a deadline goes elsewhere.
+          long waitedNanos = Math.min(now - exchange.startedNanos, AFTER_FAILURE_NANOS);
+          avoidUntilNanos = now + Math.max(avoidUntilNanos - now, waitedNanos);
+        } else {
           unreachable = false;
-          avoidUntilNanos = System.nanoTime() + AFTER_FAILURE_NANOS;
+          avoidUntilNanos = now + AFTER_FAILURE_NANOS;
         }
       }
     }

@@ -37,4 +37,27 @@ class RoutesTest {
     routes.take(refused, addresses, Set.of()).couldNotConnect(refused);
     assertThat(routes.take(exchange(), addresses, Set.of()).address).isEqualTo(addresses.get(1));
   }
+
+  @ParameterizedTest
+  @CsvSource({"true, 127.0.0.1", "false, 127.0.0.2"})
+  void anAddressIsAvoidedAfterAFailureAndNotAfterACancellation(boolean cancelled, String next) {
+    List<InetAddress> addresses =
+        Stream.of("127.0.0.1", "127.0.0.2")
+            .map(NetUtil::createInetAddressFromIpAddressString)
+            .toList();
+    Exchange exchange = exchange();
+    Routes.Route route = routes.take(exchange, addresses, Set.of());
+    if (cancelled) {
+      exchange.reply.cancel(false);
+    }
+    route.ended(exchange, true);
+
+    // The little that a cancelled request has waited counts for as long again.
+    long waitedNanos = System.nanoTime() - exchange.startedNanos;
+    while (cancelled && System.nanoTime() - exchange.startedNanos <= 2 * waitedNanos) {
+      Thread.onSpinWait();
+    }
+    assertThat(routes.take(exchange(), addresses, Set.of()).address.getHostAddress())
+        .isEqualTo(next);
+  }
 }
