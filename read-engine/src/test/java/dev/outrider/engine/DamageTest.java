@@ -32,10 +32,16 @@ class DamageTest {
     return batch.position() + batch.bytes().length;
   }
 
-  /** Returns the damage that loses exactly the batches with a byte in this range. */
+  /**
+   * Returns the damage that loses the batches with a byte in this range and, if one of their
+   * lengths is in it, those up to the next index entry.
+   */
   private static Damage losing(SyntheticSegment segment, long from, long to) {
+    boolean losesLength =
+        segment.batches().stream().anyMatch(b -> b.position() + 12 > from && b.position() + 8 < to);
+    long end = losesLength ? nextEntry(segment, to) : to;
     List<Batch> lost =
-        segment.batches().stream().filter(b -> end(b) > from && b.position() < to).toList();
+        segment.batches().stream().filter(b -> end(b) > from && b.position() < end).toList();
     Batch last = lost.get(lost.size() - 1);
     return new Damage(
         new ByteRange(lost.get(0).position(), end(last)),
@@ -43,6 +49,16 @@ class DamageTest {
         last.lastOffset() + 1,
         firstForABroker(segment, end(last)),
         true);
+  }
+
+  private static long nextEntry(SyntheticSegment segment, long position) {
+    ByteBuffer index = ByteBuffer.wrap(segment.offsetIndex());
+    for (int at = Integer.BYTES; at < index.limit(); at += 2 * Integer.BYTES) {
+      if (index.getInt(at) >= position) {
+        return index.getInt(at);
+      }
+    }
+    return Long.MAX_VALUE;
   }
 
   /** A broker begins at the last entry whose offset is not above the one that it wants. */
@@ -57,7 +73,7 @@ class DamageTest {
   }
 
   private Damage losing(Batch first, Batch last) {
-    return losing(segment, first.position(), end(last));
+    return losing(segment, first.position() + 100, end(last));
   }
 
   private DamagedSegment plain() throws IOException {
@@ -65,13 +81,15 @@ class DamageTest {
   }
 
   @Test
-  void aFlipInAnyByteOfAHeaderLosesThatBatchAlone() throws IOException {
+  void aFlipInAHeaderLosesThatBatchAloneUnlessItIsInTheLength() throws IOException {
     DamagedSegment rig = plain();
     for (Batch batch : List.of(batches.get(0), batches.get(21), batches.get(59))) {
       for (int at = 0; at < 28; at++) {
         rig.flip(at % 8, batch.position() + at);
         rig.restart();
-        assertThat(rig.sweep()).as("byte %d", at).containsExactly(losing(batch, batch));
+        assertThat(rig.sweep())
+            .as("byte %d", at)
+            .containsExactly(losing(segment, batch.position() + at, batch.position() + at + 1L));
       }
     }
   }
@@ -116,10 +134,26 @@ class DamageTest {
                   .putInt(host.position() + 8, host.bytes().length - 12 + lengthChange)
                   .array());
       rig.restart();
-      Damage expected = losing(large, host.position(), end(host));
+      Damage expected = losing(large, host.position() + (lengthChange == 0 ? 200 : 0), end(host));
       assertThat(rig.fetch(host.baseOffset() + 2)).isEqualTo(expected);
       assertThat(rig.sweep()).containsExactly(expected);
     }
+  }
+
+  @Test
+  void norIsOneThatEndsItsRecordAndLeadsToTheNextBatchWhenTheLengthIsDamagedToo()
+      throws IOException {
+    SyntheticSegment large = SegmentRig.emptySegment().append(6, 10, 500);
+    Batch host = large.batches().get(2);
+    byte[] guests = new SyntheticSegment("", host.lastOffset() - 5, 0).append(3, 2, 10).bytes();
+    DamagedSegment rig = new DamagedSegment(large, Format.PLAIN, PIECE_BYTES);
+    rig.store(
+        log ->
+            ByteBuffer.wrap(log)
+                .put(end(host) - guests.length, guests)
+                .putInt(host.position() + 8, 100)
+                .array());
+    assertThat(rig.fetch(host.lastOffset())).isEqualTo(losing(large, host.position(), end(host)));
   }
 
   @Test

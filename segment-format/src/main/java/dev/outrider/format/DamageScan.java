@@ -8,17 +8,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds where damage ends, in bytes that it is given from the damaged batch on.
  *
- * <p>It tries every position for a sound batch, and follows the chain of batches from there. A CRC
- * is not proof enough: a record can hold a batch as its value, and the CRC leaves out the offset.
- * So a chain counts once it is <i>anchored</i>, by beginning where the lengths of the damaged
- * batches lead, by agreeing with an entry of the offset index, or by ending with the segment. And
- * its first batch counts once something <i>vouches</i> for its offset: the damaged batch before it,
- * the batch after it, an entry, or the segment's last offset.
+ * <p>A record can hold a batch as its value, so bytes that look like a sound batch prove nothing.
+ * The scan looks only where the damaged batch's own length or an entry of the offset index points,
+ * and follows the chain of batches from there. Either pointer may be damaged too, and a CRC leaves
+ * out the offset. So a chain counts once it is <i>anchored</i>, by going on with the offsets after
+ * the damaged batch's, or by agreeing with an entry. And its first batch counts once something
+ * <i>vouches</i> for its offset: the damaged batch before it, the batch after it, an entry, or the
+ * segment's last offset.
  */
 public final class DamageScan {
-  /** Bounds the work on records that are full of what looks like the headers of long batches. */
-  private static final long MAX_FAILED_CRC_BYTES = 1L << 30;
-
   private static final long NONE = -1;
 
   /** Sound batches in a row. */
@@ -49,7 +47,7 @@ public final class DamageScan {
   private @Nullable Chain chain;
   private @Nullable Boundary end;
   private long consumerOffset = NONE;
-  private long failedCrcBytes;
+
   private boolean undamaged;
   private boolean certain = true;
   private boolean stopped;
@@ -148,11 +146,9 @@ public final class DamageScan {
     if (at + (long) batchBytes > bytes.length()) {
       neededBytes = Math.max(batchBytes, OFFSETS_BYTES);
     } else if (!BatchVerifier.isSound(manifest, start, bytes, at)) {
-      failedCrcBytes += batchBytes;
+
       unsound(bytes, at);
-      if (failedCrcBytes > MAX_FAILED_CRC_BYTES) {
-        giveUp();
-      }
+
     } else if (isFirst) {
       undamaged = true;
       stopped = true;
@@ -169,14 +165,13 @@ public final class DamageScan {
     passOver();
   }
 
-  /** Returns whether the lengths of the damaged batches lead exactly to the segment's end. */
-  private boolean isDamagedToTheEnd() {
-    return framed.position() == manifest.segmentBytes();
-  }
-
   private void passOver() {
-    // A chain that breaks may have been inside a record, with higher offsets than what follows.
-    position += chain == null ? 1 : 0;
+    // After a chain, the same place is tried again: the chain's offsets may have been the false
+    // ones.
+    if (chain == null) {
+      long entry = entries.after(position).orElse(manifest.segmentBytes());
+      position = framed.position() > position ? Math.min(entry, framed.position()) : entry;
+    }
     chain = null;
     neededBytes = OFFSETS_BYTES;
   }
@@ -198,9 +193,8 @@ public final class DamageScan {
             || found.start.position() < position
             || last == manifest.info().maxOffset();
     position += size;
-    // A record's last header can be a batch, which then ends where the damaged one does.
-    boolean endsSegment = position == manifest.segmentBytes() && !isDamagedToTheEnd();
-    found.anchored |= followsDamage || last == found.entryOffset || endsSegment;
+
+    found.anchored |= followsDamage || last == found.entryOffset;
     if (end == null && found.anchored && found.vouched) {
       end = found.start;
     }

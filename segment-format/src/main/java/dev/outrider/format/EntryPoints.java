@@ -83,6 +83,12 @@ public final class EntryPoints {
         : OptionalLong.empty();
   }
 
+  /** Returns the first position after this one that an entry points at, if there is any. */
+  OptionalLong after(long position) {
+    int i = firstFrom(position + 1);
+    return i < entries.length ? OptionalLong.of(entries[i] >> Integer.SIZE) : OptionalLong.empty();
+  }
+
   boolean anyWithin(long from, long to) {
     return firstFrom(from) < firstFrom(to);
   }
