@@ -78,10 +78,10 @@ class ModulesIT {
   void onlyThePluginsClassesOnTheEnginesLoopSeeTheEngineOrALease() {
     noClasses()
         .that()
-        .haveNameNotMatching(".*\\.(HostedEngine|Engines)(\\$.*)?")
+        .haveNameNotMatching(".*\\.(HostedEngine|IndexStream)(\\$.*)?")
         .should()
         .dependOnClassesThat()
-        .haveNameMatching(".*\\.(ReadEngine|Lease|RangeOutcome.*|Engines)")
+        .haveNameMatching(".*\\.(ReadEngine|Lease|RangeOutcome.*)")
         .check(classesOf("kafka-plugin"));
   }
 

@@ -73,7 +73,7 @@ class PluginOversizeIT extends PluginFixture {
     Map<String, String> settings = settings(compress, encrypt, 4 << 20);
     settings.put("prefetch.memory.budget", "2MiB");
     configure(false, settings);
-    // Each batch needs a larger engine than the one before.
+    // Each batch needs a larger overdraft than the one before.
     byte[] growing =
         new SyntheticSegment("", 0, 0)
             .append(3, 1, 1000)
@@ -99,7 +99,7 @@ class PluginOversizeIT extends PluginFixture {
     configure(false, Map.of());
     assertReplays(List.of(List.of(copy(synthetic(1, 100 << 20)))));
     assertThat(jmx("EngineMemoryBytes")).isGreaterThan(100 << 20);
-    Await.until("the larger engine is gone", () -> jmx("EngineMemoryBytes") <= 96 << 20);
+    Await.until("the overdraft is repaid", () -> jmx("EngineMemoryBytes") <= 96 << 20);
   }
 
   @ParameterizedTest

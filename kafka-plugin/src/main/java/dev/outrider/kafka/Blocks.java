@@ -1,6 +1,7 @@
 package dev.outrider.kafka;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -23,6 +24,16 @@ final class Blocks {
     return spare == null
         ? ByteBuffer.allocate((int) Math.min(wantedBytes, BYTES))
         : spare.duplicate().clear();
+  }
+
+  static List<ByteBuffer> copyOf(List<ByteBuffer> pages) {
+    BuffersStream bytes = new BuffersStream(pages);
+    List<ByteBuffer> copy = new ArrayList<>();
+    while (bytes.available() > 0) {
+      ByteBuffer block = take(bytes.available());
+      copy.add(block.limit(bytes.read(block.array(), block.arrayOffset(), block.capacity())));
+    }
+    return copy;
   }
 
   /** Takes blocks back, once. Nobody may read them afterwards. */

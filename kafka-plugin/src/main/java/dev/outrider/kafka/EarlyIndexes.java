@@ -1,49 +1,67 @@
 package dev.outrider.kafka;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.SegmentKey;
-import dev.outrider.loop.EventLoop;
+import java.io.InputStream;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
+import java.util.Optional;
+import java.util.function.BiPredicate;
+import java.util.function.LongSupplier;
 
 /**
  * On entering a segment the broker reads three indexes, one after another. Asking for all with the
  * first makes that one round trip.
- *
- * @param <T> an answer
  */
-final class EarlyIndexes<T> {
+final class EarlyIndexes {
   /** The broker takes them at once, or has failed and will start again with the first. */
-  private static final Duration LIFETIME = Duration.ofSeconds(5);
+  static final Duration LIFETIME = Duration.ofSeconds(5);
 
   private record Key(SegmentKey segment, IndexKind kind) {}
 
-  private final Map<Key, CompletableFuture<T>> asked = new ConcurrentHashMap<>();
+  private record Early(Transport.Asked<Optional<InputStream>> index, long askedNanos) {}
 
-  EarlyIndexes(EventLoop loop) {
-    Periodic.run(loop, LIFETIME, asked::clear);
+  private final Transport transport;
+  private final LongSupplier nanoTime;
+  private final Map<Key, Early> asked = new HashMap<>();
+
+  EarlyIndexes(Transport transport, LongSupplier nanoTime) {
+    this.transport = transport;
+    this.nanoTime = nanoTime;
   }
 
-  CompletableFuture<T> request(
-      SegmentKey segment, IndexKind kind, Function<IndexKind, CompletableFuture<T>> send) {
-    CompletableFuture<T> early = asked.remove(new Key(segment, kind));
-    if (early != null && !early.isCompletedExceptionally()) {
-      return early;
-    }
-    CompletableFuture<T> answer = send.apply(kind);
+  synchronized Transport.Asked<Optional<InputStream>> ask(StoredSegment segment, IndexKind kind) {
+    Early early = asked.remove(new Key(segment.key(), kind));
+    Transport.Asked<Optional<InputStream>> index =
+        early == null ? transport.index(segment, kind) : early.index();
     if (kind == IndexKind.OFFSET) {
+      forget(segment.key());
       for (IndexKind next : List.of(IndexKind.TIMESTAMP, IndexKind.TRANSACTION)) {
-        asked.put(new Key(segment, next), send.apply(next));
+        asked.put(
+            new Key(segment.key(), next),
+            new Early(transport.index(segment, next), nanoTime.getAsLong()));
       }
     }
-    return answer;
+    return index;
   }
 
   void forget(SegmentKey segment) {
-    asked.keySet().removeIf(key -> key.segment().equals(segment));
+    drop((key, early) -> key.segment().equals(segment));
+  }
+
+  void expire() {
+    drop((key, early) -> nanoTime.getAsLong() - early.askedNanos() > LIFETIME.toNanos());
+  }
+
+  private synchronized void drop(BiPredicate<Key, Early> filter) {
+    for (Key key : List.copyOf(asked.keySet())) {
+      if (filter.test(key, requireNonNull(asked.get(key)))) {
+        requireNonNull(asked.remove(key)).index().release();
+      }
+    }
   }
 }

@@ -32,7 +32,7 @@ final class EngineAnswers {
   }
 
   /** Only a bug keeps its cause, since the others are explained. */
-  private static IOException explained(Throwable failure) {
+  static IOException explained(Throwable failure) {
     if (failure instanceof IOException plain) {
       return plain;
     }
@@ -40,6 +40,7 @@ final class EngineAnswers {
     return switch (FailureKind.of(failure)) {
       case NOT_FOUND -> new FileNotFoundException(message);
       case UNSUPPORTED, REFUSED, UNAVAILABLE, OVERLOADED -> new IOException(message);
+      case OUT_OF_TURN -> new NotYetException();
       case CORRUPT -> new IOException("corrupt: " + message);
       case TOO_LARGE ->
           new IOException(

@@ -1,6 +1,5 @@
 package dev.outrider.kafka;
 
-import dev.outrider.engine.Budget;
 import dev.outrider.engine.Deadline;
 import dev.outrider.engine.EngineOptions;
 import dev.outrider.format.BucketLayout;
@@ -16,9 +15,8 @@ import org.jspecify.annotations.Nullable;
  * What the plugin's settings, and the broker's JVM, allow its engine.
  *
  * @param deadline for a read, if a setting makes that sooner than the engine's own
- * @param maxOversizeBytes the largest budget of the engine for what does not fit in the usual one
  */
-record EngineSetup(EngineOptions options, @Nullable Deadline deadline, long maxOversizeBytes) {
+record EngineSetup(EngineOptions options, @Nullable Deadline deadline) {
   /** The default for a read or a delete. */
   static final Duration CALL_TIMEOUT = Duration.ofSeconds(30);
 
@@ -27,7 +25,7 @@ record EngineSetup(EngineOptions options, @Nullable Deadline deadline, long maxO
   private static final long DEFAULT_BUDGET_BYTES = 96 << 20;
 
   /** Enough for a batch of Kafka's largest default request across three of the largest pieces. */
-  private static final long MAX_OVERSIZE_BYTES = 1 << 30;
+  private static final long MAX_OVERDRAFT_BYTES = 1 << 30;
 
   /** Enough for a few readers. With more, the broker has other partitions to read meanwhile. */
   private static final long MAX_RECENT_BYTES = 16 << 20;
@@ -67,11 +65,10 @@ record EngineSetup(EngineOptions options, @Nullable Deadline deadline, long maxO
               .formatted((directBytes - leftBytes) >> 20, directBytes >> 20));
     }
     return new EngineSetup(
-        options,
+        options.withOverdraft(Math.min(leftBytes, MAX_OVERDRAFT_BYTES)),
         settings.isSet(PluginSettings.CALL_TIMEOUT)
             ? new Deadline(callTimeout, PluginSettings.PREFIX + PluginSettings.CALL_TIMEOUT)
-            : null,
-        Math.min(MAX_OVERSIZE_BYTES, Budget.totalFor(Math.min(leftBytes, MAX_OVERSIZE_BYTES))));
+            : null);
   }
 
   /** Returns the heap for {@link RecentRanges}, beside the budget. */
@@ -79,18 +76,5 @@ record EngineSetup(EngineOptions options, @Nullable Deadline deadline, long maxO
     return options.prefetch().enabled()
         ? Math.min(MAX_RECENT_BYTES, options.budget().totalBytes() / 4)
         : 0;
-  }
-
-  EngineOptions withBudget(long totalBytes) {
-    return new EngineOptions(
-        options.layout(),
-        options.keys(),
-        Budget.of(totalBytes),
-        options.prefetch(),
-        options.downloads(),
-        options.requestTimeout(),
-        options.patience(),
-        options.maxLogs(),
-        options.refreshInterval());
   }
 }

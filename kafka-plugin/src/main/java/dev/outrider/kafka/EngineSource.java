@@ -1,22 +1,25 @@
 package dev.outrider.kafka;
 
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.outrider.engine.RangeRequest;
 import dev.outrider.format.IndexKind;
 import dev.outrider.loop.Futures;
 import dev.outrider.store.ObjectStore;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Reads through an engine inside the broker, which a read starts if it is not running. */
-final class EngineSource implements SegmentSource, AutoCloseable {
+final class EngineSource implements Transport, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(EngineSource.class);
 
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
@@ -25,43 +28,53 @@ final class EngineSource implements SegmentSource, AutoCloseable {
   private final ObjectStore bucket;
   private final PluginStats stats;
 
-  /**
-   * Starts and stops engines in turn, so that one's memory is free before the next takes any. The
-   * broker's threads will not do: they get interrupted, and while they read from a stream their
-   * context class loader, in which Vert.x looks for its parts, is not the plugin's.
-   */
-  private final ExecutorService keeper =
-      new ThreadPoolExecutor(
-          0,
-          1,
-          1,
-          TimeUnit.SECONDS,
-          new LinkedBlockingQueue<>(),
-          task -> {
-            Thread thread = new Thread(task, "outrider-engine-keeper");
-            thread.setContextClassLoader(EngineSource.class.getClassLoader());
-            thread.setDaemon(true);
-            return thread;
-          });
-
+  private final ExecutorService keeper;
   private @Nullable CompletableFuture<HostedEngine> running;
   private int readers;
   private long usedNanos;
 
-  EngineSource(EngineSetup setup, ObjectStore bucket, PluginStats stats) {
+  /**
+   * @param keeper starts and stops engines in turn, so that one's memory is free before the next
+   *     takes any. Closing this shuts it down.
+   */
+  EngineSource(EngineSetup setup, ObjectStore bucket, PluginStats stats, ExecutorService keeper) {
+    this.keeper = keeper;
     this.setup = setup;
     this.bucket = bucket;
     this.stats = stats;
   }
 
   @Override
-  public Range read(StoredSegment segment, Fetch.Ask ask) throws IOException {
-    return using(engine -> engine.read(segment, ask));
+  public Asked<Range> range(StoredSegment segment, RangeRequest request) {
+    CompletableFuture<HostedEngine.Copied> answer = ask(engine -> engine.read(segment, request));
+    return new Asked<>() {
+      @Override
+      public Range await() throws IOException {
+        HostedEngine.Copied copied = awaitDirect(answer);
+        return new Range(new BuffersStream(copied.blocks()), copied.segmentBytes());
+      }
+
+      @Override
+      public void release() {
+        Futures.speculate(answer.thenAccept(copied -> Blocks.give(copied.blocks())));
+      }
+    };
   }
 
   @Override
-  public @Nullable InputStream index(StoredSegment segment, IndexKind kind) throws IOException {
-    return using(engine -> engine.index(segment, kind)).orElse(null);
+  public Asked<Optional<InputStream>> index(StoredSegment segment, IndexKind kind) {
+    CompletableFuture<Optional<IndexStream>> answer = ask(engine -> engine.index(segment, kind));
+    return new Asked<>() {
+      @Override
+      public Optional<InputStream> await() throws IOException {
+        return awaitDirect(answer).map(InputStream.class::cast);
+      }
+
+      @Override
+      public void release() {
+        Futures.speculate(answer.thenAccept(index -> index.ifPresent(IndexStream::close)));
+      }
+    };
   }
 
   @Override
@@ -71,26 +84,19 @@ final class EngineSource implements SegmentSource, AutoCloseable {
     }
   }
 
-  private interface Read<T> {
-    T from(HostedEngine engine) throws IOException;
-  }
-
-  private <T> T using(Read<T> read) throws IOException {
-    stats.directReads.increment();
-    CompletableFuture<HostedEngine> engine = enter();
-    try {
-      return read.from(EngineAnswers.await(engine, setup));
-    } finally {
-      leave();
-    }
-  }
-
-  private synchronized CompletableFuture<HostedEngine> enter() throws IOException {
+  private synchronized <T> CompletableFuture<T> ask(
+      Function<HostedEngine, CompletableFuture<T>> read) {
     if (keeper.isShutdown()) {
-      throw new IOException("the plugin is closed");
+      return failedFuture(new IOException("the plugin is closed"));
     }
     readers++;
-    return started();
+    return started().thenCompose(read).whenComplete((answer, failure) -> leave());
+  }
+
+  private <T> T awaitDirect(CompletableFuture<T> answer) throws IOException {
+    stats.directReads.increment();
+    stats.reads.wentDirect();
+    return EngineAnswers.await(answer, setup);
   }
 
   /** Starts the engine, which spares the first read that wait. Its pages are taken on first use. */

@@ -2,14 +2,14 @@ package dev.outrider.kafka;
 
 import dev.outrider.engine.EngineStats;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What the engines inside the broker hold, and what they have done. They start and stop, and their
- * counts go on here. They report from their loop, so reading a figure never waits for one.
+ * What the engine inside the broker holds, and what it has done. It starts and stops, and its
+ * counts go on here. It reports from its loop, so reading a figure never waits for one.
  */
 final class EngineUsage {
   private record Figure(String attribute, String description, ToLongFunction<EngineStats> value) {}
@@ -57,25 +57,25 @@ final class EngineUsage {
               now -> now.streams().starved()));
 
   final FreeableSlabs slabs = new FreeableSlabs();
-  private final IdentityHashMap<Object, EngineStats> running = new IdentityHashMap<>();
+  private @Nullable EngineStats running;
   private final Map<Figure, Long> ofStopped = new HashMap<>();
 
   long directBytes() {
     return slabs.allocatedBytes();
   }
 
-  synchronized void report(Object engine, EngineStats now) {
-    running.put(engine, now);
+  synchronized void report(EngineStats now) {
+    running = now;
   }
 
-  synchronized void stopped(Object engine, EngineStats last) {
-    running.remove(engine);
+  synchronized void stopped(EngineStats last) {
+    running = null;
     COUNTS.forEach(count -> ofStopped.merge(count, count.value.applyAsLong(last), Long::sum));
   }
 
   private synchronized long sum(Figure figure) {
     return ofStopped.getOrDefault(figure, 0L)
-        + running.values().stream().mapToLong(figure.value).sum();
+        + (running == null ? 0 : figure.value.applyAsLong(running));
   }
 
   Bean bean(long budgetBytes) {

@@ -1,5 +1,6 @@
 package dev.outrider.kafka;
 
+import dev.outrider.engine.BrokerFetch;
 import dev.outrider.format.SegmentKey;
 
 /**
@@ -17,7 +18,7 @@ final class Fetch {
   private static final int MAX_RANGE_BYTES = 8 << 20;
 
   /** Fetches differ by the batches that they skip first, and a second range costs a round trip. */
-  private static final int SLACK_DIVISOR = 16;
+  private static final int SLACK_DIVISOR = 32;
 
   /** What the fetches before this one say about its reader. */
   enum Pace {
@@ -32,8 +33,8 @@ final class Fetch {
   /** A range to read for a fetch: at least one byte from {@code position}, and about so many. */
   record Ask(Fetch fetch, long position, int bytes) {}
 
-  /** The same object for all fetches that follow each other. */
-  final Object reader;
+  /** The same for all fetches that follow each other. */
+  final long reader;
 
   final SegmentKey segment;
   final int segmentBytes;
@@ -43,8 +44,13 @@ final class Fetch {
   private final Pace pace;
   private volatile long end;
 
+  /**
+   * Its size as far as is known: that of the fetch before it, until the broker has asked for more.
+   */
+  private volatile long wantedBytes;
+
   Fetch(
-      Object reader,
+      long reader,
       SegmentKey segment,
       int segmentBytes,
       long start,
@@ -58,13 +64,19 @@ final class Fetch {
     this.end = start;
     this.beganNanos = beganNanos;
     this.expectedBytes = (int) Math.max(MIN_RANGE_BYTES, Math.min(expectedBytes, MAX_RANGE_BYTES));
+    this.wantedBytes = expectedBytes;
     this.pace = pace;
   }
 
   /** Returns the next range for a read of {@code length} bytes, which ends by {@code limit}. */
   Ask ask(int length, long limit) {
+    // The broker fills the consumer's fetch size with one read.
+    wantedBytes = Math.max(wantedBytes, takenBytes() + length);
     // What is left of the guess or, once it is overrun, as much again as the overrun.
-    long guess = Math.abs(expectedBytes - takenBytes()) + expectedBytes / SLACK_DIVISOR;
+    long guess =
+        isLarge()
+            ? wantedBytes - takenBytes()
+            : Math.abs(expectedBytes - takenBytes()) + expectedBytes / SLACK_DIVISOR;
     long bytes = Math.max(MIN_RANGE_BYTES, Math.min(Math.max(length, guess), MAX_RANGE_BYTES));
     return new Ask(this, end, (int) Math.min(bytes, limit - end));
   }
@@ -76,6 +88,27 @@ final class Fetch {
 
   long end() {
     return end;
+  }
+
+  /** Returns whether a round trip is little beside it, so that nothing is asked for to spare. */
+  boolean isLarge() {
+    return wantedBytes() > MAX_LONE_BYTES;
+  }
+
+  long wantedBytes() {
+    return Math.max(wantedBytes, takenBytes());
+  }
+
+  /** Notes that the broker has all that it wanted, unless the segment has ended first. */
+  void completed() {
+    if (start < end && end < segmentBytes) {
+      wantedBytes = takenBytes();
+    }
+  }
+
+  /** Returns what the engine is told of it. */
+  BrokerFetch describe() {
+    return new BrokerFetch(reader, start, start + wantedBytes());
   }
 
   long takenBytes() {

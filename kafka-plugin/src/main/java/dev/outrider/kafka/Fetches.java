@@ -9,6 +9,7 @@ import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.LongSupplier;
 
 /**
@@ -32,6 +33,12 @@ final class Fetches {
   private final long[] recentBytes = new long[8];
 
   private int nextRecent;
+
+  /**
+   * Random, so that a sidecar does not take a restarted broker's readers for those that it knows.
+   */
+  private long lastReader = ThreadLocalRandom.current().nextLong(Long.MAX_VALUE / 2);
+
   private int size;
 
   Fetches(LongSupplier nanoTime) {
@@ -47,14 +54,14 @@ final class Fetches {
     Fetch fetch =
         last == null
             ? new Fetch(
-                new Object(), segment, segmentBytes, position, now, usualBytes(), Fetch.Pace.LONE)
+                ++lastReader, segment, segmentBytes, position, now, usualBytes(), Fetch.Pace.LONE)
             : new Fetch(
                 last.reader,
                 segment,
                 segmentBytes,
                 position,
                 now,
-                expectedAfter(last),
+                last.wantedBytes(),
                 paceAfter(last, segment, position, now));
     fetches.addFirst(fetch);
     if (last != null || fetches.size() > MAX_FETCHES_OF_LOG) {
@@ -68,20 +75,15 @@ final class Fetches {
     return fetch;
   }
 
+  /** Notes that a fetch has ended without a failure. */
   synchronized void ended(Fetch fetch) {
-    recentBytes[nextRecent] = expectedAfter(fetch);
+    fetch.completed();
+    recentBytes[nextRecent] = fetch.wantedBytes();
     nextRecent = (nextRecent + 1) % recentBytes.length;
   }
 
   private long usualBytes() {
     return Math.min(DEFAULT_FETCH_BYTES, Arrays.stream(recentBytes).max().orElseThrow());
-  }
-
-  /** A fetch that failed, or met the segment's end, says little about what its reader wants. */
-  private static long expectedAfter(Fetch last) {
-    return last.takenBytes() == 0 || last.end() >= last.segmentBytes
-        ? Math.max(last.takenBytes(), last.expectedBytes)
-        : last.takenBytes();
   }
 
   private static Fetch.Pace paceAfter(Fetch last, SegmentKey segment, long position, long now) {

@@ -1,22 +1,22 @@
 package dev.outrider.kafka;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.outrider.engine.RangeOutcome;
 import dev.outrider.engine.RangeRequest;
+import dev.outrider.engine.ReadEngine;
 import dev.outrider.format.IndexKind;
-import dev.outrider.loop.Futures;
 import dev.outrider.loop.vertx.VertxLoop;
 import dev.outrider.memory.Lease;
 import dev.outrider.store.ObjectStore;
 import java.io.EOFException;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
@@ -26,9 +26,9 @@ import org.slf4j.LoggerFactory;
 /**
  * The engine with the threads and memory that it runs on.
  *
- * <p>Any thread may call. Each call is passed to the loop, which copies the answer to the heap and
- * closes its lease in the same turn. So no lease leaves the loop, and a caller that is interrupted,
- * gives up, or never closes its stream holds nothing of the budget.
+ * <p>Any thread may call. Each call is passed to the loop, which copies the answer to the heap. No
+ * lease leaves the loop, so a caller that is interrupted, gives up, or never closes its stream does
+ * not keep any of the budget.
  */
 final class HostedEngine implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(HostedEngine.class);
@@ -36,88 +36,75 @@ final class HostedEngine implements AutoCloseable {
   /** After a close, only workers that are still decoding hold pages. */
   private static final Duration FREE_TIMEOUT = Duration.ofSeconds(10);
 
+  /** How old the engine's metrics can be. Reporting on a timer costs a read nothing. */
+  private static final Duration REPORT_INTERVAL = Duration.ofSeconds(1);
+
+  /** A range on the heap. */
+  record Copied(List<ByteBuffer> blocks, int segmentBytes) {}
+
   private final EngineSetup setup;
-  private final FreeableSlabs slabs;
+  private final EngineUsage usage;
   private final VertxLoop loop;
   private final MovedSegments store;
-  private final Engines engines;
-  private final EarlyIndexes<Optional<List<ByteBuffer>>> indexes;
-  private final RecentRanges<CompletableFuture<Copied>> recent;
+  private final ReadEngine engine;
+  private final Set<Lease> heldIndexes = new HashSet<>();
+  private boolean closed;
 
   HostedEngine(EngineSetup setup, ObjectStore bucket, EngineUsage usage) {
     this.setup = setup;
-    this.slabs = usage.slabs;
+    this.usage = usage;
     this.loop = VertxLoop.daemon();
     this.store = new MovedSegments(bucket, setup.options().layout());
     try {
-      this.engines = loop.call(() -> completedFuture(new Engines(setup, store, loop, usage)));
+      this.engine =
+          loop.call(
+              () ->
+                  completedFuture(
+                      ReadEngine.open(setup.options(), store, loop, new Random(), usage.slabs)));
     } catch (RuntimeException e) {
       loop.close();
       throw e;
     }
-    this.indexes = new EarlyIndexes<>(loop);
-    this.recent = new RecentRanges<>(new Ranges(), setup.recentBytes(), System::nanoTime);
-    recent.expireOn(loop);
+    Periodic.run(loop, REPORT_INTERVAL, this::report);
   }
 
-  SegmentSource.Range read(StoredSegment segment, Fetch.Ask ask) throws IOException {
-    return requireNonNull(recent.read(segment, ask));
+  private void report() {
+    if (!closed) {
+      usage.report(engine.stats());
+    }
   }
 
-  private record Copied(List<ByteBuffer> blocks, int segmentBytes) {}
-
-  private final class Ranges implements RecentRanges.Transport<CompletableFuture<Copied>> {
-    @Override
-    public CompletableFuture<Copied> send(
-        StoredSegment segment, long from, int bytes, boolean lone) {
-      RangeRequest request = new RangeRequest(segment.key(), from, bytes, lone, setup.deadline());
-      return onLoop(
-          segment, () -> engines.read(request).thenApply(outcome -> copied(segment, outcome)));
-    }
-
-    @Override
-    public SegmentSource.Range await(CompletableFuture<Copied> request) throws IOException {
-      Copied copied = EngineAnswers.await(request, setup);
-      return new SegmentSource.Range(new BuffersStream(copied.blocks()), copied.segmentBytes());
-    }
-
-    @Override
-    public void release(CompletableFuture<Copied> request) {
-      Futures.speculate(request.thenAccept(copied -> Blocks.give(copied.blocks())));
-    }
+  CompletableFuture<Copied> read(StoredSegment segment, RangeRequest request) {
+    return onLoop(
+        segment,
+        () ->
+            engine
+                .read(request.by(setup.deadline()))
+                .thenApply(outcome -> copied(segment, outcome)));
   }
 
   private static Copied copied(StoredSegment segment, RangeOutcome outcome) {
     if (outcome instanceof RangeOutcome.Bytes read) {
-      return new Copied(copyAndClose(read.bytes()), read.segmentBytes());
+      try (Lease bytes = read.bytes()) {
+        return new Copied(Blocks.copyOf(bytes.views()), read.segmentBytes());
+      }
     }
     int size = ((RangeOutcome.PastEnd) outcome).segmentBytes();
     throw new CompletionException(new EOFException(segment + " has only " + size + " bytes"));
   }
 
-  Optional<BuffersStream> index(StoredSegment segment, IndexKind first) throws IOException {
-    CompletableFuture<Optional<List<ByteBuffer>>> answer =
-        indexes.request(
-            segment.key(),
-            first,
-            kind ->
-                onLoop(
-                    segment,
-                    () ->
-                        engines
-                            .index(segment.key(), kind)
-                            .thenApply(index -> index.map(HostedEngine::copyAndClose))));
-    if (first == IndexKind.OFFSET) {
-      recent.approaching(segment);
-    }
-    return EngineAnswers.await(answer, setup)
-        .map(blocks -> new BuffersStream(blocks).onClose(() -> Blocks.give(blocks)));
+  CompletableFuture<Optional<IndexStream>> index(StoredSegment segment, IndexKind kind) {
+    return onLoop(
+        segment,
+        () ->
+            engine
+                .index(segment.key(), kind, setup.deadline())
+                .thenApply(
+                    index -> index.map(pages -> new IndexStream(pages, loop, heldIndexes, setup))));
   }
 
   void notice(StoredSegment segment) {
-    recent.forget(segment.key());
-    indexes.forget(segment.key());
-    loop.execute(() -> engines.notice(segment.key()));
+    loop.execute(() -> engine.notice(segment.key()));
   }
 
   private <T> CompletableFuture<T> onLoop(
@@ -131,25 +118,21 @@ final class HostedEngine implements AutoCloseable {
             loop);
   }
 
-  private static List<ByteBuffer> copyAndClose(Lease lease) {
-    try (lease) {
-      BuffersStream pages = new BuffersStream(lease.views());
-      List<ByteBuffer> copy = new ArrayList<>();
-      while (pages.available() > 0) {
-        ByteBuffer block = Blocks.take(pages.available());
-        copy.add(block.limit(pages.read(block.array(), block.arrayOffset(), block.capacity())));
-      }
-      return copy;
-    }
+  /** What it has read ahead in vain counts as wasted only once it is closed. */
+  private void stop() {
+    closed = true;
+    heldIndexes.forEach(Lease::close);
+    engine.close();
+    usage.stopped(engine.stats());
   }
 
   /** Fails the reads that wait, and returns once memory and threads are gone. */
   @Override
   public void close() {
     try (loop) {
-      CompletableFuture.runAsync(engines::close, loop).join();
-      if (!slabs.awaitFreed(FREE_TIMEOUT)) {
-        LOG.warn("The engine has stopped without freeing {} bytes", slabs.allocatedBytes());
+      CompletableFuture.runAsync(this::stop, loop).join();
+      if (!usage.slabs.awaitFreed(FREE_TIMEOUT)) {
+        LOG.warn("The engine has stopped without freeing {} bytes", usage.directBytes());
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

@@ -20,6 +20,9 @@ import java.io.InputStream;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicIdPartition;
 import org.apache.kafka.common.config.ConfigException;
@@ -44,7 +47,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
       BucketLayout layout,
       Store bucket,
       SegmentStore store,
-      SegmentSource source,
+      SegmentReads source,
       Whereabouts whereabouts,
       EngineSource engine,
       @Nullable SidecarClient sidecar,
@@ -97,25 +100,27 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
       bucket.close();
       throw e;
     }
-    EngineSource engine = new EngineSource(setup, bucket, stats);
+    ScheduledExecutorService keeper = newKeeper();
+    EngineSource engine = new EngineSource(setup, bucket, stats, keeper);
     close();
     stats.register(bucket, setup.options().budget().totalBytes(), sidecar);
+    SegmentReads source =
+        new SegmentReads(
+            sidecar == null ? engine : new SidecarSource(sidecar, engine, layout, stats),
+            sidecar == null ? setup.recentBytes() : SidecarSource.RECENT_BYTES,
+            stats.reads,
+            System::nanoTime);
     if (sidecar == null) {
       engine.start();
-    } else {
-      Periodic.run(
-          sidecar.loop(),
-          Duration.ofSeconds(1),
-          () -> {
-            if (!sidecar.isAway()) {
-              engine.stopIfUnusedFor(ENGINE_LINGER);
-            }
-          });
     }
-    SegmentSource source =
-        stats.reads.counting(
-            engine,
-            direct -> sidecar == null ? direct : new SidecarSource(sidecar, direct, layout, stats));
+    Runnable tidy =
+        () -> {
+          source.expire();
+          if (sidecar != null && !sidecar.isAway()) {
+            engine.stopIfUnusedFor(ENGINE_LINGER);
+          }
+        };
+    var unused = keeper.scheduleWithFixedDelay(tidy, 1, 1, TimeUnit.SECONDS);
     parts =
         new Parts(
             layout,
@@ -187,6 +192,10 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
                           segmentBytes,
                           startPosition,
                           endPosition + 1L));
+    } catch (NotYetException e) {
+      RemoteStorageException notYet = new RemoteStorageException(segment + ": " + e.getMessage());
+      notYet.setStackTrace(new StackTraceElement[0]);
+      throw notYet;
     } catch (IOException | RuntimeException | Error e) {
       throw RetryPause.before(
           readFailure("cannot read " + segment + " at position " + startPosition, e));
@@ -203,10 +212,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
       index =
           parts()
               .whereabouts()
-              .read(
-                  segment,
-                  keptOf(metadata),
-                  stored -> Optional.ofNullable(parts().source().index(stored, kind)));
+              .read(segment, keptOf(metadata), stored -> parts().source().index(stored, kind));
     } catch (IOException | RuntimeException | Error e) {
       String what = "cannot read the " + kind.routeName() + " index of " + segment;
       // The broker would keep a transaction index that is not found as "nothing was aborted".
@@ -247,6 +253,21 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
       closing.engine().close();
       closing.bucket().close();
     }
+  }
+
+  /**
+   * The broker's threads will not do for starting an engine. They get interrupted, and while they
+   * read from a stream their context class loader, in which Vert.x looks for its parts, is not the
+   * plugin's.
+   */
+  private static ScheduledExecutorService newKeeper() {
+    return Executors.newSingleThreadScheduledExecutor(
+        task -> {
+          Thread thread = new Thread(task, "outrider-keeper");
+          thread.setContextClassLoader(OutriderRemoteStorageManager.class.getClassLoader());
+          thread.setDaemon(true);
+          return thread;
+        });
   }
 
   private static Store open(StoreSettings settings) {

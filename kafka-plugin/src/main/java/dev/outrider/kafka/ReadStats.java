@@ -1,12 +1,11 @@
 package dev.outrider.kafka;
 
-import dev.outrider.format.IndexKind;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
-import java.util.function.UnaryOperator;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Counts each read once, under the path on which it ended. A read that the sidecar refuses is a
@@ -27,23 +26,46 @@ final class ReadStats {
   private final Path sidecar = new Path("sidecar");
   private final Path direct = new Path("direct");
 
-  /**
-   * Whether the calling thread's read has reached the engine. A source calls its fallback on the
-   * reader's thread.
-   */
+  /** Whether the calling thread's read has reached the engine. */
   private static final ThreadLocal<Boolean> WENT_DIRECT = ThreadLocal.withInitial(() -> false);
 
   List<Bean> beans() {
     return Stream.of(sidecar, direct).flatMap(path -> path.beans().stream()).toList();
   }
 
-  /**
-   * Returns a source that counts its reads.
-   *
-   * @param inFront puts the sidecar, if there is one, in front of the engine that it is given
-   */
-  SegmentSource counting(SegmentSource engine, UnaryOperator<SegmentSource> inFront) {
-    return new Counted(inFront.apply(new Marked(engine)));
+  interface Read<T> {
+    T run() throws IOException;
+  }
+
+  Transport.Range countRange(Read<Transport.Range> read) throws IOException {
+    long begunNanos = begin();
+    Transport.Range range = countFailure(read, Path::records);
+    path().records.succeeded(begunNanos, range.bytes().available());
+    return range;
+  }
+
+  Optional<InputStream> countIndex(Read<Optional<InputStream>> read) throws IOException {
+    long begunNanos = begin();
+    Optional<InputStream> index = countFailure(read, Path::indexes);
+    path().indexes.succeeded(begunNanos, index.isEmpty() ? 0 : index.get().available());
+    return index;
+  }
+
+  private <T> T countFailure(Read<T> read, Function<Path, Tally> kind) throws IOException {
+    try {
+      return read.run();
+    } catch (NotYetException e) {
+      // Waiting is no failure, and shows as a starved stream.
+      throw e;
+    } catch (IOException | RuntimeException | Error e) {
+      kind.apply(path()).failed();
+      throw e;
+    }
+  }
+
+  /** Notes that the calling thread's read waits for the engine inside the broker. */
+  void wentDirect() {
+    WENT_DIRECT.set(true);
   }
 
   private Path path() {
@@ -53,63 +75,5 @@ final class ReadStats {
   private static long begin() {
     WENT_DIRECT.set(false);
     return System.nanoTime();
-  }
-
-  private final class Counted implements SegmentSource {
-    private final SegmentSource source;
-
-    Counted(SegmentSource source) {
-      this.source = source;
-    }
-
-    @Override
-    public Range read(StoredSegment segment, Fetch.Ask ask) throws IOException {
-      long begunNanos = begin();
-      try {
-        Range range = source.read(segment, ask);
-        path().records.succeeded(begunNanos, range.bytes().available());
-        return range;
-      } catch (IOException | RuntimeException | Error e) {
-        path().records.failed();
-        throw e;
-      }
-    }
-
-    @Override
-    public @Nullable InputStream index(StoredSegment segment, IndexKind kind) throws IOException {
-      long begunNanos = begin();
-      try {
-        InputStream index = source.index(segment, kind);
-        path().indexes.succeeded(begunNanos, index == null ? 0 : index.available());
-        return index;
-      } catch (IOException | RuntimeException | Error e) {
-        path().indexes.failed();
-        throw e;
-      }
-    }
-
-    @Override
-    public void notice(StoredSegment segment, boolean exists) {
-      source.notice(segment, exists);
-    }
-  }
-
-  private record Marked(SegmentSource engine) implements SegmentSource {
-    @Override
-    public Range read(StoredSegment segment, Fetch.Ask ask) throws IOException {
-      WENT_DIRECT.set(true);
-      return engine.read(segment, ask);
-    }
-
-    @Override
-    public @Nullable InputStream index(StoredSegment segment, IndexKind kind) throws IOException {
-      WENT_DIRECT.set(true);
-      return engine.index(segment, kind);
-    }
-
-    @Override
-    public void notice(StoredSegment segment, boolean exists) {
-      engine.notice(segment, exists);
-    }
   }
 }

@@ -1,13 +1,15 @@
 package dev.outrider.kafka;
 
+import dev.outrider.engine.BrokerFetch;
+import dev.outrider.engine.RangeRequest;
 import dev.outrider.format.SegmentKey;
-import dev.outrider.loop.EventLoop;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -19,14 +21,10 @@ import org.jspecify.annotations.Nullable;
  * the last ranges kept and the next already asked for, a fetch waits for no round trip, and no byte
  * is handed over twice. A reader has a lane here for as long as it stays brisk, or none at all: a
  * range that was asked for ahead and then dropped would have to be downloaded again.
- *
- * @param <R> a request that has been sent
  */
-final class RecentRanges<R> {
+final class RecentRanges {
   /** How long a lane outlasts its reader's last read. */
   static final Duration LIFETIME = Duration.ofSeconds(5);
-
-  private static final Duration EXPIRY_INTERVAL = Duration.ofSeconds(1);
 
   /** Each request has a cost of its own, so they are large while only this many lanes are open. */
   private static final int FEW_LANES = 3;
@@ -37,23 +35,11 @@ final class RecentRanges<R> {
   /** A lane holds the range that a fetch steps back into, the one that it ends in, and the next. */
   private static final int RANGES_PER_LANE = 3;
 
-  /** Where ranges come from. */
-  interface Transport<R> {
-    /** Asks for a range, without waiting. */
-    R send(StoredSegment segment, long from, int bytes, boolean lone);
-
-    /** Waits for the answer, any number of times. Null means that it is not the bytes. */
-    SegmentSource.@Nullable Range await(R request) throws IOException;
-
-    /** Hears, once at most, that nobody can read the answer any more. */
-    void release(R request);
-  }
-
   private final class Entry {
     final SegmentKey segment;
     final long from;
     final int askedBytes;
-    final R request;
+    final Transport.Asked<Transport.Range> request;
 
     /** Where it was asked to end, until the answer says otherwise. */
     long to;
@@ -63,12 +49,13 @@ final class RecentRanges<R> {
     /** Its lane, and each read that waits for it or whose bytes are still open. */
     int holders;
 
-    Entry(StoredSegment segment, long from, int askedBytes, boolean lone) {
+    Entry(StoredSegment segment, long from, int askedBytes, boolean lone, BrokerFetch fetch) {
       this.segment = segment.key();
       this.from = from;
       this.askedBytes = askedBytes;
       this.to = from + askedBytes;
-      this.request = transport.send(segment, from, askedBytes, lone);
+      this.request =
+          send.apply(segment, new RangeRequest(segment.key(), from, askedBytes, lone, fetch, null));
     }
   }
 
@@ -78,35 +65,36 @@ final class RecentRanges<R> {
     long readNanos;
   }
 
-  private final Transport<R> transport;
+  private final BiFunction<StoredSegment, RangeRequest, Transport.Asked<Transport.Range>> send;
   private final long maxBytes;
   private final LongSupplier nanoTime;
-  private final Map<Object, Lane> lanes = new LinkedHashMap<>();
+  private final Map<Long, Lane> lanes = new LinkedHashMap<>();
   private long bytes;
 
   /** With {@code maxBytes} of 0, nothing is kept or asked for ahead. */
-  RecentRanges(Transport<R> transport, long maxBytes, LongSupplier nanoTime) {
-    this.transport = transport;
+  RecentRanges(
+      BiFunction<StoredSegment, RangeRequest, Transport.Asked<Transport.Range>> send,
+      long maxBytes,
+      LongSupplier nanoTime) {
+    this.send = send;
     this.maxBytes = maxBytes;
     this.nanoTime = nanoTime;
   }
 
-  /** Returns bytes from the position asked for, or null if the transport gave anything else. */
-  SegmentSource.@Nullable Range read(StoredSegment segment, Fetch.Ask ask) throws IOException {
+  /** Returns bytes from the position asked for. */
+  Transport.Range read(StoredSegment segment, Fetch.Ask ask) throws IOException {
     while (true) {
       Entry entry = covering(segment, ask);
-      SegmentSource.Range range = null;
+      Transport.Range range = null;
       try {
-        range = transport.await(entry.request);
+        range = entry.request.await();
       } finally {
         answered(segment, ask.fetch(), entry, range);
         if (range == null) {
           letGo(entry);
         }
       }
-      if (range == null) {
-        return null;
-      }
+
       BuffersStream bytes = range.bytes().onClose(() -> letGo(entry));
       // An earlier request may have been answered with fewer bytes than reach this position.
       if (ask.position() < entry.from + bytes.available()) {
@@ -119,7 +107,7 @@ final class RecentRanges<R> {
 
   private synchronized void letGo(Entry entry) {
     if (--entry.holders == 0) {
-      transport.release(entry.request);
+      entry.request.release();
     }
   }
 
@@ -145,7 +133,13 @@ final class RecentRanges<R> {
         }
       }
     }
-    Entry entry = new Entry(segment, ask.position(), ask.bytes(), fetch.pace() == Fetch.Pace.LONE);
+    Entry entry =
+        new Entry(
+            segment,
+            ask.position(),
+            ask.bytes(),
+            fetch.pace() == Fetch.Pace.LONE,
+            fetch.describe());
     entry.holders++;
     if (lane != null && hasRoom(ask.bytes())) {
       add(lane, entry);
@@ -154,7 +148,14 @@ final class RecentRanges<R> {
   }
 
   private @Nullable Lane laneOf(Fetch fetch) {
-    int fetchBytes = Math.min(fetch.expectedBytes, MAX_RANGE_BYTES);
+    if (fetch.isLarge()) {
+      Lane outgrown = lanes.remove(fetch.reader);
+      if (outgrown != null) {
+        drop(outgrown, entry -> true);
+      }
+      return null;
+    }
+    int fetchBytes = fetch.expectedBytes;
     if (!lanes.containsKey(fetch.reader) && fetch.pace() == Fetch.Pace.BRISK) {
       long promised = lanes.values().stream().mapToLong(lane -> lane.fetchBytes).sum();
       if (RANGES_PER_LANE * (promised + fetchBytes) <= maxBytes) {
@@ -171,7 +172,7 @@ final class RecentRanges<R> {
 
   /** Notes where an answer ended and, for a brisk reader, asks for the next range. */
   private synchronized void answered(
-      StoredSegment segment, Fetch fetch, Entry entry, SegmentSource.@Nullable Range range) {
+      StoredSegment segment, Fetch fetch, Entry entry, Transport.@Nullable Range range) {
     Lane lane = lanes.get(fetch.reader);
     if (lane == null) {
       return;
@@ -187,30 +188,31 @@ final class RecentRanges<R> {
             && lane.entries.stream()
                 .noneMatch(other -> other.segment.equals(entry.segment) && other.to > entry.to);
     if (isLast && !entry.endsSegment && fetch.pace() == Fetch.Pace.BRISK) {
-      askAhead(lane, segment, entry.to);
+      askAhead(lane, segment, entry.to, fetch.describe());
     }
   }
 
   /** Asks for a segment's first range if a lane's reader has just finished the one before it. */
   synchronized void approaching(StoredSegment segment) {
-    for (Lane lane : lanes.values()) {
+    for (Map.Entry<Long, Lane> open : lanes.entrySet()) {
+      Lane lane = open.getValue();
       Entry last = lane.entries.peekLast();
       if (last != null
           && last.endsSegment
           && last.segment.log().equals(segment.key().log())
           && last.segment.startOffset() < segment.key().startOffset()
           && lane.entries.stream().allMatch(entry -> entry.segment.equals(last.segment))) {
-        askAhead(lane, segment, 0);
+        askAhead(lane, segment, 0, new BrokerFetch(open.getKey(), 0, lane.fetchBytes));
       }
     }
   }
 
-  private void askAhead(Lane lane, StoredSegment segment, long from) {
+  private void askAhead(Lane lane, StoredSegment segment, long from, BrokerFetch fetch) {
     long few = Math.min(FEW_LANES, maxBytes / RANGES_PER_LANE / MAX_RANGE_BYTES);
     int fetches = lanes.size() <= few && from > 0 ? FETCHES_PER_LARGE_RANGE : 1;
     int rangeBytes = Math.min(fetches * lane.fetchBytes, MAX_RANGE_BYTES);
     if (hasRoom(rangeBytes)) {
-      add(lane, new Entry(segment, from, rangeBytes, false));
+      add(lane, new Entry(segment, from, rangeBytes, false, fetch));
     }
   }
 
@@ -218,11 +220,7 @@ final class RecentRanges<R> {
     lanes.values().forEach(lane -> drop(lane, entry -> entry.segment.equals(segment)));
   }
 
-  /** Ends the lanes of readers that have left, until the loop closes. */
-  void expireOn(EventLoop loop) {
-    Periodic.run(loop, EXPIRY_INTERVAL, this::expire);
-  }
-
+  /** Ends the lanes of readers that have left. */
   synchronized void expire() {
     long now = nanoTime.getAsLong();
     for (Iterator<Lane> open = lanes.values().iterator(); open.hasNext(); ) {

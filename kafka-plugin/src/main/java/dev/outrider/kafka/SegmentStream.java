@@ -10,19 +10,20 @@ import java.util.Objects;
  * that fails to close it leaks nothing, and it can change source at any byte.
  */
 final class SegmentStream extends InputStream {
-  private final SegmentSource source;
+  private final SegmentReads source;
   private final StoredSegment segment;
   private final Fetches fetches;
   private final Fetch fetch;
   private BuffersStream range = new BuffersStream(List.of());
   private long end;
+  private boolean failed;
 
   /**
    * Opens the bytes from {@code position} up to {@code end} or the segment's end, and reads the
    * first range, so that a missing segment fails at once.
    */
   SegmentStream(
-      SegmentSource source,
+      SegmentReads source,
       Fetches fetches,
       StoredSegment segment,
       int expectedSegmentBytes,
@@ -57,8 +58,11 @@ final class SegmentStream extends InputStream {
       try {
         nextRange(length);
       } catch (IOException | RuntimeException | Error e) {
+        failed = true;
         String what = "cannot read " + segment + " at position " + position;
-        throw RetryPause.before(new IOException(Failures.explain(what, e), e));
+        throw e instanceof NotYetException notYet
+            ? notYet
+            : RetryPause.before(new IOException(Failures.explain(what, e), e));
       }
     }
     int count = range.read(into, offset, (int) Math.min(length, end - position));
@@ -73,12 +77,14 @@ final class SegmentStream extends InputStream {
   @Override
   public void close() {
     range.close();
-    fetches.ended(fetch);
+    if (!failed) {
+      fetches.ended(fetch);
+    }
   }
 
   private void nextRange(int length) throws IOException {
     range.close();
-    SegmentSource.Range next = source.read(segment, fetch.ask(length, end));
+    Transport.Range next = source.read(segment, fetch.ask(length, end));
     if (next.segmentBytes() < fetch.segmentBytes) {
       throw new IOException(
           "corrupt: the bucket has "

@@ -1,23 +1,31 @@
 package dev.outrider.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import dev.outrider.engine.BrokerFetch;
+import dev.outrider.engine.RangeRequest;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.kafka.SidecarConnection.Response;
 import dev.outrider.loop.Futures;
 import io.vertx.core.http.HttpMethod;
+import io.vertx.core.json.DecodeException;
+import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -31,21 +39,13 @@ import org.slf4j.LoggerFactory;
  * again and finds what has been downloaded meanwhile. To read it elsewhere would download it twice,
  * add to the load on a store that is already slow, and get round the sidecar's bandwidth limit.
  */
-final class SidecarSource implements SegmentSource {
+final class SidecarSource implements Transport {
   /** Enough for about twenty readers with default fetches. */
   static final long RECENT_BYTES = 64 << 20;
 
   private static final Logger LOG = LoggerFactory.getLogger(SidecarSource.class);
   private static final Pattern CONTENT_RANGE =
       Pattern.compile("bytes (\\d{1,10})-(\\d{1,10})/(\\d{1,10})");
-  private static final Pattern NO_SUCH_INDEX = field("error", "no_such_index");
-  private static final Pattern OVERLOADED = field("error", "overloaded");
-
-  private static final Pattern SLOW = field("reason", "slow");
-  private static final Pattern THROTTLED = field("reason", "throttled");
-
-  /** Room for a message that names the longest key twice. */
-  private static final int MAX_ERROR_BYTES = 8 << 10;
 
   /**
    * Kafka's offset and time indexes have at most 10 MiB by default. A larger index is left to the
@@ -57,27 +57,24 @@ final class SidecarSource implements SegmentSource {
   private static final long LOG_INTERVAL_NANOS = Duration.ofSeconds(30).toNanos();
 
   private final SidecarClient client;
-  private final SegmentSource fallback;
+  private final Transport fallback;
   private final BucketLayout layout;
   private final PluginStats stats;
-  private final RecentRanges<Sent> recent;
-  private final EarlyIndexes<Response> indexes;
+
   private final Detours detours;
   private final AtomicLong nextLogNanos = new AtomicLong(System.nanoTime());
 
   /**
    * The sidecar knows only {@code layout}, so segments stored under other keys go to the fallback.
    */
-  SidecarSource(
-      SidecarClient client, SegmentSource fallback, BucketLayout layout, PluginStats stats) {
+  SidecarSource(SidecarClient client, Transport fallback, BucketLayout layout, PluginStats stats) {
     this.layout = layout;
     this.stats = stats;
     this.client = client;
     this.fallback = fallback;
-    this.recent = new RecentRanges<>(new Ranges(), RECENT_BYTES, System::nanoTime);
-    this.indexes = new EarlyIndexes<>(client.loop());
+
     this.detours = new Detours(System::nanoTime, client.timeout());
-    recent.expireOn(client.loop());
+
     Periodic.run(client.loop(), EXPIRY_INTERVAL, detours::expire);
     client.start(
         () -> {
@@ -88,102 +85,121 @@ final class SidecarSource implements SegmentSource {
   }
 
   @Override
-  public Range read(StoredSegment segment, Fetch.Ask ask) throws IOException {
-    Range range = serves(segment) ? recent.read(segment, ask) : null;
-    if (range == null) {
-      return fallback.read(segment, ask);
+  public Asked<Range> range(StoredSegment segment, RangeRequest request) {
+    if (!serves(segment)) {
+      return fallback.range(segment, request);
     }
-    detours.progressed();
-    served();
-    return range;
+    long from = request.position();
+    BrokerFetch fetch = requireNonNull(request.fetch());
+    Map<String, String> headers =
+        Map.of(
+            "Range", "bytes=" + from + "-" + (from + request.maxBytes() - 1),
+            "Outrider-Read-Ahead", request.lone() ? "off" : "on",
+            "Outrider-Fetch", fetch.reader() + " " + fetch.start() + "-" + (fetch.end() - 1));
+    return new Sent<>(
+        segment.key(),
+        client.send(
+            HttpMethod.GET, path(segment.key()) + "/log", headers, (int) request.maxBytes()),
+        response -> rangeOf(from, response),
+        () -> fallback.range(segment, request));
   }
 
-  private record Sent(SegmentKey segment, long from, CompletableFuture<Response> response) {}
-
-  private final class Ranges implements RecentRanges.Transport<Sent> {
-    @Override
-    public Sent send(StoredSegment stored, long from, int bytes, boolean lone) {
-      SegmentKey segment = stored.key();
-      Map<String, String> headers =
-          Map.of(
-              "Range",
-              "bytes=" + from + "-" + (from + bytes - 1),
-              "Outrider-Read-Ahead",
-              lone ? "off" : "on");
-      return new Sent(
-          segment, from, client.send(HttpMethod.GET, path(segment) + "/log", headers, bytes));
-    }
-
-    @Override
-    public @Nullable Range await(Sent request) throws IOException {
-      Response response = SidecarSource.this.await(request.segment(), request.response());
-      return response == null ? null : rangeOf(request, response);
-    }
-
-    @Override
-    public void release(Sent request) {
-      Futures.speculate(request.response().thenAccept(response -> Blocks.give(response.body())));
-    }
-  }
-
-  private @Nullable Range rangeOf(Sent request, Response response) throws IOException {
+  private @Nullable Range rangeOf(long from, Response response) {
     BuffersStream body = new BuffersStream(response.body());
     Matcher range = CONTENT_RANGE.matcher(String.valueOf(response.headers().get("Content-Range")));
     if (response.status() == 206
         && range.matches()
-        && Long.parseLong(range.group(1)) == request.from
-        && Long.parseLong(range.group(2)) == request.from + body.available() - 1
+        && Long.parseLong(range.group(1)) == from
+        && Long.parseLong(range.group(2)) == from + body.available() - 1
         && body.available() > 0) {
+      detours.progressed();
       return new Range(body, Integer.parseInt(range.group(3)));
     }
-    notServed(request.segment, response.status(), text(body));
     return null;
   }
 
   @Override
-  public @Nullable InputStream index(StoredSegment segment, IndexKind kind) throws IOException {
-    SegmentKey key = segment.key();
-    Response response = serves(segment) ? await(key, requestIndex(segment, kind)) : null;
-    if (response != null) {
-      BuffersStream body = new BuffersStream(response.body());
-      if (response.status() == 200
-          && String.valueOf(body.available()).equals(response.headers().get("Content-Length"))) {
-        served();
-        return body;
-      }
-      String error = text(body);
-      if (response.status() == 404 && NO_SUCH_INDEX.matcher(error).find()) {
-        served();
-        return null;
-      }
-      notServed(key, response.status(), error);
+  public Asked<Optional<InputStream>> index(StoredSegment segment, IndexKind kind) {
+    if (!serves(segment)) {
+      return fallback.index(segment, kind);
     }
-    return fallback.index(segment, kind);
+    String path = path(segment.key()) + "/indexes/" + kind.routeName();
+    return new Sent<>(
+        segment.key(),
+        client.send(HttpMethod.GET, path, Map.of(), MAX_INDEX_BYTES),
+        SidecarSource::indexOf,
+        () -> fallback.index(segment, kind));
   }
 
-  private CompletableFuture<Response> requestIndex(StoredSegment stored, IndexKind first) {
-    SegmentKey segment = stored.key();
-    CompletableFuture<Response> response =
-        indexes.request(
-            segment,
-            first,
-            kind ->
-                client.send(
-                    HttpMethod.GET,
-                    path(segment) + "/indexes/" + kind.routeName(),
-                    Map.of(),
-                    MAX_INDEX_BYTES));
-    if (first == IndexKind.OFFSET) {
-      recent.approaching(stored);
+  @SuppressWarnings("NullableOptional") // Empty is an answer, and null is none.
+  private static @Nullable Optional<InputStream> indexOf(Response response) {
+    BuffersStream body = new BuffersStream(response.body());
+    if (response.status() == 200
+        && String.valueOf(body.available()).equals(response.headers().get("Content-Length"))) {
+      return Optional.of(body);
     }
-    return response;
+    return response.status() == 404 && "no_such_index".equals(field(response.text(), "error"))
+        ? Optional.empty()
+        : null;
+  }
+
+  /** A request to the sidecar, which goes to the fallback if the sidecar does not serve it. */
+  private final class Sent<T> implements Asked<T> {
+    private final SegmentKey segment;
+    private final CompletableFuture<Response> response;
+    private final Function<Response, @Nullable T> accept;
+    private final Supplier<Asked<T>> askFallback;
+    private volatile @Nullable Asked<T> detour;
+
+    /** {@code accept} returns null for a response that is not what was asked for. */
+    Sent(
+        SegmentKey segment,
+        CompletableFuture<Response> response,
+        Function<Response, @Nullable T> accept,
+        Supplier<Asked<T>> askFallback) {
+      this.segment = segment;
+      this.response = response;
+      this.accept = accept;
+      this.askFallback = askFallback;
+    }
+
+    @Override
+    public T await() throws IOException {
+      Response answer = detour == null ? responseTo(segment, response) : null;
+      if (answer != null) {
+        T accepted = accept.apply(answer);
+        if (accepted != null) {
+          served();
+          return accepted;
+        }
+        notServed(segment, answer.status(), answer.text());
+      }
+      return detour().await();
+    }
+
+    private synchronized Asked<T> detour() {
+      Asked<T> asked = detour;
+      if (asked == null) {
+        asked = askFallback.get();
+        detour = asked;
+      }
+      return asked;
+    }
+
+    @Override
+    public void release() {
+      Futures.speculate(response.thenAccept(answer -> Blocks.give(answer.body())));
+      Asked<T> asked = detour;
+      if (asked != null) {
+        asked.release();
+      }
+    }
   }
 
   @Override
   public void notice(StoredSegment stored, boolean exists) {
     SegmentKey segment = stored.key();
-    recent.forget(segment);
-    indexes.forget(segment);
+
     detours.end(segment);
     fallback.notice(stored, exists);
     try {
@@ -213,7 +229,7 @@ final class SidecarSource implements SegmentSource {
   }
 
   /** Returns null if the read is for the fallback, and throws if the broker should ask again. */
-  private @Nullable Response await(SegmentKey segment, CompletableFuture<Response> response)
+  private @Nullable Response responseTo(SegmentKey segment, CompletableFuture<Response> response)
       throws IOException {
     long millis = client.timeout().toMillis();
     try {
@@ -243,10 +259,14 @@ final class SidecarSource implements SegmentSource {
             + status
             + " "
             + (status >= 400 ? body : "with other bytes than were asked for");
-    if (status == 503 && THROTTLED.matcher(body).find()) {
+    Object error = field(body, "error");
+    Object reason = field(body, "reason");
+    if (status == 429 && "out_of_turn".equals(error)) {
+      throw new NotYetException();
+    } else if (status == 503 && "throttled".equals(reason)) {
       detours.progressed();
       late(segment, what);
-    } else if (status == 503 && (SLOW.matcher(body).find() || OVERLOADED.matcher(body).find())) {
+    } else if (status == 503 && ("slow".equals(reason) || "overloaded".equals(error))) {
       late(segment, what);
     } else {
       refused(segment, what);
@@ -264,7 +284,7 @@ final class SidecarSource implements SegmentSource {
   private void refused(SegmentKey segment, String what) {
     stats.sidecarRefused = true;
     detours.begin(segment);
-    indexes.forget(segment);
+
     long now = System.nanoTime();
     long next = nextLogNanos.get();
     if (now - next >= 0 && nextLogNanos.compareAndSet(next, now + LOG_INTERVAL_NANOS)) {
@@ -272,13 +292,16 @@ final class SidecarSource implements SegmentSource {
     }
   }
 
-  private static Pattern field(String name, String value) {
-    return Pattern.compile("\"" + name + "\" *: *\"" + value + "\"");
+  /** Returns a field of an error's JSON; null if it has none, or the answer is no JSON object. */
+  private static @Nullable Object field(String body, String name) {
+    try {
+      return new JsonObject(body).getValue(name);
+    } catch (DecodeException e) {
+      return null;
+    }
   }
 
-  private static String text(BuffersStream body) throws IOException {
-    return new String(body.readNBytes(MAX_ERROR_BYTES), UTF_8).strip();
-  }
+
 
   private static String path(SegmentKey segment) {
     return "/v1/logs/" + segment.log() + "/segments/" + segment.name();

@@ -28,10 +28,10 @@ final class Whereabouts {
   }
 
   private final List<BucketLayout> layouts;
-  private final SegmentSource source;
+  private final SegmentReads source;
   private final Set<SegmentKey> foundUnquoted = new LinkedHashSet<>();
 
-  Whereabouts(PluginSettings settings, SegmentSource source) {
+  Whereabouts(PluginSettings settings, SegmentReads source) {
     this.layouts =
         Stream.concat(Stream.of(settings.keyPrefix()), Stream.ofNullable(settings.unquotedPrefix()))
             .map(BucketLayout::new)

@@ -3,7 +3,6 @@ package dev.outrider.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.outrider.engine.Budget;
 import dev.outrider.engine.EngineOptions;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.KeyRing;
@@ -207,9 +206,9 @@ class PluginSettingsTest {
   void theDefaultBudgetIs96MibOrWhatTheBrokersJvmLeaves() {
     assertThat(engine(1024, Map.of()).options().budget().totalBytes()).isEqualTo(96 << 20);
     assertThat(engine(64, Map.of()).options().budget().totalBytes()).isEqualTo(32 << 20);
-    assertThat(Budget.of(engine(256, Map.of()).maxOversizeBytes()).pageBytes() >> 20)
+    assertThat(engine(256, Map.of()).options().budget().overdraftBytes() >> 20)
         .isEqualTo(256 - 32 - 84);
-    assertThat(engine(8192, Map.of()).maxOversizeBytes()).isEqualTo(1 << 30);
+    assertThat(engine(8192, Map.of()).options().budget().overdraftBytes()).isEqualTo(1 << 30);
   }
 
   @Test

@@ -58,6 +58,10 @@ final class ReaderThreads implements AutoCloseable {
     idle.addAll(workers);
   }
 
+  int queued() {
+    return tasks.size();
+  }
+
   void submit(Task task) {
     tasks.add(task);
     Worker worker = idle.poll();

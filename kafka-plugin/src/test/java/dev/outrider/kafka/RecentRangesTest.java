@@ -1,6 +1,7 @@
 package dev.outrider.kafka;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.outrider.format.LogId;
 import dev.outrider.format.SegmentKey;
@@ -25,30 +26,23 @@ class RecentRangesTest {
   private long nanos;
   private boolean refusing;
   private final Fetches fetches = new Fetches(() -> nanos);
-  private RecentRanges<Sent> ranges = poolOf(SidecarSource.RECENT_BYTES);
+  private RecentRanges ranges = poolOf(SidecarSource.RECENT_BYTES);
 
-  private RecentRanges<Sent> poolOf(long maxBytes) {
-    return new RecentRanges<>(
-        new RecentRanges.Transport<>() {
-          @Override
-          public Sent send(StoredSegment segment, long from, int bytes, boolean lone) {
-            sent.add(
-                new Sent(segment.key(), from, (int) Math.min(bytes, SEGMENT_BYTES - from), lone));
-            return sent.get(sent.size() - 1);
-          }
-
-          @Override
-          public SegmentSource.Range await(Sent request) {
-            return refusing
-                ? null
-                : new SegmentSource.Range(
-                    new BuffersStream(List.of(ZEROS.slice(0, request.bytes()))), SEGMENT_BYTES);
-          }
-
-          @Override
-          public void release(Sent request) {
-            released.add(request);
-          }
+  private RecentRanges poolOf(long maxBytes) {
+    return new RecentRanges(
+        (segment, request) -> {
+          int bytes = (int) Math.min(request.maxBytes(), SEGMENT_BYTES - request.position());
+          Sent one = new Sent(segment.key(), request.position(), bytes, request.lone());
+          sent.add(one);
+          return new Answer<>(
+              () -> {
+                if (refusing) {
+                  throw new IOException("refused");
+                }
+                return new Transport.Range(
+                    new BuffersStream(List.of(ZEROS.slice(0, bytes))), SEGMENT_BYTES);
+              },
+              () -> released.add(one));
         },
         maxBytes,
         () -> nanos);
@@ -58,7 +52,7 @@ class RecentRangesTest {
     return new StoredSegment(segment, segment.toString());
   }
 
-  private SegmentSource.Range read(Fetch.Ask ask) throws IOException {
+  private Transport.Range read(Fetch.Ask ask) throws IOException {
     return ranges.read(stored(ask.fetch().segment), ask);
   }
 
@@ -120,7 +114,7 @@ class RecentRangesTest {
     }
 
     assertThat(sent).hasSize(10);
-    assertThat(sent.subList(1, 10)).allMatch(request -> request.bytes() == 68_000);
+    assertThat(sent.subList(1, 10)).allMatch(request -> request.bytes() == 66_000);
   }
 
   @Test
@@ -128,7 +122,7 @@ class RecentRangesTest {
     replay(20, 64_000, 1);
 
     assertThat(sentBytes(0)).isGreaterThan(MIB);
-    assertThat(sentBytes(19)).isEqualTo(68_000);
+    assertThat(sentBytes(19)).isEqualTo(66_000);
   }
 
   @Test
@@ -182,7 +176,7 @@ class RecentRangesTest {
     replay(1, MIB, 3L * MIB);
     Fetch.Ask ask = fetches.begin(segment(0, 0), SEGMENT_BYTES, 3L * MIB).ask(17, SEGMENT_BYTES);
     refusing = true;
-    assertThat(read(ask)).isNull();
+    assertThatThrownBy(() -> read(ask)).hasMessage("refused");
 
     refusing = false;
     sent.clear();

@@ -29,13 +29,21 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ReplayShapesTest {
   private static final int FETCH_BYTES = 1 << 20;
 
+  /** The default budget of the plugin's own engine. */
+  private static final long PLUGIN_MIB = 96;
+
+  private static final Shape ZSTD = new Shape(Shape.GIB, 16_000, 16_000, 4 << 20);
+
   @AutoClose private SimulatedBroker broker;
   private long neededBytes;
 
   private record Cost(double bytesPerByte, double getsPerMib) {}
 
   private VirtualBucket start(Shape shape, int segments, long budgetMib, int threads) {
-    broker = new SimulatedBroker(new VirtualBucket(shape, segments), budgetMib * MIB, threads);
+    long recentBytes = budgetMib == PLUGIN_MIB ? 16 * MIB : SidecarSource.RECENT_BYTES;
+    broker =
+        new SimulatedBroker(
+            new VirtualBucket(shape, segments), budgetMib * MIB, threads, recentBytes);
     return broker.bucket;
   }
 
@@ -48,6 +56,7 @@ class ReplayShapesTest {
   }
 
   private Cost replay(int partitions, int fetchBytes, long bytesEach, Duration interval) {
+    broker.bePatient();
     VirtualBucket bucket = broker.bucket;
     for (int partition = 0; partition < partitions; partition++) {
       long position = bucket.shape.segmentBytes() - 256 * MIB * (partition + 1) / (partitions + 1);
@@ -69,6 +78,11 @@ class ReplayShapesTest {
     assertThat(bucket.downloadedBytes() - downloadedBytes)
         .as("asked for after the last consumer left")
         .isLessThan(32 * MIB);
+    return count(deliveredBytes);
+  }
+
+  private Cost count(long deliveredBytes) {
+    VirtualBucket bucket = broker.bucket;
     Cost cost =
         new Cost(
             bucket.downloadedBytes() / (deliveredBytes * bucket.shape.storedPerByte()),
@@ -164,35 +178,182 @@ class ReplayShapesTest {
   }
 
   @Tag("slow")
-  @Test
-  void whatCannotFitIsServedInPartAndTheBudgetThatIsNamedWouldDo() {
-    Shape shape = new Shape(Shape.GIB, 16_000, 16_000, 4 << 20);
-    start(shape, 20, 256, 10);
+  @ParameterizedTest
+  @CsvSource({"256, 100, 160", "1000, 800, 1000"})
+  void whatCannotFitIsServedInPartAndTheBudgetThatIsNamedWouldDo(
+      int partitions, int leastStarved, int mostStarved) {
+    start(ZSTD, 20, 256, 10);
     List<Integer> starved = watchStarved();
-    ByteArrayOutputStream log = new ByteArrayOutputStream();
-    PrintStream original = System.err;
-    System.setErr(new PrintStream(log, true, UTF_8));
-    Cost cost;
-    try {
-      cost = replay(256, FETCH_BYTES, 12 * MIB);
-    } finally {
-      System.setErr(original);
-    }
-    String said = log.toString(UTF_8);
-    System.out.print(said);
-    assertThat(cost.bytesPerByte()).isLessThanOrEqualTo(5.5);
-    assertThat(cost.getsPerMib()).isLessThanOrEqualTo(1.1);
-    assertThat(Collections.max(starved)).as("streams that are not served well").isBetween(100, 160);
-
-    assertThat(said).hasLineCount(1).contains("of 256 partitions", "prefetch.memory.budget=256MiB");
+    String said =
+        logOf(
+            () -> {
+              Cost cost = replay(partitions, FETCH_BYTES, (partitions == 256 ? 12 : 3) * MIB);
+              assertThat(cost.bytesPerByte()).isLessThanOrEqualTo(5.5);
+              assertThat(cost.getsPerMib()).isLessThanOrEqualTo(1.1);
+            });
+    assertThat(Collections.max(starved))
+        .as("streams that are not served well")
+        .isBetween(leastStarved, mostStarved);
+    assertThat(said)
+        .hasLineCount(1)
+        .contains("of " + partitions + " partitions", "prefetch.memory.budget=256MiB");
     long namedMib = Long.parseLong(said.replaceFirst("(?s).*; (\\d+)MiB would do.*", "$1"));
     assertThat(namedMib * MIB).isBetween(neededBytes * 4 / 5, neededBytes + MIB);
 
     broker.close();
-    start(shape, 20, namedMib, 10);
+    start(ZSTD, 20, namedMib, 10);
     starved = watchStarved();
-    assertThat(replay(256, FETCH_BYTES, 12 * MIB).bytesPerByte()).isLessThanOrEqualTo(1.25);
+    assertThat(replay(partitions, FETCH_BYTES, 12 * MIB).bytesPerByte()).isLessThanOrEqualTo(1.25);
     assertThat(starved).containsOnly(0);
+  }
+
+  /** Has all consumers read so much from their start, and counts everything. */
+  private Cost replayAll(long bytesEach) {
+    long began = broker.bucket.loop.nanoTime();
+    long before = broker.deliveredBytes();
+    broker.readAll(bytesEach);
+    System.out.printf(
+        "%.0f MiB/s, %d refusals, ",
+        (broker.deliveredBytes() - before) * 1e9 / MIB / (broker.bucket.loop.nanoTime() - began),
+        broker.refusals);
+    broker.bucket.loop.runFor(Duration.ofMinutes(1));
+    return count(broker.deliveredBytes() - before);
+  }
+
+  @Tag("slow")
+  @ParameterizedTest
+  @CsvSource(
+      useHeadersInDisplayName = true,
+      textBlock =
+          """
+          consumers, fetch MiB, budget MiB, piece MiB, MiB each, bytes per byte
+          6,   50, 96,  0, 300, 1.3
+          6,   50, 256, 0, 300, 1.3
+          16,  16, 96,  0, 128, 1.3
+          16,  16, 256, 0, 128, 1.3
+          6,   50, 96,  4, 300, 1.3
+          40,  8,  96,  0, 64, 1.3
+          100, 4,  96,  0, 32, 1.5
+          """)
+  void fetchesThatTheBrokerDiscardsAreKeptForItsRetryAndTakeTurns(
+      int consumers,
+      int fetchMib,
+      long budgetMib,
+      int pieceMib,
+      long mibEach,
+      double bytesPerByte) {
+    start(new Shape(Shape.GIB, 16_000, 16_000, pieceMib << 20), 2, budgetMib, 10);
+    IntStream.range(0, consumers)
+        .forEach(i -> broker.consumer(i, 0, 0, fetchMib << 20, Duration.ZERO));
+    assertThat(replayAll(mibEach * MIB).bytesPerByte()).isLessThanOrEqualTo(bytesPerByte);
+  }
+
+  @Test
+  void twoFetchesThatDoNotFitTogetherBothEndOnAStoreThatIsAlwaysLate() {
+    start(Shape.plain(16_000), 2, 24, 10).firstByte = () -> Duration.ofMillis(600);
+    IntStream.range(0, 2).forEach(i -> broker.consumer(i, 0, 0, 12 << 20, Duration.ZERO));
+    assertThat(replayAll(96 * MIB).bytesPerByte()).isLessThanOrEqualTo(1.3);
+    assertThat(broker.refusals).as("errors that a consumer saw").isZero();
+  }
+
+  @Tag("slow")
+  @Test
+  void fourConsumersOfFiftyPartitionsEachOnThePluginAlone() {
+    start(Shape.plain(16_000), 2, PLUGIN_MIB, 10);
+    for (int first = 0; first < 200; first += 50) {
+      SimulatedBroker.Consumer consumer = broker.consumer(first, 0, 0, FETCH_BYTES, Duration.ZERO);
+      IntStream.range(first + 1, first + 50).forEach(partition -> consumer.assign(partition, 0, 0));
+    }
+    // The first fetches also load 1.3 MiB of indexes for each partition.
+    broker.readAll(100 * MIB);
+    broker.bucket.requests.clear();
+    assertThat(replayAll(800 * MIB).bytesPerByte()).isLessThanOrEqualTo(1.15);
+  }
+
+  @Tag("slow")
+  @ParameterizedTest
+  @CsvSource({
+    "16, 0, 24, true",
+    "16, 0, 24, false",
+    "8, 4, 16, true",
+    "8, 4, 16, false",
+    "16, 0, 90, false"
+  })
+  void batchJobsFindAfterAPauseWhatWasReadAheadForThem(
+      int partitions, int pieceMib, int pauseSeconds, boolean together) {
+    VirtualBucket bucket = start(new Shape(Shape.GIB, 16_000, 16_000, pieceMib << 20), 2, 256, 10);
+    Duration pause = Duration.ofSeconds(pauseSeconds);
+    long bytesEach = 5 * 20 * 1_040_000L;
+    for (int partition = 0; partition < partitions; partition++) {
+      SimulatedBroker.Consumer job = broker.consumer(partition, 0, 0, FETCH_BYTES, Duration.ZERO);
+      job.pauseEvery(20, pause);
+      job.read(bytesEach);
+      bucket.loop.runFor(together ? Duration.ZERO : pause.dividedBy(partitions));
+    }
+    broker.awaitAll();
+    assertThat(restThenCount(broker.deliveredBytes()).bytesPerByte()).isLessThanOrEqualTo(1.25);
+  }
+
+  /** Reads zstd partitions one after another, each every 40 seconds. */
+  private Cost readSeldom(int partitions, long fetches) {
+    Duration round = Duration.ofSeconds(40);
+    for (int partition = 0; partition < partitions; partition++) {
+      broker.consumer(partition, 0, 0, FETCH_BYTES, round).read(fetches * 1_040_000L);
+      broker.bucket.loop.runFor(round.dividedBy(partitions));
+    }
+    broker.awaitAll();
+    return restThenCount(broker.deliveredBytes());
+  }
+
+  @Tag("slow")
+  @Test
+  void partitionsThatAreSeldomReadKeepTheirPlace() {
+    start(ZSTD, 2, 256, 10);
+    List<Integer> starved = watchStarved();
+    assertThat(readSeldom(80, 24).bytesPerByte()).isLessThanOrEqualTo(1.25);
+    assertThat(starved).containsOnly(0);
+  }
+
+  @Tag("slow")
+  @Test
+  void tooManyOfThoseCostNoMoreThanOnDemandAndThatIsSaid() {
+    start(ZSTD, 2, 256, 10);
+    List<Integer> starved = watchStarved();
+    String said =
+        logOf(() -> assertThat(readSeldom(250, 12).bytesPerByte()).isLessThanOrEqualTo(4));
+    assertThat(Collections.max(starved)).isGreaterThan(50);
+    assertThat(said).contains("download the same bytes again", "MiB would do");
+  }
+
+  private static String logOf(Runnable task) {
+    ByteArrayOutputStream log = new ByteArrayOutputStream();
+    PrintStream original = System.err;
+    System.setErr(new PrintStream(log, true, UTF_8));
+    try {
+      task.run();
+    } finally {
+      System.setErr(original);
+    }
+    System.out.print(log.toString(UTF_8));
+    return log.toString(UTF_8);
+  }
+
+  @Tag("slow")
+  @ParameterizedTest
+  @ValueSource(ints = {7, 8})
+  void aFastReaderKeepsHalfItsRateBesideSlowOnesWhosePlacesFillTheBudget(int slowOnes) {
+    // A chunk is stored in a seventh of three quarters of the pages.
+    VirtualBucket bucket = start(new Shape(Shape.GIB, 16_000, 16_000, 12 << 20), 8, 40, 10);
+    broker.consumer(0, 0, 0, FETCH_BYTES, Duration.ZERO);
+    double alone = rateOfTheFirst(1);
+    bucket.loop.runFor(Duration.ofMinutes(1));
+    for (int partition = 1; partition <= slowOnes; partition++) {
+      broker.consumer(partition, 0, 0, FETCH_BYTES, Duration.ofSeconds(10)).read(Long.MAX_VALUE);
+      bucket.loop.runFor(Duration.ofSeconds(3));
+    }
+    double beside = rateOfTheFirst(1);
+    System.out.printf("a fast consumer: %.0f MiB/s alone, %.0f beside slow ones%n", alone, beside);
+    assertThat(beside).isGreaterThan(alone / 2);
   }
 
   private List<Integer> watchStarved() {
@@ -214,7 +375,7 @@ class ReplayShapesTest {
     VirtualBucket bucket = start(Shape.plain(16_000), 20, 256, 10);
     broker.consumer(0, 0, 0, FETCH_BYTES, Duration.ZERO);
     broker.consumer(1, 0, 0, FETCH_BYTES, Duration.ZERO);
-    double alone = rateOfTheFirstTwo();
+    double alone = rateOfTheFirst(2);
 
     for (int partition = 2; partition < 102; partition++) {
       SimulatedBroker.Consumer slow =
@@ -224,12 +385,12 @@ class ReplayShapesTest {
     bucket.loop.runFor(Duration.ofSeconds(45));
     long began = bucket.loop.nanoTime();
     List<Long> before = broker.consumers.stream().map(consumer -> consumer.deliveredBytes).toList();
-    double beside = rateOfTheFirstTwo();
+    double beside = rateOfTheFirst(2);
     bucket.loop.runFor(Duration.ofSeconds(30).minusNanos(bucket.loop.nanoTime() - began));
 
     System.out.printf(
         "two fast consumers: %.0f MiB/s alone, %.0f beside slow ones%n", alone, beside);
-    assertThat(beside).isGreaterThan(alone / 2);
+    assertThat(beside).isGreaterThan(alone * 0.85);
     assertThat(
             IntStream.range(2, 102)
                 .mapToLong(i -> broker.consumers.get(i).deliveredBytes - before.get(i)))
@@ -241,9 +402,10 @@ class ReplayShapesTest {
   }
 
   /** Returns simulated MiB/s, which depend on nothing but the engine's decisions. */
-  private double rateOfTheFirstTwo() {
-    List<SimulatedBroker.Consumer> fast = broker.consumers.subList(0, 2);
-    LongSupplier delivered = () -> fast.get(0).deliveredBytes + fast.get(1).deliveredBytes;
+  private double rateOfTheFirst(int count) {
+    List<SimulatedBroker.Consumer> fast = broker.consumers.subList(0, count);
+    LongSupplier delivered =
+        () -> fast.stream().mapToLong(consumer -> consumer.deliveredBytes).sum();
     fast.forEach(consumer -> consumer.read(Long.MAX_VALUE));
     broker.bucket.loop.runFor(Duration.ofSeconds(1));
     long before = delivered.getAsLong();

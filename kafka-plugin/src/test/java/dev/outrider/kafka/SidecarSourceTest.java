@@ -3,6 +3,7 @@ package dev.outrider.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.outrider.engine.RangeRequest;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.CustomFields;
 import dev.outrider.format.IndexKind;
@@ -33,6 +34,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -62,17 +64,21 @@ class SidecarSourceTest {
   private final PrintStream standardError = System.err;
   private volatile Handler<HttpServerRequest> sidecar = SidecarSourceTest::serve;
   private SidecarClient client;
-  private SidecarSource source;
+  private SegmentReads source;
 
-  private static final class Fallback implements SegmentSource {
+  private static final class Fallback implements Transport {
     @Override
-    public Range read(StoredSegment segment, Fetch.Ask ask) {
-      return new Range(new BuffersStream(List.of(ByteBuffer.wrap(OWN.getBytes(UTF_8)))), 1 << 20);
+    public Transport.Asked<Range> range(StoredSegment segment, RangeRequest request) {
+      return new Answer<>(
+          () ->
+              new Range(new BuffersStream(List.of(ByteBuffer.wrap(OWN.getBytes(UTF_8)))), 1 << 20),
+          () -> {});
     }
 
     @Override
-    public InputStream index(StoredSegment segment, IndexKind kind) {
-      return new ByteArrayInputStream(OWN.getBytes(UTF_8));
+    public Transport.Asked<Optional<InputStream>> index(StoredSegment segment, IndexKind kind) {
+      return new Answer<>(
+          () -> Optional.of(new ByteArrayInputStream(OWN.getBytes(UTF_8))), () -> {});
     }
 
     @Override
@@ -125,7 +131,12 @@ class SidecarSourceTest {
     settings.put("sidecar.url", "http://127.0.0.1:" + port);
     settings.put("sidecar.timeout.ms", "30000");
     client = new SidecarClient(new PluginSettings(settings), "mine", LAYOUT.prefix());
-    source = new SidecarSource(client, new Fallback(), LAYOUT, stats);
+    source =
+        new SegmentReads(
+            new SidecarSource(client, new Fallback(), LAYOUT, stats),
+            SidecarSource.RECENT_BYTES,
+            stats.reads,
+            System::nanoTime);
     Await.until("it has asked about the bucket", () -> !asked.isEmpty());
   }
 
@@ -191,7 +202,8 @@ class SidecarSourceTest {
 
   private String index(long startOffset) throws IOException {
     return new String(
-        source.index(segment(startOffset), IndexKind.LEADER_EPOCH).readAllBytes(), UTF_8);
+        source.index(segment(startOffset), IndexKind.LEADER_EPOCH).orElseThrow().readAllBytes(),
+        UTF_8);
   }
 
   private Stream<String> warnings() {

@@ -53,6 +53,7 @@ public final class MemoryBroker {
   private final Set<Waiter> returning = new LinkedHashSet<>();
   private final Reclaimer reclaimer;
   private final Signal awaitingRoom = new Signal();
+  private long overdrawnPages;
   private long freePages;
   private long grants;
   private boolean reconsidering;
@@ -65,7 +66,7 @@ public final class MemoryBroker {
     this.pageBytes =
         (int)
             Math.max(
-                MIN_PAGE_BYTES, Math.min(MAX_PAGE_BYTES, Long.highestOneBit(budgetBytes / 1024)));
+                MIN_PAGE_BYTES, Math.min(MAX_PAGE_BYTES, Long.highestOneBit(budgetBytes / 2048)));
     this.totalPages = budgetBytes / pageBytes;
     this.freePages = totalPages;
     this.pool = new PagePool(pageBytes, totalPages, slabs, () -> release(1));
@@ -80,9 +81,36 @@ public final class MemoryBroker {
     return totalPages * pageBytes;
   }
 
+  /** Returns the capacity with the overdraft, if there is one. */
+  public long limitBytes() {
+    return (totalPages + overdrawnPages) * pageBytes;
+  }
+
+  /** Makes room beside the budget for one thing of this size, until {@link #repay} succeeds. */
+  public void overdraw(long bytes) {
+    long morePages = Math.max(0, pagesFor(bytes) - overdrawnPages);
+    overdrawnPages += morePages;
+    release(morePages);
+  }
+
+  /**
+   * Gives back the overdraft and the memory behind it, as far as that displaces nothing that is in
+   * use. Returns whether nothing is left of either.
+   */
+  public boolean repay() {
+    if (waiting() == 0) {
+      reclaimer.reclaim(Priority.PREFETCH, () -> !pool.usesExtraPages());
+      if (freePages >= overdrawnPages) {
+        freePages -= overdrawnPages;
+        overdrawnPages = 0;
+      }
+    }
+    return overdrawnPages == 0 && pool.tryFreeExtraSlabs();
+  }
+
   /** Returns the bytes that are reserved or leased. */
   public long usedBytes() {
-    return (totalPages - freePages) * pageBytes;
+    return limitBytes() - freePages * pageBytes;
   }
 
   /** Counts the waiters that have been granted, which shows whether the line moves. */
@@ -113,8 +141,8 @@ public final class MemoryBroker {
   }
 
   private Waiter join(Set<Waiter> line, long bytes, Consumer<Reservation> onGranted) {
-    if (bytes > capacityBytes()) {
-      throw new IllegalArgumentException(bytes + " bytes can never fit in " + capacityBytes());
+    if (bytes > limitBytes()) {
+      throw new IllegalArgumentException(bytes + " bytes can never fit in " + limitBytes());
     }
     Waiter waiter = new Waiter(pagesFor(bytes), onGranted);
     line.add(waiter);
@@ -190,7 +218,7 @@ public final class MemoryBroker {
   /** Frees the memory behind the pages, as soon as the last lease and reservation are closed. */
   public void close() {
     closed = true;
-    if (freePages == totalPages) {
+    if (usedBytes() == 0) {
       pool.freeSlabs();
     }
   }

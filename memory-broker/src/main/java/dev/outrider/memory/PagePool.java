@@ -5,7 +5,10 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Equal pages cut from direct slabs, which are allocated on first use. */
+/**
+ * Equal pages cut from direct slabs, which are allocated on first use. Pages beyond the budget are
+ * <i>extra</i>. They are taken last, so that their slabs can be freed after an overdraft.
+ */
 final class PagePool {
   /** Large enough to make allocation rare, small enough that an idle sidecar stays small. */
   private static final int SLAB_BYTES = 4 << 20;
@@ -14,8 +17,10 @@ final class PagePool {
   private final ArrayDeque<Page> free = new ArrayDeque<>();
   private final Slabs source;
   private final List<Slabs.Slab> slabs = new ArrayList<>();
+  private final List<Slabs.Slab> extraSlabs = new ArrayList<>();
   private final Runnable onFreed;
   private long pagesNotAllocated;
+  private long extraPagesInUse;
 
   PagePool(int pageBytes, long pages, Slabs source, Runnable onFreed) {
     this.source = source;
@@ -27,7 +32,15 @@ final class PagePool {
   /** Has so many pages ready to be taken. The caller must have reserved them. */
   void stock(long pages) {
     while (free.size() < pages) {
-      allocateSlab();
+      boolean isExtra = pagesNotAllocated == 0;
+      int count =
+          (int) Math.min(isExtra ? pages - free.size() : pagesNotAllocated, SLAB_BYTES / pageBytes);
+      Slabs.Slab slab = source.allocate(count * pageBytes);
+      (isExtra ? extraSlabs : slabs).add(slab);
+      pagesNotAllocated -= isExtra ? 0 : count;
+      for (int i = 0; i < count; i++) {
+        free.add(new Page(slab.memory().slice(i * pageBytes, pageBytes), isExtra));
+      }
     }
   }
 
@@ -35,36 +48,40 @@ final class PagePool {
   Page take() {
     Page page = free.pop();
     page.references = 1;
+    extraPagesInUse += page.isExtra ? 1 : 0;
     return page;
+  }
+
+  boolean usesExtraPages() {
+    return extraPagesInUse > 0;
+  }
+
+  boolean tryFreeExtraSlabs() {
+    if (!usesExtraPages()) {
+      free.removeIf(page -> page.isExtra);
+      extraSlabs.forEach(slab -> slab.free().run());
+      extraSlabs.clear();
+    }
+    return extraSlabs.isEmpty();
   }
 
   /** Gives the slabs back. Every page must be free. */
   void freeSlabs() {
+    tryFreeExtraSlabs();
     pagesNotAllocated += free.size();
     free.clear();
     slabs.forEach(slab -> slab.free().run());
     slabs.clear();
   }
 
-  private void allocateSlab() {
-    int pages = (int) Math.min(pagesNotAllocated, SLAB_BYTES / pageBytes);
-    if (pages == 0) {
-      throw new IllegalStateException("a page was taken without a reservation");
-    }
-    Slabs.Slab slab = source.allocate(pages * pageBytes);
-    slabs.add(slab);
-    pagesNotAllocated -= pages;
-    for (int i = 0; i < pages; i++) {
-      free.add(new Page(slab.memory().slice(i * pageBytes, pageBytes)));
-    }
-  }
-
   final class Page {
     final ByteBuffer memory;
+    private final boolean isExtra;
     private int references;
 
-    private Page(ByteBuffer memory) {
+    private Page(ByteBuffer memory, boolean isExtra) {
       this.memory = memory;
+      this.isExtra = isExtra;
     }
 
     void retain() {
@@ -72,11 +89,17 @@ final class PagePool {
     }
 
     void release() {
-      if (--references == 0) {
+      if (--references > 0) {
+        return;
+      }
+      if (isExtra) {
+        extraPagesInUse--;
+        free.addLast(this);
+      } else {
         // Last in, first out: the page that is reused next is the likeliest to be in a CPU cache.
         free.push(this);
-        onFreed.run();
       }
+      onFreed.run();
     }
   }
 }

@@ -45,6 +45,7 @@ final class ApiError extends RuntimeException {
       case UNAVAILABLE ->
           storeUnavailable(StoreException.isThrottled(failure) ? "throttled" : "slow", message);
       case OVERLOADED -> new ApiError(503, "overloaded", message);
+      case OUT_OF_TURN -> new ApiError(429, "out_of_turn", message);
       case INTERNAL ->
           new ApiError(500, "internal", "a bug in the sidecar; its log has the details");
     };

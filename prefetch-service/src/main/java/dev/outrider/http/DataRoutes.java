@@ -183,6 +183,7 @@ public final class DataRoutes {
                   range.from(),
                   range.to() - range.from(),
                   lone,
+                  Parameters.brokerFetch(exchange.request, range.from()),
                   Parameters.deadline(exchange.request))),
           outcome -> sendRange(exchange, range.from(), outcome));
     } else if (path.group("fetch") != null) {

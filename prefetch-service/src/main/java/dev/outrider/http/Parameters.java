@@ -1,5 +1,6 @@
 package dev.outrider.http;
 
+import dev.outrider.engine.BrokerFetch;
 import dev.outrider.engine.Deadline;
 import dev.outrider.engine.FetchRequest;
 import dev.outrider.format.ByteRange;
@@ -24,6 +25,9 @@ final class Parameters {
   private static final List<String> FETCH =
       List.of("offset", "maxBytes", "lastFetchedEpoch", "onGap");
   private static final Pattern RANGE = Pattern.compile("(?i)bytes=(\\d{1,19})-(\\d{1,19})?");
+
+  private static final String BROKER_FETCH = "Outrider-Fetch";
+  private static final Pattern READER_AND_RANGE = Pattern.compile("(\\d+) (\\d+)-(\\d+)");
 
   private Parameters() {}
 
@@ -74,6 +78,25 @@ final class Parameters {
       throw ApiError.badRequest("Outrider-Read-Ahead: expected on or off");
     }
     return "off".equalsIgnoreCase(readAhead);
+  }
+
+  /**
+   * Returns the fetch that a read from a position is a part of; null if the caller does not say.
+   */
+  static @Nullable BrokerFetch brokerFetch(HttpServerRequest request, long position) {
+    String header = request.getHeader(BROKER_FETCH);
+    if (header == null) {
+      return null;
+    }
+    Matcher fetch = READER_AND_RANGE.matcher(header);
+    if (!fetch.matches()) {
+      throw ApiError.badRequest(BROKER_FETCH + ": expected READER FIRST-LAST");
+    }
+    long first = number(BROKER_FETCH, fetch.group(2), 0, position);
+    return new BrokerFetch(
+        number(BROKER_FETCH, fetch.group(1), 0, Long.MAX_VALUE),
+        first,
+        number(BROKER_FETCH, fetch.group(3), first, Long.MAX_VALUE - 1) + 1);
   }
 
   /** Returns how long the caller will wait for its answer; null if it does not say. */

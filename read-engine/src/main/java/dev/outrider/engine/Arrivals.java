@@ -69,6 +69,10 @@ final class Arrivals {
     return start;
   }
 
+  boolean isTransferring(ByteRange range) {
+    return transfers.stream().anyMatch(transfer -> transfer.range.overlaps(range));
+  }
+
   void promote(ByteRange range) {
     List.copyOf(transfers).stream()
         .filter(transfer -> transfer.range.overlaps(range))

@@ -3,7 +3,6 @@ package dev.outrider.engine;
 import dev.outrider.download.RetryingStore;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.List;
 import java.util.Optional;
 
 /**
@@ -11,8 +10,8 @@ import java.util.Optional;
  * that the cap or a slow store holds up also fill the memory. So the signs are tried in the order
  * of cause and effect.
  *
- * <p>One waiting read is enough, however many streams do not wait. Reads carry no identity, and a
- * consumer of many partitions stands still while it waits for any one of them.
+ * <p>One waiting read is enough, however many streams do not wait. A consumer of many partitions
+ * stands still while it waits for any one of them.
  */
 final class Bottleneck {
   /** A replay counts as going on for this long after its last read. */
@@ -25,7 +24,7 @@ final class Bottleneck {
 
   /** Returns nothing if nothing is replaying. */
   static Optional<Limit> find(
-      Collection<Reader<?>> waiting, FetchStreams streams, RetryingStore store, Counts counts) {
+      Collection<Reader<?>> waiting, Agenda agenda, RetryingStore store, Counts counts) {
     if (!waiting.isEmpty()) {
       if (store.isHeldBack()) {
         return Optional.of(Limit.CAP);
@@ -38,13 +37,9 @@ final class Bottleneck {
       }
       // Without a request under way, the reads wait only for their bytes to be decoded and checked.
       if (store.isBusy()) {
-        return Optional.of(areMostlyCramped(streams.blocked()) ? Limit.BUDGET : Limit.STORE);
+        return Optional.of(agenda.lacksRoom() ? Limit.BUDGET : Limit.STORE);
       }
     }
     return counts.deliveredWithin(LINGER) ? Optional.of(Limit.CONSUMERS) : Optional.empty();
-  }
-
-  private static boolean areMostlyCramped(List<FetchStream> blocked) {
-    return 2 * blocked.stream().filter(FetchStream::isCramped).count() > blocked.size();
   }
 }

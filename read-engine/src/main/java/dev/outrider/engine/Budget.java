@@ -5,9 +5,15 @@ package dev.outrider.engine;
  *
  * @param pageBytes off the heap: segment bytes and indexes being downloaded, cached or sent
  * @param metadataBytes on the heap: manifests, thinned offset indexes, listings and histories
+ * @param overdraftBytes the largest batch, chunk or index that may be read beside the pages, if it
+ *     can never fit in them
  */
-public record Budget(long pageBytes, long metadataBytes) {
+public record Budget(long pageBytes, long metadataBytes, long overdraftBytes) {
   private static final int METADATA_DIVISOR = 8;
+
+  public Budget(long pageBytes, long metadataBytes) {
+    this(pageBytes, metadataBytes, 0);
+  }
 
   /** Divides {@code prefetch.memory.budget}. */
   public static Budget of(long totalBytes) {

@@ -99,11 +99,13 @@ final class Demand implements Claim.Holder, Wait<Run> {
     }
     cancel();
     ByteRange range = affordable();
-    if (fullCost(range) > memory.capacityBytes()) {
+    if (fullCost(range) > memory.limitBytes()) {
       String batch = "the batch at position " + at.position() + " of " + extent.key();
       TooLargeException tooLarge =
           new TooLargeException(batch, fullCost(range), memory.capacityBytes());
-      if (at.indexed()) {
+      if (workingSet.hasLargePieces(extent) && workingSet.overdraft.take(tooLarge)) {
+        advance();
+      } else if (at.indexed()) {
         result.completeExceptionally(new FalseEntryException(tooLarge));
       } else {
         // A damaged length would look the same, so it is read once more before it is believed.
@@ -197,7 +199,7 @@ final class Demand implements Claim.Holder, Wait<Run> {
     }
     // The pieces that the batch needs cost the same however little of them is decoded.
     long allowed = limit + fullCost(upTo(neededEnd()));
-    while (fullCost(upTo(end)) > Math.min(allowed, memory.capacityBytes()) && end > neededEnd()) {
+    while (fullCost(upTo(end)) > Math.min(allowed, memory.limitBytes()) && end > neededEnd()) {
       end = Math.max(neededEnd(), (at.position() + end) / 2);
     }
     return upTo(end);

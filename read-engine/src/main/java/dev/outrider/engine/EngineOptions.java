@@ -23,4 +23,19 @@ public record EngineOptions(
     Duration requestTimeout,
     Patience patience,
     int maxLogs,
-    Duration refreshInterval) {}
+    Duration refreshInterval) {
+
+  /** Lets one thing of up to this size be read beside the budget. */
+  public EngineOptions withOverdraft(long bytes) {
+    return new EngineOptions(
+        layout,
+        keys,
+        new Budget(budget.pageBytes(), budget.metadataBytes(), bytes),
+        prefetch,
+        downloads,
+        requestTimeout,
+        patience,
+        maxLogs,
+        refreshInterval);
+  }
+}

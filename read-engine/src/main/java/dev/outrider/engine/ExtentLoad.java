@@ -152,6 +152,10 @@ final class ExtentLoad {
     return position + (failedEnd - position) / 2;
   }
 
+  boolean isTransferring(ByteRange range) {
+    return arrivals.isTransferring(range);
+  }
+
   void promote(ByteRange range) {
     arrivals.promote(range);
   }

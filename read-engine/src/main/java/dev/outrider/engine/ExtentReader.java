@@ -15,6 +15,7 @@ import dev.outrider.format.OffsetIndex;
 import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.memory.Lease;
+import dev.outrider.metastore.TooLargeException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -38,10 +39,15 @@ abstract class ExtentReader<T> extends Reader<T> {
 
   final WorkingSet workingSet;
   final long maxBytes;
-  private final FetchStreams streams;
+  final FetchStreams streams;
   private final PrefetchOptions options;
   private final Counts counts;
   private final Read.Kind kind;
+  private final @Nullable BrokerFetch fetch;
+
+  /** Whether its stream has heard that the reader is back. */
+  private boolean isAnnounced;
+
   private Cancellable stall = Cancellable.NOTHING;
   private @Nullable Demand demand;
   private boolean lookedUp;
@@ -71,6 +77,7 @@ abstract class ExtentReader<T> extends Reader<T> {
       FetchStreams streams,
       Counts counts,
       Read.Kind kind,
+      @Nullable BrokerFetch fetch,
       long maxBytes) {
     super(loop);
     this.options = options;
@@ -78,6 +85,7 @@ abstract class ExtentReader<T> extends Reader<T> {
     this.streams = streams;
     this.counts = counts;
     this.kind = kind;
+    this.fetch = fetch;
     this.maxBytes =
         Math.min(maxBytes, Math.min(MAX_RESPONSE_BYTES, workingSet.capacityBytes() / 4));
   }
@@ -192,18 +200,12 @@ abstract class ExtentReader<T> extends Reader<T> {
             // Only a walk from a sound batch shows where the damage begins.
             stepBack(search, at);
           } else if (kind == FailureKind.CORRUPT
-              || (kind == FailureKind.TOO_LARGE && !hasLargePieces(extent))) {
+              || (kind == FailureKind.TOO_LARGE && !workingSet.hasLargePieces(extent))) {
             metDamage(search, at, failure);
           } else {
             failed(failure);
           }
         });
-  }
-
-  /** Such pieces explain a lack of room by themselves, and a search would download one more. */
-  private boolean hasLargePieces(Manifest extent) {
-    return extent.pieces().isTransformed()
-        && extent.pieces().pieceBytes() > workingSet.capacityBytes() / 4;
   }
 
   /** Walks on after the damage if the target lies there, and otherwise fails with what is lost. */
@@ -213,7 +215,12 @@ abstract class ExtentReader<T> extends Reader<T> {
         found -> {
           Damage damage = found.orElse(null);
           if (damage == null) {
-            failed(failure);
+            // Only now is the length believed, or a false one could cost a download of a gigabyte.
+            if (failure instanceof TooLargeException e && workingSet.overdraft.take(e)) {
+              walk(search, at);
+            } else {
+              failed(failure);
+            }
           } else if (search.target().isAtOrAfter(damage.end())) {
             walk(search.from(damage.end()), damage.end());
           } else {
@@ -242,11 +249,15 @@ abstract class ExtentReader<T> extends Reader<T> {
     if (walkedBytes > LONG_WALK_BYTES) {
       wantedEnd = Math.max(wantedEnd, at.position() + walkedBytes);
     }
-    FetchStream stream = streams.closest(extent, position);
+    FetchStream stream = streams.find(extent, position, fetch);
     if (stream != null) {
-      stall = streams.stalled(stream, kind);
+      if (fetch == null && !isAnnounced) {
+        isAnnounced = true;
+        stream.pace().fetchBegan();
+      }
+      stall = stream.stall(kind);
       // Only whole batches are served, so the last small one, or the first large one, comes along.
-      long batchBytes = stream.largestBatchBytes() + BatchBytes.HEAD_BYTES;
+      long batchBytes = stream.place().largestBatchBytes() + BatchBytes.HEAD_BYTES;
       wantedEnd =
           batchBytes <= maxBytes / 4
               ? wantedEnd + batchBytes
@@ -268,7 +279,7 @@ abstract class ExtentReader<T> extends Reader<T> {
   /** Takes a lease on cached bytes, and moves their stream on. */
   final Lease deliver(Manifest extent, ByteRange range) {
     Lease bytes = workingSet.read(extent, range);
-    streams.served(new Read(extent, range, maxBytes, kind));
+    streams.served(new Read(extent, range, maxBytes, kind, fetch), isAnnounced);
     return bytes;
   }
 

@@ -23,6 +23,8 @@ public enum FailureKind {
   UNAVAILABLE,
   /** The engine is too busy, or closing. Ask again. */
   OVERLOADED,
+  /** Other fetches have the memory. Ask again at once, which keeps the place in line. */
+  OUT_OF_TURN,
   /** A bug. */
   INTERNAL;
 
@@ -41,6 +43,8 @@ public enum FailureKind {
       return UNSUPPORTED;
     } else if (failure instanceof TooLargeException) {
       return TOO_LARGE;
+    } else if (failure instanceof OutOfTurnException) {
+      return OUT_OF_TURN;
     }
     return failure instanceof OverloadedException ? OVERLOADED : INTERNAL;
   }

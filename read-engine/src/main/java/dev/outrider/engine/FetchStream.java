@@ -1,87 +1,86 @@
 package dev.outrider.engine;
 
-import dev.outrider.format.Boundary;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.Manifest;
-import dev.outrider.format.PieceIndex;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.Cancellable;
-import dev.outrider.loop.EventLoop;
 import dev.outrider.metastore.Metastore;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One sequential reader of a log, with its claims on its place and on the window ahead of it. */
+/**
+ * One reader's way through a partition. It claims its place and its window, and tells the {@link
+ * Agenda} what it would download next.
+ */
 final class FetchStream implements Claim.Yielding {
   private static final Logger LOG = LoggerFactory.getLogger(FetchStream.class);
 
-  /** About how much a starved stream's window grows while a listing and manifests are loaded. */
+  /** About how much a window can grow while a listing and manifests are loaded. */
   private static final int LOOKAHEAD_WINDOWS = 8;
 
   /** Indexes take one round trip, as data does, and the broker asks for them first. */
   private static final int INDEX_WINDOWS = 2;
 
-  /** A lost place matters if it adds this fraction of each read to the download. */
-  private static final int COSTLY_DIVISOR = 4;
-
   private final PrefetchOptions options;
   private final WorkingSet workingSet;
-  private final Supplier<Duration> refillLatency;
-  private final Consumer<FetchStream> wake;
+  private final Agenda agenda;
   private final Route route;
   private final Place place;
-  private final Pacer pacer;
-  private final Visits visits;
-  private final Expectations indexes;
+  private final Pace pace;
+  private final WindowSizes sizes;
   private List<Claim> claims = List.of();
   private Read last;
-  private boolean hasPlace;
-  private long shareBytes;
+  private @Nullable Want want;
+  private Turns.@Nullable Turn turn;
+  private boolean isSequential;
 
-  /** Whether its window is for the next read only, and then passes to another stream. */
-  private boolean isLent;
+  /** Whether it takes turns while others wait for theirs, and so reads nothing beyond its fetch. */
+  private BooleanSupplier isContended = () -> false;
 
-  /** How far past the place's next boundary it has prefetched. */
+  /** Whether the broker has asked for the current fetch before. */
+  private boolean isRepeated;
+
+  /** Set by a failure or by giving up memory, and cleared by the next read. */
+  private boolean isPaused;
+
+  /** How far past the place's next boundary it has claimed. */
   private long aheadBytes;
 
-  /** The furthest that the reader has been in the current extent. */
+  private long placeBytes;
+  private long windowBytes;
+
+  /** What it has given up of its place and window since its last read. */
+  private long lostBytes;
+
+  /** The furthest that the reader has been in the current segment. */
   private long furthest;
 
   private long consumedBytes;
-  private boolean sequential;
-
-  /** Set by a failure or by giving up memory, and cleared by the next read. */
-  private boolean paused;
 
   FetchStream(
-      EventLoop loop,
       PrefetchOptions options,
-      Metastore metastore,
       WorkingSet workingSet,
-      Supplier<Duration> refillLatency,
-      Consumer<FetchStream> wake,
-      Rota.Turns turns,
+      Agenda agenda,
+      Function<Runnable, Route> newRoute,
+      Pace pace,
       Read first) {
     this.options = options;
     this.workingSet = workingSet;
-    this.refillLatency = refillLatency;
-    this.wake = wake;
-    this.route = new Route(metastore, loop, first.extent(), this::readAhead);
+    this.agenda = agenda;
+    this.route = newRoute.apply(this::readAhead);
     this.place = new Place(workingSet, first);
-    this.pacer = new Pacer(options, loop.nanoTime());
-    this.visits =
-        new Visits(loop, turns, awayNanos -> pacer.returned(last.range().length(), awayNanos));
-    this.indexes = new Expectations(workingSet.indexes);
+    this.pace = pace;
+    this.sizes = new WindowSizes(options, agenda, pace, place);
     this.last = first;
-    this.furthest = first.range().to();
-    this.consumedBytes = first.range().length();
+    this.furthest = first.range().from();
+    moved(first);
   }
 
   /** Returns how far a read is from this stream, or the largest long if it is no part of it. */
@@ -104,224 +103,230 @@ final class FetchStream implements Claim.Yielding {
       passedBytes += place.extent().segmentBytes();
       wrongGuess = route.enter(read.extent());
       furthest = read.range().from();
+    } else if (isRepeated && read.range().to() <= place.position()) {
+      pace.took(0);
+      return null;
     }
-    visits.served();
-    place.moveTo(read);
+    place.moveTo(read, !isRepeated);
     aheadBytes =
         aheadBytes == 0 ? 0 : Math.max(0, aheadBytes - passedBytes - place.next().position());
-    if (read.range().to() > furthest) {
-      consumedBytes += read.range().to() - furthest;
-      sequential |= read.kind() != Read.Kind.LONE;
-      pacer.drained(read.range().to() - furthest);
-      furthest = read.range().to();
-    }
-    if (sequential && visits.turns.isNew()) {
-      pacer.sample(visits.servedNanos(), refillLatency.get());
-    }
-    last = read;
-    paused = false;
-    shareBytes = isLent ? 0 : shareBytes;
-    readAhead();
+    isSequential |= read.range().to() > furthest && read.kind() != Read.Kind.LONE;
+    moved(read);
     return wrongGuess;
   }
 
-  /** Notes that a reader of this stream is blocked, until the result is cancelled. */
-  Cancellable stall(Read.Kind kind, long nowNanos) {
-    Cancellable blocked = visits.blocked();
-    if (sequential) {
-      pacer.stalled(nowNanos, refillLatency.get());
-    }
-    // A second read has come, so the window need not wait until it has been answered.
-    sequential |= kind != Read.Kind.LONE;
-    return blocked;
+  private void moved(Read read) {
+    long newBytes = Math.max(0, read.range().to() - furthest);
+    furthest += newBytes;
+    consumedBytes += newBytes;
+    pace.took(newBytes);
+    last = read;
+    isPaused = false;
+    lostBytes = 0;
+    placeBytes = place.costBytes();
+    readAhead();
   }
 
-  Shares.Need need() {
-    PieceIndex pieces = place.extent().pieces();
-    // Room to decode a whole piece at once, which costs less CPU than decoding it in parts.
-    long decodingBytes = pieces.isTransformed() ? pieces.pieceBytes() : 0;
-    long neededBytes =
-        pacer.neededBytes() + (pacer.neededBytes() < leastBytes() ? 0 : decodingBytes);
-    // Pieces smaller than a read are not covered by the place, and are needed in both forms.
-    long leastBytes =
-        0 < decodingBytes && decodingBytes < leastBytes() ? 2 * leastBytes() : leastBytes();
-    boolean costly = sequential && place.lossBytes() > place.strideBytes() / COSTLY_DIVISOR;
-    return new Shares.Need(
-        place.costBytes(),
-        costly,
-        sequential ? leastBytes : 0,
-        neededBytes,
-        pacer.windowBytes() + decodingBytes,
-        aheadBytes,
-        pacer.drainBytesPerSecond(),
-        visits.turns.dueIn());
-  }
-
-  /** Returns what it keeps from the budget, as long as nothing makes it let go. */
-  long heldBytes() {
-    return hasPlace ? place.costBytes() + aheadBytes : 0;
-  }
-
-  /** Returns whether it needs a larger share, and has asked for all that fits in this one. */
-  boolean isCramped() {
-    Shares.Need need = need();
-    return sequential && (shareBytes == 0 || shareBytes < need.neededBytes()) && nextWant() == null;
-  }
-
-  /**
-   * A smaller window would spare no wait, or take many tiny GETs. What a read leaves of it stays in
-   * memory until the next, so it has little to spare.
-   */
-  private long leastBytes() {
-    return Math.min(
-        options.minWindowBytes(),
-        Math.max(place.strideBytes() * 33 / 32, 2L * options.minChunkBytes()));
-  }
-
-  /**
-   * Takes its share. A smaller one drops nothing: the reader uses up what is ahead already.
-   *
-   * @param readsGoOn whether any stream has been read since the last share
-   */
-  void allot(Shares.Share share, boolean readsGoOn) {
-    long windowBytes = share.windowBytes;
-    if (!visits.hasJustBeenHere()) {
-      // Or what departed readers free would go to those who have left too, but are not idle yet.
-      boolean isExpected = readsGoOn && share.need.dueIn() < Rota.MISSED;
-      windowBytes =
-          Math.min(windowBytes, Math.max(shareBytes, isExpected ? share.need.leastBytes() : 0));
-    }
-    boolean changed =
-        share.hasPlace != hasPlace || Math.abs(windowBytes - shareBytes) > shareBytes / 8;
-    long before = shareBytes;
-    hasPlace = share.hasPlace;
-    shareBytes = windowBytes;
-    isLent = share.isLent;
-    // A slight change takes effect at the next read.
-    if (changed) {
-      LOG.debug(
-          "{}: window from {} to {} bytes, place kept: {}", this, before, windowBytes, hasPlace);
+  /** Notes that a read waits for a download, until the result is cancelled. */
+  Cancellable stall(Read.Kind kind) {
+    Cancellable waiting = pace.waits();
+    if (!isSequential && kind != Read.Kind.LONE) {
+      // A second read has come, so the window need not wait until it has been answered.
+      isSequential = true;
       readAhead();
     }
+    agenda.planSoon();
+    return waiting;
   }
 
-  private long windowBytes() {
-    return Math.min(shareBytes, pacer.windowBytes());
+  /** Hears of a read of a broker's fetch. */
+  void announce(boolean isRepeated, BooleanSupplier isContended) {
+    this.isRepeated = isRepeated;
+    this.isContended = isContended;
   }
 
-  /**
-   * Claims the place and the window, looks past the extent's end if that is near, and asks for a
-   * turn.
-   */
+  /** Keeps the bytes of a fetch, and downloads the rest of them first; null ends that. */
+  void setTurn(Turns.@Nullable Turn turn) {
+    this.turn = turn;
+    isPaused &= turn == null;
+    readAhead();
+  }
+
   private void readAhead() {
-    renewClaims();
-    if (paused) {
-      return;
-    }
-    if (shareBytes > 0) {
+    if (!isPaused && (isSequential || turn != null)) {
       long leftBytes = place.extent().segmentBytes() - place.position();
-      long reachBytes =
-          Math.min(LOOKAHEAD_WINDOWS * pacer.windowBytes(), 2 * workingSet.capacityBytes());
-      if (leftBytes < reachBytes) {
+      long reachBytes = expectedBytes();
+      long lookBytes = Math.min(LOOKAHEAD_WINDOWS * reachBytes, 2 * workingSet.capacityBytes());
+      if (isSequential && leftBytes < lookBytes) {
+        boolean byOffset = last.kind() == Read.Kind.BY_OFFSET;
         route.lookAhead(
-            new Metastore.Reach(
-                options.lookaheadExtents(),
-                reachBytes - leftBytes,
-                last.kind() == Read.Kind.BY_OFFSET));
+            new Metastore.Reach(options.lookaheadExtents(), lookBytes - leftBytes, byOffset));
+        if (!byOffset) {
+          long indexBytes =
+              INDEX_WINDOWS * Math.min(reachBytes, aheadBytes + 2 * sizes.leastBytes());
+          route.expectIndexes(
+              place.position() - last.range().length(), place.position() + indexBytes);
+        }
+      } else {
+        route.expectIndexes(place.position() - last.range().length(), 0);
       }
-      wake.accept(this);
     }
-    expectIndexes();
+    survey();
+    renewClaims();
+    agenda.planSoon();
   }
 
-  private void expectIndexes() {
-    List<Manifest> near = new ArrayList<>();
-    long distanceBytes = -place.position();
-    for (Manifest extent :
-        last.kind() == Read.Kind.BY_OFFSET ? List.<Manifest>of() : route.extents()) {
-      // Once begun they stay, even if the window shrinks or the extent has just been entered:
-      // the plugin asks for its first range along with its indexes.
-      boolean isNear = distanceBytes >= 0 && distanceBytes < INDEX_WINDOWS * windowBytes();
-      if (isNear || (indexes.has(extent) && distanceBytes >= -last.range().length())) {
-        near.add(extent);
+  /** Looks at what lies ahead, and so finds what the window costs and what it lacks next. */
+  private void survey() {
+    Window window = new Window(workingSet, route.extents(), place.next());
+    long mostBytes = isPaused ? 0 : mostBytes();
+    // What other readers have left here is claimed too, if it would be downloaded otherwise.
+    aheadBytes = Math.max(aheadBytes, Math.min(window.aheadBytes(), sizes.goalBytes(mostBytes)));
+    windowBytes = Math.max(0, window.costBytes(aheadBytes) - place.pieceBytes());
+    if (turn != null) {
+      // A turn counts whole from its start, so that no other window takes its room.
+      windowBytes = turn.range().length() + Math.max(0, windowBytes - owedBytes());
+    }
+    long shareBytes = turn == null ? sizes.shareBytes() : agenda.roomBytes();
+    long rangeBytes = sizes.rangeBytes(shareBytes, mostBytes, servesUntil(window.aheadBytes()));
+    if (owedBytes() > window.aheadBytes()) {
+      rangeBytes = Math.min(rangeBytes, owedBytes() - window.aheadBytes());
+    }
+    want =
+        mostBytes == 0
+            ? null
+            : window.next(mostBytes, rangeBytes, sizes.decodeBytes(shareBytes), shareBytes / 2);
+  }
+
+  /** A read that waits downloads all that it needs by itself, even if that is less than usual. */
+  private long servesUntil(long distanceBytes) {
+    return pace.isWaiting() ? Math.max(distanceBytes, sizes.leastBytes()) : distanceBytes;
+  }
+
+  /** Returns what is still ahead of the fetch whose turn it is. */
+  private long owedBytes() {
+    if (turn == null || !turn.segment().equals(segment())) {
+      return 0;
+    }
+    // Only whole batches are served, and the fetch may cut one.
+    long end = turn.range().to() + place.largestBatchBytes() + ExtentReader.MIN_DEMAND_BYTES;
+    return turn.range().to() <= place.position() ? 0 : Math.max(0, end - place.next().position());
+  }
+
+  /** Returns the largest window that the reader has shown it will use. */
+  private long mostBytes() {
+    return Math.max(
+        owedBytes(), isSequential && !isContended.getAsBoolean() ? sizes.shownBytes() : 0);
+  }
+
+  /** Returns the window that it has, or is likely to get. */
+  private long expectedBytes() {
+    long affordableBytes = Math.max(sizes.leastBytes(), sizes.shareBytes());
+    return Math.max(aheadBytes, Math.min(sizes.goalBytes(mostBytes()), affordableBytes));
+  }
+
+  /** Returns the next step ahead, as of the last change. */
+  @Nullable Want want() {
+    return want;
+  }
+
+  /** Returns whether a step lies within the window that even a slow reader may have. */
+  boolean isInLeastWindow(Want step) {
+    return step.aheadBytes() <= options.minWindowBytes() / 2;
+  }
+
+  /** Returns whether a step is a part of its turn, whose memory has been counted already. */
+  boolean isOwed(Want step) {
+    return step.aheadBytes() < owedBytes();
+  }
+
+  /** Starts a step. If memory or GET slots are short, has {@code retry} run later instead. */
+  boolean start(Want step, Runnable retry) {
+    // Others may have downloaded or evicted bytes here since it was offered.
+    survey();
+    if (step.equals(want)) {
+      if (!workingSet.prefetch(step, retry)) {
+        return false;
       }
-      distanceBytes += extent.segmentBytes();
-    }
-    indexes.set(near);
-  }
-
-  /** Returns the next chunk, if the window has room for it. */
-  @Nullable Want nextWant() {
-    return paused || shareBytes == 0
-        ? null
-        : new Window(
-                workingSet,
-                options,
-                route.extents(),
-                place.next(),
-                shareBytes,
-                pacer.windowBytes(),
-                pacer.neededBytes(),
-                Math.min(leastBytes(), shareBytes),
-                place.pieceBytes())
-            .nextWant();
-  }
-
-  /** Claims what is about to be prefetched. */
-  void reachFor(Want want) {
-    if (want.aheadBytes() > aheadBytes) {
-      aheadBytes = want.aheadBytes();
+      aheadBytes = Math.max(aheadBytes, step.aheadBytes() + step.range().length());
       renewClaims();
+      survey();
     }
-  }
-
-  /** The whole window is claimed, which keeps what other readers have left in it too. */
-  private long claimedBytes() {
-    return paused ? aheadBytes : Math.max(aheadBytes, windowBytes());
+    return true;
   }
 
   private void renewClaims() {
     List<Claim> renewed = new ArrayList<>();
-    long end = place.next().position() + claimedBytes();
-    for (Manifest extent : hasPlace || claimedBytes() > 0 ? route.extents() : List.<Manifest>of()) {
+    long end = place.next().position() + aheadBytes;
+    for (Manifest extent : placeBytes > 0 ? route.extents() : List.<Manifest>of()) {
       long to = Math.min(end, extent.segmentBytes());
       if (renewed.isEmpty()) {
         ByteRange kept = place.kept();
-        renewed.add(
-            new Claim(extent, new ByteRange(kept.from(), Math.max(kept.to(), to)), place.next()));
+        long from =
+            turn != null && turn.segment().equals(segment())
+                ? Math.min(kept.from(), turn.range().from())
+                : kept.from();
+        renewed.add(new Claim(extent, new ByteRange(from, Math.max(kept.to(), to)), place.next()));
       } else if (to > 0) {
         renewed.add(new Claim(extent, new ByteRange(0, to), extent.start()));
       }
       end -= extent.segmentBytes();
     }
-    claims = renewed;
-    workingSet.claim(this, renewed);
+    if (!renewed.equals(claims)) {
+      claims = renewed;
+      workingSet.claim(this, renewed);
+    }
+  }
+
+  /** Returns when the reader needs the byte that lies so far ahead of it, on the read clock. */
+  long nextUse(long distanceBytes) {
+    return distanceBytes < owedBytes()
+        ? 0
+        : pace.nextUse(servesUntil(distanceBytes), sizes.leastBytes());
   }
 
   @Override
-  public void shed() {
-    aheadBytes = claimedBytes() > options.minChunkBytes() ? claimedBytes() / 2 : 0;
-    LOG.debug("{}: shedding all but {} bytes of its window", this, aheadBytes);
-    pacer.squeezed(aheadBytes);
-    paused = true;
-    renewClaims();
+  public long lastUse() {
+    if (placeBytes == 0) {
+      return -1;
+    }
+    return turn != null && aheadBytes <= owedBytes()
+        ? 0
+        : pace.nextUse(aheadBytes, sizes.leastBytes());
+  }
+
+  @Override
+  public void giveUpLast() {
+    if (aheadBytes <= owedBytes() || windowBytes == 0) {
+      letGo();
+      return;
+    }
+    long keptBytes = Math.max(owedBytes(), aheadBytes > sizes.leastBytes() ? aheadBytes / 2 : 0);
+    LOG.debug("{}: giving up all but {} bytes of its window", this, keptBytes);
+    aheadBytes = keptBytes;
+    pause();
   }
 
   @Override
   public void letGo() {
     LOG.debug("{}: giving up its place and window", this);
-    paused = true;
-    hasPlace = false;
-    shareBytes = 0;
+    lostBytes += placeBytes == 0 ? 0 : place.lossBytes();
+    placeBytes = 0;
     aheadBytes = 0;
+    route.forgetIndexes();
+    pause();
+    windowBytes = 0;
+  }
+
+  private void pause() {
+    isPaused = true;
+    survey();
     renewClaims();
-    indexes.keepOnly(List.of());
   }
 
   /** Drops the guesses that {@code gone} picks. */
   void revise(Predicate<SegmentKey> gone) {
     route.revise(gone);
-    indexes.keepOnly(route.extents());
     readAhead();
   }
 
@@ -332,28 +337,51 @@ final class FetchStream implements Claim.Yielding {
 
   @Override
   public void arrived() {
-    wake.accept(this);
+    survey();
+    agenda.planSoon();
   }
 
   @Override
   public void failed(Throwable failure) {
     // Until the next read, or a failing store would be asked again and again on no one's behalf.
-    paused = true;
-    renewClaims();
+    pause();
   }
 
   @Override
   public boolean isIdle() {
-    return visits.isIdle();
+    return pace.seemsGoneAfter(options.streamIdleTimeout());
   }
 
-  @Override
-  public double secondsAhead() {
-    return claimedBytes() / (pacer.drainBytesPerSecond() + 1.0);
+  boolean isDownloading() {
+    return claims.stream()
+        .anyMatch(claim -> workingSet.load(claim.extent()).isTransferring(claim.range()));
   }
 
-  Visits visits() {
-    return visits;
+  /** Returns what its place takes from the budget; 0 if it has had to give that up. */
+  long placeBytes() {
+    return placeBytes;
+  }
+
+  /** Returns what its window and its turn take from the budget. */
+  long windowBytes() {
+    return windowBytes;
+  }
+
+  /** Returns what the next read will download a second time. */
+  long lostBytes() {
+    return lostBytes;
+  }
+
+  long consumedBytes() {
+    return consumedBytes;
+  }
+
+  Place place() {
+    return place;
+  }
+
+  Pace pace() {
+    return pace;
   }
 
   SegmentKey segment() {
@@ -361,21 +389,13 @@ final class FetchStream implements Claim.Yielding {
   }
 
   boolean isSequential() {
-    return sequential;
-  }
-
-  long largestBatchBytes() {
-    return place.largestBatchBytes();
-  }
-
-  @Nullable Boundary landmark(Manifest extent, Target target) {
-    return extent.key().equals(segment()) ? place.landmark(target) : null;
+    return isSequential;
   }
 
   StreamStatus status() {
     long readyBytes = 0;
     long inFlightBytes = 0;
-    for (Claim claim : claimedBytes() == 0 ? List.<Claim>of() : claims) {
+    for (Claim claim : aheadBytes == 0 ? List.<Claim>of() : claims) {
       ByteRange ahead =
           new ByteRange(
               claim.extent().key().equals(segment()) ? place.position() : 0, claim.range().to());
@@ -387,12 +407,12 @@ final class FetchStream implements Claim.Yielding {
     return new StreamStatus(
         segment(),
         place.position(),
-        windowBytes(),
+        expectedBytes(),
         consumedBytes,
         readyBytes,
         inFlightBytes,
-        pacer.drainBytesPerSecond(),
-        Duration.ofNanos(visits.awayNanos()));
+        pace.bytesPerSecond(),
+        Duration.ofNanos(pace.awayNanos()));
   }
 
   @Override

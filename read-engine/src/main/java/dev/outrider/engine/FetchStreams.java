@@ -6,114 +6,133 @@ import dev.outrider.format.Boundary;
 import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.SegmentKey;
-import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.metastore.Metastore;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
-import java.util.function.Function;
+import java.util.OptionalLong;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Matches reads to streams by log and position, and opens and ends streams. */
+/**
+ * Finds the stream of each read, and opens and ends streams. The plugin says who reads. Any other
+ * client's read belongs to the stream that it continues.
+ */
 final class FetchStreams {
+  /** A reader that comes back within this time finds its place, unless the memory was needed. */
+  private static final Duration LIFETIME = Duration.ofMinutes(10);
+
+  /** A reader that is silent for this long makes way for one that has come after it. */
+  private static final Duration SILENCE = Duration.ofSeconds(1);
+
   private static final class OfLog {
     final List<FetchStream> streams = new ArrayList<>();
     long seekNanos;
   }
 
+  final Agenda agenda;
+  final Shortage shortage;
   private final EventLoop loop;
   private final PrefetchOptions options;
+  private final Metastore metastore;
   private final WorkingSet workingSet;
-  private final Allotment allotment;
-  private final Scheduler scheduler;
+  private final Turns turns;
   private final Counts counts;
-  private final Function<Read, FetchStream> newStream;
   private final Map<LogId, OfLog> byLog = new HashMap<>();
-  private final Set<FetchStream> leastRecentFirst = new LinkedHashSet<>();
+
+  /** Each stream with the id of its reader, if that is known. */
+  private final Map<FetchStream, OptionalLong> leastRecentFirst = new LinkedHashMap<>();
 
   FetchStreams(
       EventLoop loop,
-      PrefetchOptions options,
+      EngineOptions options,
       Metastore metastore,
       WorkingSet workingSet,
-      Allotment allotment,
-      Supplier<Duration> refillLatency,
+      Supplier<Duration> latency,
       Counts counts) {
     this.loop = loop;
-    this.options = options;
+    this.options = options.prefetch();
+    this.metastore = metastore;
     this.workingSet = workingSet;
-    this.allotment = allotment;
     this.counts = counts;
-    this.scheduler = new Scheduler(loop, workingSet);
-    this.newStream =
-        first ->
-            new FetchStream(
-                loop,
-                options,
-                metastore,
-                workingSet,
-                refillLatency,
-                scheduler::wake,
-                allotment.newTurns(),
-                first);
+    this.agenda = new Agenda(loop, new ReadClock(loop, latency), workingSet);
+    this.turns = new Turns(loop, agenda.limitBytes());
+    this.shortage = new Shortage(loop, options.budget());
   }
 
-  void served(Read read) {
-    if (!options.enabled()) {
-      return;
-    }
-    FetchStream stream = closest(read.extent(), read.range().from());
-    if (stream == null && !makeRoom()) {
-      counts.streamsRefused++;
-      return;
-    }
-    if (stream == null) {
-      stream = open(read);
-    } else {
-      Manifest wrongGuess = stream.advance(read);
-      if (wrongGuess != null) {
-        counts.wrongGuesses++;
-        workingSet.drop(wrongGuess.key(), run -> !run.wasRead());
-      }
-      leastRecentFirst.remove(stream);
-    }
-    leastRecentFirst.add(stream);
-    allotment.update(stream);
+  /** Waits until a read of a broker's fetch may go on. */
+  Wait<Turns.Turn> awaitTurn(
+      FetchStream stream, Manifest extent, BrokerFetch fetch, long position) {
+    agenda.update(stream);
+    return turns.await(stream, extent, fetch, position);
   }
 
-  /** Tells a stream that its reader is blocked until further notice. */
-  Cancellable stalled(FetchStream stream, Read.Kind kind) {
-    allotment.update(stream);
-    return stream.stall(kind, loop.nanoTime());
+  /**
+   * Returns the stream to which a read belongs, if any. A fetch that the broker has given up, and
+   * that its successor has overtaken, belongs to none.
+   */
+  @Nullable FetchStream find(Manifest extent, long position, @Nullable BrokerFetch fetch) {
+    FetchStream stream = closest(extent, position, fetch);
+    return stream != null && fetch != null && turns.isOutdated(stream, extent, fetch)
+        ? null
+        : stream;
   }
 
-  /** Returns the stream to which a read at this position belongs, if any. */
-  @Nullable FetchStream closest(Manifest extent, long position) {
+  private @Nullable FetchStream closest(
+      Manifest extent, long position, @Nullable BrokerFetch fetch) {
+    OptionalLong reader = readerOf(fetch);
     FetchStream closest = null;
     long least = Long.MAX_VALUE;
     for (FetchStream stream : of(extent.key().log())) {
-      long distance = stream.distanceTo(extent, position);
-      if (distance < least) {
-        closest = stream;
-        least = distance;
+      if (reader.equals(leastRecentFirst.get(stream))) {
+        long distance = fetch == null ? stream.distanceTo(extent, position) : 0;
+        closest = distance < least ? stream : closest;
+        least = Math.min(distance, least);
       }
     }
     return closest;
   }
 
+  private static OptionalLong readerOf(@Nullable BrokerFetch fetch) {
+    return fetch == null ? OptionalLong.empty() : OptionalLong.of(fetch.reader());
+  }
+
+  /** {@code isAnnounced} says whether the stream has heard that its reader is back. */
+  void served(Read read, boolean isAnnounced) {
+    BrokerFetch fetch = read.fetch();
+    if (!options.enabled()) {
+      return;
+    }
+    FetchStream stream = closest(read.extent(), read.range().from(), fetch);
+    if (stream == null) {
+      open(read, fetch);
+    } else if (fetch == null || !turns.isOutdated(stream, read.extent(), fetch)) {
+      if (fetch == null && !isAnnounced) {
+        stream.pace().fetchBegan();
+      }
+      shortage.served(stream);
+      Manifest wrongGuess = stream.advance(read);
+      if (wrongGuess != null) {
+        counts.wrongGuesses++;
+        workingSet.drop(wrongGuess.key(), run -> !run.wasRead());
+      }
+      leastRecentFirst.put(stream, requireNonNull(leastRecentFirst.remove(stream)));
+      agenda.update(stream);
+    }
+  }
+
   /** Returns a boundary shortly before a target that some stream has passed, if there is one. */
   @Nullable Boundary landmark(Manifest extent, Target target) {
     return of(extent.key().log()).stream()
-        .map(stream -> stream.landmark(extent, target))
+        .filter(stream -> stream.segment().equals(extent.key()))
+        .map(stream -> stream.place().landmark(target))
         .filter(Objects::nonNull)
         .max(Comparator.comparingLong(Boundary::position))
         .orElse(null);
@@ -123,29 +142,39 @@ final class FetchStreams {
     return of(segment.log()).stream().anyMatch(stream -> stream.segment().equals(segment));
   }
 
-  /**
-   * At the limit only an idle stream gives way, or a crowd would keep replacing its own streams.
-   */
-  private boolean makeRoom() {
-    if (size() >= options.maxStreams() && leastRecentFirst.iterator().next().isIdle()) {
-      close(leastRecentFirst.iterator().next());
+  private void open(Read first, @Nullable BrokerFetch fetch) {
+    if (leastRecentFirst.size() >= options.maxStreams()) {
+      // Only a silent stream gives way, or a crowd would keep replacing its own streams.
+      FetchStream oldest = leastRecentFirst.keySet().iterator().next();
+      if (!oldest.pace().seemsGoneAfter(SILENCE)) {
+        counts.streamsRefused++;
+        return;
+      }
+      close(oldest);
     }
-    return size() < options.maxStreams();
-  }
-
-  private FetchStream open(Read first) {
-    FetchStream stream = newStream.apply(first);
+    FetchStream stream =
+        new FetchStream(
+            options,
+            workingSet,
+            agenda,
+            onChanged -> new Route(metastore, workingSet.indexes, loop, first.extent(), onChanged),
+            new Pace(loop, agenda.clock),
+            first);
     OfLog log = byLog.computeIfAbsent(first.extent().key().log(), id -> new OfLog());
     log.streams.add(stream);
-    log.seekNanos = stream.visits().servedNanos();
+    log.seekNanos = loop.nanoTime();
+    leastRecentFirst.put(stream, readerOf(fetch));
+    if (fetch != null) {
+      turns.opened(stream, first.extent(), fetch);
+    }
+    agenda.update(stream);
     counts.streamsOpened++;
-    return stream;
   }
 
   private void close(FetchStream stream) {
+    turns.remove(stream);
     stream.close();
-    allotment.remove(stream);
-    scheduler.remove(stream);
+    agenda.remove(stream);
     leastRecentFirst.remove(stream);
     LogId log = stream.segment().log();
     if (of(log).remove(stream) && of(log).isEmpty()) {
@@ -154,22 +183,29 @@ final class FetchStreams {
   }
 
   /**
-   * Ends the streams that have timed out, and those left behind by a seek. Reads carry no identity,
-   * so a seek is a new stream on the log after which an old one falls idle. One that has been read
-   * only once may just be slow, and has no downloads to call off.
+   * Takes idle streams off the agenda, and ends those that a seek has left behind. A seek shows as
+   * a new stream on the partition, after which an old one falls silent. One that has been read only
+   * once may just be slow, and has no downloads to call off.
    */
   void expire() {
-    for (FetchStream stream : List.copyOf(leastRecentFirst)) {
-      Visits visits = stream.visits();
-      boolean sought =
-          requireNonNull(byLog.get(stream.segment().log())).seekNanos - visits.servedNanos() > 0;
-      if (visits.awayNanos() > options.streamIdleTimeout().toNanos()
-          || (sought && stream.isSequential() && stream.isIdle())) {
+    for (FetchStream stream : List.copyOf(leastRecentFirst.keySet())) {
+      Pace pace = stream.pace();
+      long sinceSeekNanos =
+          loop.nanoTime() - requireNonNull(byLog.get(stream.segment().log())).seekNanos;
+      boolean isLeftBehind =
+          stream.isSequential()
+              && sinceSeekNanos < pace.awayNanos()
+              && pace.seemsGoneAfter(SILENCE);
+      if (isLeftBehind
+          || (stream.isIdle()
+              && (pace.awayNanos() > LIFETIME.toNanos() || stream.isDownloading()))) {
         close(stream);
       } else if (stream.isIdle()) {
-        allotment.rest(stream);
+        agenda.remove(stream);
       }
     }
+    turns.expire();
+    shortage.review(agenda.streams(), turns);
   }
 
   /** Ends a log's streams in segments that are {@code gone}, and revises the others' guesses. */
@@ -184,19 +220,14 @@ final class FetchStreams {
   }
 
   void close() {
-    List.copyOf(leastRecentFirst).forEach(this::close);
-  }
-
-  int size() {
-    return leastRecentFirst.size();
-  }
-
-  List<FetchStream> blocked() {
-    return leastRecentFirst.stream().filter(stream -> stream.visits().isBlocked()).toList();
+    List.copyOf(leastRecentFirst.keySet()).forEach(this::close);
   }
 
   List<StreamStatus> statuses() {
-    return leastRecentFirst.stream().map(FetchStream::status).toList();
+    return leastRecentFirst.keySet().stream()
+        .filter(agenda.streams()::contains)
+        .map(FetchStream::status)
+        .toList();
   }
 
   private List<FetchStream> of(LogId log) {

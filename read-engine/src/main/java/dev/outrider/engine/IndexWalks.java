@@ -8,7 +8,6 @@ import dev.outrider.metastore.Metastore;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 
@@ -35,30 +34,19 @@ final class IndexWalks {
 
   private final class Walk {
     final Route route;
-    final Expectations expectations = new Expectations(indexes);
     int steps;
     long nanos = loop.nanoTime();
 
     Walk(Manifest first) {
-      route = new Route(metastore, loop, first, this::readAhead);
+      route = new Route(metastore, indexes, loop, first, this::readAhead);
     }
 
     void readAhead() {
       int depth = Math.min(MAX_EXTENTS_AHEAD, 4 * steps);
       // Manifests are small, and an index cannot be asked for before its manifest is in.
       route.lookAhead(new Metastore.Reach(Math.min(MAX_EXTENTS_AHEAD, 4 * depth), 0, false));
-      // The broker may not have asked for all indexes of the current one yet.
-      expectations.set(
-          route.extents().stream()
-              .limit(depth + 1L)
-              .filter(
-                  extent -> !extent.key().equals(route.current().key()) || expectations.has(extent))
-              .toList());
-    }
-
-    void close() {
-      route.close();
-      expectations.keepOnly(List.of());
+      route.expectIndexes(
+          0, route.extents().stream().limit(depth).mapToLong(Manifest::segmentBytes).sum() + 1);
     }
   }
 
@@ -100,7 +88,7 @@ final class IndexWalks {
       return;
     }
     if (walk != null) {
-      walk.close();
+      walk.route.close();
     }
     if (walks.size() < options.maxStreams()) {
       walks.put(Next.after(extent), new Walk(extent));
@@ -120,7 +108,7 @@ final class IndexWalks {
       Walk walk = all.next();
       if (ended.test(walk)) {
         all.remove();
-        walk.close();
+        walk.route.close();
       }
     }
   }

@@ -53,13 +53,15 @@ final class Indexes {
   private record Key(SegmentKey segment, ByteRange range) {}
 
   private final MemoryBroker memory;
+  private final Overdraft overdraft;
   private final Load.Source source;
   private final Metastore metastore;
   private final Map<Key, IndexPart> parts = new LinkedHashMap<>();
   private final Map<SegmentKey, CompletableFuture<byte[]>> early = new HashMap<>();
 
-  Indexes(MemoryBroker memory, Load.Source source, Metastore metastore) {
+  Indexes(MemoryBroker memory, Overdraft overdraft, Load.Source source, Metastore metastore) {
     this.memory = memory;
+    this.overdraft = overdraft;
     this.source = source;
     this.metastore = metastore;
   }
@@ -105,9 +107,11 @@ final class Indexes {
     ByteRange range = partOf(extent, kind);
     if (range.length() > memory.capacityBytes()) {
       String what = "the " + kind.routeName() + " index of " + extent.key();
-      return Wait.on(
-          failedFuture(
-              new TooLargeException(what, memory.cost(range.length()), memory.capacityBytes())));
+      TooLargeException tooLarge =
+          new TooLargeException(what, memory.cost(range.length()), memory.capacityBytes());
+      if (!overdraft.take(tooLarge)) {
+        return Wait.on(failedFuture(tooLarge));
+      }
     }
     IndexPart known = parts.get(new Key(extent.key(), range));
     IndexPart part = known == null ? add(extent, range) : known;

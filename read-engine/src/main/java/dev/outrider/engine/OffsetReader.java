@@ -53,7 +53,8 @@ final class OffsetReader extends ExtentReader<FetchOutcome> {
       FetchStreams streams,
       Counts counts,
       FetchRequest request) {
-    super(loop, options, workingSet, streams, counts, Read.Kind.BY_OFFSET, request.maxBytes());
+    super(
+        loop, options, workingSet, streams, counts, Read.Kind.BY_OFFSET, null, request.maxBytes());
     this.loop = loop;
     this.metastore = metastore;
     this.request = request;

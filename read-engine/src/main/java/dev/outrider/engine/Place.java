@@ -34,6 +34,13 @@ final class Place {
   private final RecentMax keptBytes = new RecentMax();
   private Manifest extent;
   private long position;
+  private long earlyBytes;
+
+  /**
+   * Whether the plugin has ever dropped what it asked for early, as it does when a reader pauses.
+   */
+  private boolean dropsEarlyBytes;
+
   private Boundary next;
   private ByteRange kept = new ByteRange(0, 0);
 
@@ -50,26 +57,39 @@ final class Place {
     if (first.kind() != Read.Kind.BY_OFFSET) {
       stepBackBytes.add(lastRun(first).largestBatchBytes() + first.range().length() / 8);
     }
-    moveTo(first);
+    moveTo(first, true);
   }
 
-  /** The bytes of the read must still be cached. */
-  void moveTo(Read read) {
+  /**
+   * The bytes of the read must still be cached.
+   *
+   * @param mayStepBack false if the read overlaps the last only because the broker repeats a fetch
+   */
+  void moveTo(Read read, boolean mayStepBack) {
     Run last = lastRun(read);
     batchBytes.add(last.largestBatchBytes());
     long steppedBack =
-        read.extent().key().equals(extent.key()) ? Math.max(0, position - read.range().from()) : 0;
+        mayStepBack && read.extent().key().equals(extent.key())
+            ? Math.max(0, position - read.range().from())
+            : 0;
+    dropsEarlyBytes |= earlyBytes > 0 && steppedBack > Math.max(earlyBytes, read.askedBytes()) / 2;
     // Further back than it asks for, the last read was too long rather than this one early.
-    stepBackBytes.add(Math.min(steppedBack, read.askedBytes()));
+    long usualStepBack = Math.max(0, steppedBack - (dropsEarlyBytes ? earlyBytes : 0));
+    stepBackBytes.add(Math.min(usualStepBack, read.askedBytes()));
+
+    earlyBytes = read.earlyBytes();
     readBytes.add(read.range().length());
-    strideBytes.add(read.askedBytes() - steppedBack);
+    strideBytes.add(read.askedBytes() - Math.min(steppedBack, read.askedBytes()));
     extent = read.extent();
     position = read.range().to();
     long smallBatch = Math.min(batchBytes.get(), SMALL_BATCH_BYTES);
     long back =
         read.kind() == Read.Kind.BY_OFFSET
             ? 0
-            : stepBackBytes.get() * 9 / 8 + smallBatch + INDEX_INTERVAL_BYTES;
+            : (dropsEarlyBytes ? earlyBytes : 0)
+                + stepBackBytes.get() * 9 / 8
+                + smallBatch
+                + INDEX_INTERVAL_BYTES;
     // The next read starts on a boundary, so a batch that it could only enter midway need not stay.
     List<Boundary> far = around(position - back - 1);
     long from =

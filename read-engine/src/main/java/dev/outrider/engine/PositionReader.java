@@ -9,12 +9,14 @@ import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.memory.Lease;
 import dev.outrider.metastore.Metastore;
+import org.jspecify.annotations.Nullable;
 
 /** Reads bytes of the one segment that a broker has named. It never consults a listing. */
 final class PositionReader extends ExtentReader<RangeOutcome> {
   private final Metastore metastore;
   private final SegmentKey segment;
   private final long from;
+  private final @Nullable BrokerFetch fetch;
 
   PositionReader(
       EventLoop loop,
@@ -31,10 +33,12 @@ final class PositionReader extends ExtentReader<RangeOutcome> {
         streams,
         counts,
         request.lone() ? Read.Kind.LONE : Read.Kind.BY_POSITION,
+        request.fetch(),
         request.maxBytes());
     this.metastore = metastore;
     this.segment = request.segment();
     this.from = request.position();
+    this.fetch = request.fetch();
   }
 
   @Override
@@ -45,10 +49,24 @@ final class PositionReader extends ExtentReader<RangeOutcome> {
           if (from >= manifest.segmentBytes()) {
             answer(new RangeOutcome.PastEnd(manifest.segmentBytes()));
           } else {
-            find(
-                manifest, new Target.AtPosition(from), run -> serve(manifest, requireNonNull(run)));
+            takeTurn(manifest);
           }
         });
+  }
+
+  private void takeTurn(Manifest manifest) {
+    Runnable read =
+        () ->
+            find(
+                manifest, new Target.AtPosition(from), run -> serve(manifest, requireNonNull(run)));
+    FetchStream stream = fetch == null ? null : streams.find(manifest, from, fetch);
+    if (stream == null) {
+      read.run();
+    } else {
+      await(
+          () -> streams.awaitTurn(stream, manifest, requireNonNull(fetch), from),
+          turn -> read.run());
+    }
   }
 
   private void serve(Manifest manifest, Run first) {

@@ -44,7 +44,6 @@ public final class ReadEngine implements AutoCloseable {
   private final ChunkDownloader downloader;
   private final Metastore metastore;
   private final WorkingSet workingSet;
-  private final Allotment allotment;
   private final FetchStreams streams;
   private final IndexWalks walks;
   private final Set<Reader<?>> readers = new LinkedHashSet<>();
@@ -76,15 +75,8 @@ public final class ReadEngine implements AutoCloseable {
     metastore = new Metastore(store, layout, all.keys(), loop, limits, this::historyChanged);
     workingSet =
         new WorkingSet(
-            all.budget().pageBytes(),
-            slabs,
-            new Load.Source(downloader, layout, loop),
-            metastore,
-            counts);
-    allotment = new Allotment(loop, all.budget(), workingSet.capacityBytes());
-    streams =
-        new FetchStreams(
-            loop, options, metastore, workingSet, allotment, downloader::refillLatency, counts);
+            all.budget(), slabs, new Load.Source(downloader, layout, loop), metastore, counts);
+    streams = new FetchStreams(loop, all, metastore, workingSet, downloader::refillLatency, counts);
     walks = new IndexWalks(loop, options, metastore, workingSet.indexes, streams::isIn);
     ticker = loop.schedule(TICK, this::tick);
   }
@@ -153,12 +145,12 @@ public final class ReadEngine implements AutoCloseable {
         new EngineStats.Reads(
             counts.hits, counts.misses, counts.deliveredBytes, workingSet.wastedBytes()),
         new EngineStats.Streams(
-            streams.size(),
-            allotment.starved(),
+            streams.agenda.streams().size(),
+            streams.shortage.starved(),
             counts.streamsOpened,
             counts.streamsRefused,
             counts.wrongGuesses),
-        workingSet.stats(metastore.heapBytes(), allotment.neededBudgetBytes()),
+        workingSet.stats(metastore.heapBytes(), streams.shortage.neededBudgetBytes()),
         new EngineStats.Store(
             asked.gets(),
             asked.lists(),
@@ -173,7 +165,7 @@ public final class ReadEngine implements AutoCloseable {
   /** Returns what sets the pace of replay at this moment, or nothing if nothing is replaying. */
   public Optional<Limit> limit() {
     checkOn(loop);
-    return Bottleneck.find(readers, streams, store, counts);
+    return Bottleneck.find(readers, streams.agenda, store, counts);
   }
 
   /**

@@ -1,12 +1,18 @@
 package dev.outrider.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.outrider.format.Manifest;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
 import dev.outrider.metastore.Metastore;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +23,9 @@ final class Route {
   private static final long RETRY_NANOS = Duration.ofSeconds(1).toNanos();
 
   private final Metastore metastore;
+  private final Indexes indexes;
   private final EventLoop loop;
+  private final Map<SegmentKey, Cancellable> expected = new LinkedHashMap<>();
   private final Runnable onChanged;
   private List<Manifest> extents;
   private boolean closed;
@@ -30,7 +38,9 @@ final class Route {
   /** How many extents the last answer had if it was partial, or else -1. */
   private int guessed = -1;
 
-  Route(Metastore metastore, EventLoop loop, Manifest current, Runnable onChanged) {
+  Route(
+      Metastore metastore, Indexes indexes, EventLoop loop, Manifest current, Runnable onChanged) {
+    this.indexes = indexes;
     this.metastore = metastore;
     this.loop = loop;
     this.onChanged = onChanged;
@@ -69,10 +79,46 @@ final class Route {
     Stream<Manifest> kept = extents.stream().skip(1).filter(m -> !gone.test(m.key()));
     extents = Stream.concat(Stream.of(current()), kept).toList();
     outdated = true;
+    keepIndexes(extents);
   }
 
-  /** Drops the loads of manifests that have not begun. */
+  /**
+   * Loads the indexes of the segments that begin before {@code to}, counted from the start of the
+   * current one. Those that have been begun stay, unless their segment begins before {@code from}:
+   * the plugin asks for a segment's first range along with its indexes.
+   */
+  void expectIndexes(long from, long to) {
+    List<Manifest> near = new ArrayList<>();
+    long start = 0;
+    for (Manifest extent : extents) {
+      if (expected.containsKey(extent.key()) ? start >= from : 0 < start && start < to) {
+        near.add(extent);
+      }
+      start += extent.segmentBytes();
+    }
+    keepIndexes(near);
+    for (Manifest extent : near) {
+      if (expected.computeIfAbsent(extent.key(), key -> indexes.expect(extent)) == null) {
+        return;
+      }
+    }
+  }
+
+  void forgetIndexes() {
+    keepIndexes(List.of());
+  }
+
+  private void keepIndexes(List<Manifest> kept) {
+    for (SegmentKey segment : List.copyOf(expected.keySet())) {
+      if (kept.stream().noneMatch(extent -> extent.key().equals(segment))) {
+        requireNonNull(expected.remove(segment)).cancel();
+      }
+    }
+  }
+
+  /** Drops its indexes, and the loads of manifests that have not begun. */
   void close() {
+    forgetIndexes();
     closed = true;
   }
 

@@ -4,9 +4,22 @@ import dev.outrider.format.ByteRange;
 import dev.outrider.format.Manifest;
 
 /**
- * What a stream would prefetch next.
+ * What a stream would read ahead next.
  *
- * @param piecesOnly whether to download the range's stored pieces, and leave decoding for later
- * @param aheadBytes how far ahead of the reader it ends
+ * @param aheadBytes how far ahead of the reader it begins
+ * @param costBytes what it takes from the budget
  */
-record Want(Manifest extent, ByteRange range, boolean piecesOnly, long aheadBytes) {}
+record Want(Manifest extent, ByteRange range, Step step, long aheadBytes, long costBytes) {
+  enum Step {
+    /** Download a range of a plain segment. */
+    DOWNLOAD,
+    /** Download the pieces of a range, and keep them as they are stored. */
+    DOWNLOAD_PIECES,
+    /** Decode a range from pieces that are here or on their way. */
+    DECODE
+  }
+
+  boolean decodes() {
+    return step == Step.DECODE;
+  }
+}

@@ -50,6 +50,7 @@ final class WorkingSet {
 
   final Indexes indexes;
   final Damages damages;
+  final Overdraft overdraft;
   private final MemoryBroker memory;
   private final BatchCache cache;
   private final Load.Source source;
@@ -70,13 +71,14 @@ final class WorkingSet {
   private boolean outOfPatience;
   private boolean closed;
 
-  WorkingSet(long pageBytes, Slabs slabs, Load.Source source, Metastore metastore, Counts counts) {
+  WorkingSet(Budget budget, Slabs slabs, Load.Source source, Metastore metastore, Counts counts) {
     this.source = source;
     this.metastore = metastore;
     this.counts = counts;
-    this.memory = new MemoryBroker(pageBytes, slabs, source.loop(), this::reclaim);
+    this.memory = new MemoryBroker(budget.pageBytes(), slabs, source.loop(), this::reclaim);
     this.cache = new BatchCache(CACHE_EXPIRY, source.loop()::nanoTime);
-    this.indexes = new Indexes(memory, source, metastore);
+    this.overdraft = new Overdraft(memory, source.loop(), budget.overdraftBytes());
+    this.indexes = new Indexes(memory, overdraft, source, metastore);
     this.damages = new Damages(memory, source, indexes);
   }
 
@@ -128,7 +130,7 @@ final class WorkingSet {
       if (reservation == null || cost(load, want) > cost) {
         memory.whenRoom(retry);
         return false;
-      } else if (want.piecesOnly()) {
+      } else if (want.step() == Want.Step.DOWNLOAD_PIECES) {
         load.downloadPieces(want.range(), reservation, Priority.PREFETCH);
       } else {
         load.transfer(want.range(), reservation, Priority.PREFETCH);
@@ -138,7 +140,9 @@ final class WorkingSet {
   }
 
   private long cost(ExtentLoad load, Want want) {
-    return cost(load, want.range()) - (want.piecesOnly() ? memory.cost(want.range().length()) : 0);
+    return want.step() == Want.Step.DOWNLOAD_PIECES
+        ? memory.cost(load.missingPieceBytes(want.range()))
+        : cost(load, want.range());
   }
 
   /** Returns what a transfer of a range would take from the budget now. */
@@ -252,6 +256,7 @@ final class WorkingSet {
                 load.isEmpty()
                     && (!load.isWorthKeeping() || load.unusedNanos() > unusedFor.toNanos()));
     loosened.removeIf(ExtentLoad::isEmpty);
+    overdraft.repayIfDue();
     memory.reconsider();
   }
 
@@ -311,22 +316,11 @@ final class WorkingSet {
     return true;
   }
 
-  /**
-   * Takes indexes that are only expected, then the data that is needed last, then streams' places.
-   */
+  /** Takes indexes that are only expected, and then the bytes that are needed last. */
   private void takeBack(BooleanSupplier enough) {
     indexes.reclaim(true, enough);
     while (!enough.getAsBoolean() && !yielding.isEmpty()) {
-      // Of equals the last, which has just been read and so will be again last.
-      Claim.Yielding stream =
-          yielding.stream()
-              .reduce((a, b) -> a.secondsAhead() > b.secondsAhead() ? a : b)
-              .orElseThrow();
-      if (stream.secondsAhead() > 0) {
-        stream.shed();
-      } else {
-        stream.letGo();
-      }
+      requireNonNull(Claim.Yielding.neededLast(yielding)).giveUpLast();
       dropUnclaimed(enough);
     }
     outOfPatience = outOfPatience && memory.waiting() > 1;
@@ -335,6 +329,11 @@ final class WorkingSet {
   private boolean isUnclaimed(Run run) {
     ExtentLoad load = loads.get(run.segment());
     return load == null || load.isUnclaimed(run.range());
+  }
+
+  /** Returns whether its chunks explain a lack of room, whatever the lengths of its batches. */
+  boolean hasLargePieces(Manifest extent) {
+    return extent.pieces().isTransformed() && extent.pieces().pieceBytes() > capacityBytes() / 4;
   }
 
   long capacityBytes() {

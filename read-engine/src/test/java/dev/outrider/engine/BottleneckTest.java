@@ -66,8 +66,7 @@ class BottleneckTest {
     if (!stopped) {
       Futures.then(
           engine.read(
-              new RangeRequest(
-                  bucket.segment(partition, 0), positions[partition], READ_BYTES, false, null)),
+              new RangeRequest(bucket.segment(partition, 0), positions[partition], READ_BYTES)),
           outcome -> {
             try (Lease bytes = ((RangeOutcome.Bytes) outcome).bytes()) {
               positions[partition] += bytes.length();

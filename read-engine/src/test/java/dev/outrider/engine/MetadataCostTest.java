@@ -232,6 +232,7 @@ class MetadataCostTest {
             500 * MIB,
             MIB,
             false,
+            null,
             new Deadline(Duration.ofMillis(400), "its caller"));
     int tries = 0;
 

@@ -52,7 +52,8 @@ class RandomLayoutsTest {
       throw new AssertionError(failures.get(0));
     }
     assertThat(reading).as("readers that never finished").isZero();
-    loop.runFor(Duration.ofMinutes(12));
+    // A stream keeps its place for ten minutes, and then the cache keeps those bytes as long.
+    loop.runFor(Duration.ofMinutes(21));
     assertThat(engine.stats().memory().usedBytes()).as("memory that was never returned").isZero();
   }
 

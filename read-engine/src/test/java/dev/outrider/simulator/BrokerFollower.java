@@ -2,19 +2,27 @@ package dev.outrider.simulator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.outrider.engine.BrokerFetch;
 import dev.outrider.engine.RangeOutcome;
 import dev.outrider.engine.RangeRequest;
 import dev.outrider.format.IndexKind;
+import dev.outrider.loop.Futures;
 import dev.outrider.store.StoreException;
 import java.util.Arrays;
 
 /**
  * Reads as a broker does: a segment's index, then its bytes with steps back, then the next segment.
+ * Most say whose fetch they read for. Any answer may be late, and its fetch is then repeated.
  */
 final class BrokerFollower extends Follower {
+  private final long reader = random.nextLong(Long.MAX_VALUE);
+  private final boolean namesFetches = random.nextInt(4) > 0;
+  private final int usualFetchBytes = 1024 << random.nextInt(12);
+  private int fetchStart;
   private int index;
   private int position;
   private boolean hasIndex;
+  private int seeks;
 
   BrokerFollower(World world, ModelLog log, int answers) {
     super(world, log, answers);
@@ -25,11 +33,14 @@ final class BrokerFollower extends Follower {
   void seek() {
     enter(random.nextInt(log.segments.size()));
     position = random.nextInt(log.segments.get(index).bytes.length + 1);
+    fetchStart = position;
+    seeks++;
   }
 
   private void enter(int next) {
     index = next % log.segments.size();
     position = 0;
+    fetchStart = 0;
     hasIndex = false;
   }
 
@@ -59,8 +70,26 @@ final class BrokerFollower extends Follower {
           });
       return;
     }
+    // The plugin takes a seek for another reader, but a wrong name must do no harm either.
+    BrokerFetch fetch =
+        namesFetches
+            ? new BrokerFetch(reader + seeks / 2, fetchStart, fetchStart + (long) usualFetchBytes)
+            : null;
+    RangeRequest request =
+        new RangeRequest(segment.key, position, 256 << random.nextInt(10), false, fetch, null);
+    if (world.stormy && random.nextInt(15) == 0) {
+      // The broker gives up on this read, which goes on all the same.
+      Futures.speculate(
+          world
+              .engine
+              .read(request)
+              .thenAccept(late -> ((RangeOutcome.Bytes) late).bytes().close()));
+      position = fetchStart;
+      world.after(600, this::next);
+      return;
+    }
     await(
-        world.engine.read(new RangeRequest(segment.key, position, 256 << random.nextInt(10))),
+        world.engine.read(request),
         outcome -> {
           byte[] read = world.take(((RangeOutcome.Bytes) outcome).bytes());
           assertThat(read.length).isPositive();
@@ -70,6 +99,9 @@ final class BrokerFollower extends Follower {
               .as("the first wrong byte, from position %d", position)
               .isEqualTo(-1);
           position += read.length - (random.nextBoolean() ? 0 : random.nextInt(read.length));
+          if (position >= fetchStart + usualFetchBytes) {
+            fetchStart = position;
+          }
           next();
         });
   }

@@ -1,5 +1,6 @@
 package dev.outrider.simulator;
 
+import dev.outrider.engine.OutOfTurnException;
 import dev.outrider.format.CorruptException;
 import dev.outrider.loop.Futures;
 import dev.outrider.metastore.OverloadedException;
@@ -9,10 +10,15 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
-/** A reader that asks again and again, and may be slow to take an answer, seek, or vanish. */
+/**
+ * A reader that asks again and again, and may be slow to take an answer, pause, seek, or vanish.
+ */
 abstract class Follower {
   /** As long as {@code http.write.timeout} lets a socket hold an answer's memory. */
   private static final int STALL_MILLIS = 10_000;
+
+  /** Long enough for a stream to fall idle. */
+  private static final int PAUSE_MILLIS = 40_000;
 
   final World world;
   final Random random;
@@ -47,7 +53,11 @@ abstract class Follower {
       if (world.stormy && random.nextInt(25) == 0) {
         seek();
       }
-      ask();
+      if (world.stormy && random.nextInt(40) == 0) {
+        world.after(PAUSE_MILLIS, this::ask);
+      } else {
+        ask();
+      }
     }
   }
 
@@ -82,6 +92,7 @@ abstract class Follower {
             && (world.faultPercent > 0
                 || world.isCrowded
                 || failure instanceof OverloadedException);
+    explained |= failure instanceof OutOfTurnException;
     if (!explained && !accepts(failure)) {
       throw new AssertionError("a failure that no fault explains", failure);
     }

@@ -17,8 +17,8 @@ final class Simulation {
   /** Several round trips, as if no two answers overlapped. */
   private static final Duration PER_ANSWER = Duration.ofMillis(500);
 
-  /** Longer than consumed data stays cached. */
-  private static final Duration REST = Duration.ofMinutes(11);
+  /** Longer than a stream keeps its place, and the cache what it leaves. */
+  private static final Duration REST = Duration.ofMinutes(21);
 
   private final World world;
   private final List<ModelLog> logs = new ArrayList<>();
