@@ -9,19 +9,11 @@ import dev.outrider.store.StoreException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Tries what a read needs: credentials, a listing, objects, and the keys that open them. */
 public final class BucketProbe {
   public static final List<String> STEPS = List.of("credentials", "list", "get", "keys");
-
-  /**
-   * The port has one kind for every refusal, so only a back end's words tell a store that does not
-   * know the caller from one that denies it a right. A miss shows the same words one step later.
-   */
-  private static final Pattern UNKNOWN_CALLER =
-      Pattern.compile("\\bcredentials (are|have) |\\bno (\\w+ )?credentials\\b");
 
   /**
    * What one probe has found.
@@ -92,7 +84,7 @@ public final class BucketProbe {
   }
 
   private static List<Step> unlisted(StoreException failure) {
-    boolean unknown = UNKNOWN_CALLER.matcher(String.valueOf(failure.getMessage())).find();
+    boolean unknown = failure.blamesCredentials();
     return List.of(
         unknown
             ? Step.failed(

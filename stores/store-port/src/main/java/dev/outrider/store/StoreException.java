@@ -36,25 +36,32 @@ public final class StoreException extends RuntimeException {
 
   private final Kind kind;
   private final Duration retryAfter;
+  private final boolean blamesCredentials;
 
   public StoreException(Kind kind, String message) {
     this(kind, message, null);
   }
 
   public StoreException(Kind kind, String message, @Nullable Throwable cause) {
-    this(kind, message, cause, Duration.ZERO);
+    this(kind, message, cause, Duration.ZERO, false);
   }
 
   private StoreException(
-      Kind kind, @Nullable String message, @Nullable Throwable cause, Duration retryAfter) {
+      Kind kind,
+      @Nullable String message,
+      @Nullable Throwable cause,
+      Duration retryAfter,
+      boolean blamesCredentials) {
     super(message, cause);
     this.kind = kind;
     this.retryAfter = retryAfter;
+    this.blamesCredentials = blamesCredentials;
   }
 
   /** Returns the same failure, with what the request was for in front of its message. */
   StoreException of(String subject) {
-    return new StoreException(kind, subject + ": " + getMessage(), getCause(), retryAfter);
+    return new StoreException(
+        kind, subject + ": " + getMessage(), getCause(), retryAfter, blamesCredentials);
   }
 
   /** Returns the same failure, with the wait of a {@code Retry-After} header if it is sound. */
@@ -68,10 +75,22 @@ public final class StoreException extends RuntimeException {
               ? Duration.ofSeconds(Long.parseLong(header))
               : Duration.between(
                   Instant.now(), DateTimeFormatter.RFC_1123_DATE_TIME.parse(header, Instant::from));
-      return wait.isNegative() ? this : new StoreException(kind, getMessage(), getCause(), wait);
+      return wait.isNegative()
+          ? this
+          : new StoreException(kind, getMessage(), getCause(), wait, blamesCredentials);
     } catch (DateTimeParseException e) {
       return this;
     }
+  }
+
+  /** Returns the same failure, marked as one of credentials that are missing, wrong or expired. */
+  public StoreException blamingCredentials(boolean blames) {
+    return new StoreException(kind, getMessage(), getCause(), retryAfter, blames);
+  }
+
+  /** Returns whether the store does not know the caller, as opposed to denying it a right. */
+  public boolean blamesCredentials() {
+    return blamesCredentials;
   }
 
   /** Returns how long the store wants to be left alone, or zero. */

@@ -60,6 +60,9 @@ final class AzureFailures {
   /** Refusals that the next attempt may not meet. */
   private static final Set<String> PASSING = Set.of("Md5Mismatch", "OperationTimedOut");
 
+  private static final Set<String> OF_CREDENTIALS =
+      Set.of("AuthenticationFailed", "InvalidAuthenticationInfo");
+
   private AzureFailures() {}
 
   /** Throws unless this is Azure's own word that it did what was asked. */
@@ -95,8 +98,9 @@ final class AzureFailures {
   }
 
   static boolean isExpiredToken(Throwable failure) {
-    return failure instanceof StoreException
-        && String.valueOf(failure.getMessage()).startsWith(EXPIRED_TOKEN);
+    return failure instanceof StoreException e
+        && e.blamesCredentials()
+        && e.kind() == Kind.UNAVAILABLE;
   }
 
   private static StoreException ofError(Reply reply) {
@@ -114,6 +118,7 @@ final class AzureFailures {
       kind = Kind.ofStatus(reply.status());
     }
     return new StoreException(kind, cause == null ? answer : cause + " (" + answer + ")")
+        .blamingCredentials(OF_CREDENTIALS.contains(code))
         .withRetryAfter(reply.header("Retry-After"));
   }
 

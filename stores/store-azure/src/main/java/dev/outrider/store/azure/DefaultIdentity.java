@@ -99,7 +99,8 @@ final class DefaultIdentity implements AutoCloseable {
     try {
       return chain.getTokenSync(new TokenRequestContext().addScopes(SCOPE));
     } catch (RuntimeException | LinkageError e) {
-      throw new StoreException(StoreException.Kind.UNAVAILABLE, explain(e));
+      throw new StoreException(StoreException.Kind.UNAVAILABLE, explain(e))
+          .blamingCredentials(true);
     }
   }
 

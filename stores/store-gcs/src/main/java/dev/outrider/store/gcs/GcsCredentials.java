@@ -105,9 +105,10 @@ final class GcsCredentials {
         return found;
       } catch (IOException | RuntimeException e) {
         throw new StoreException(
-            StoreException.Kind.UNAVAILABLE,
-            "found no Google credentials; set GOOGLE_APPLICATION_CREDENTIALS to a readable key file,"
-                + " or give this process a service account");
+                StoreException.Kind.UNAVAILABLE,
+                "found no Google credentials; set GOOGLE_APPLICATION_CREDENTIALS to a readable key file,"
+                    + " or give this process a service account")
+            .blamingCredentials(true);
       }
     }
   }

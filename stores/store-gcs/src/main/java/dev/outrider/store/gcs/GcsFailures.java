@@ -85,6 +85,7 @@ final class GcsFailures {
   static StoreException failure(Kind kind, @Nullable String cause, Reply reply) {
     String answer = ("GCS answered " + reply.status() + " " + reasonOf(reply)).strip();
     return new StoreException(kind, cause == null ? answer : cause + " (" + answer + ")")
+        .blamingCredentials(reply.status() == 401)
         .withRetryAfter(reply.header("Retry-After"));
   }
 
@@ -135,7 +136,8 @@ final class GcsFailures {
             ? "the credentials are wrong or revoked, or this machine's clock is wrong"
             : "could not get a token for the credentials; check that its issuer can be reached";
     return new StoreException(
-        refused ? Kind.REFUSED : Kind.UNAVAILABLE, cause + " (" + detail + ")");
+            refused ? Kind.REFUSED : Kind.UNAVAILABLE, cause + " (" + detail + ")")
+        .blamingCredentials(refused);
   }
 
   /** For what no step has sorted, such as a request to a store that is closed. */

@@ -153,9 +153,10 @@ final class DefaultChain implements AwsCredentialsProvider, AutoCloseable {
       }
     }
     return new StoreException(
-        kind,
-        "got no AWS credentials from %s (%s)%s"
-            .formatted(chosen.name(), why, kind == Kind.REFUSED ? chosen.advice() : ""));
+            kind,
+            "got no AWS credentials from %s (%s)%s"
+                .formatted(chosen.name(), why, kind == Kind.REFUSED ? chosen.advice() : ""))
+        .blamingCredentials(true);
   }
 
   @Override

@@ -51,6 +51,9 @@ final class S3Failures {
           "IncompleteBody",
           "OperationAborted");
 
+  private static final Set<String> OF_CREDENTIALS =
+      Set.of("InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "ExpiredToken");
+
   private S3Failures() {}
 
   /** It keeps no cause of the SDK's, whose text can quote the request and the access key. */
@@ -78,6 +81,7 @@ final class S3Failures {
     }
     return new StoreException(
             kindOf(s3, code), cause == null ? answer : cause + " (" + answer + ")")
+        .blamingCredentials(OF_CREDENTIALS.contains(code))
         .withRetryAfter(header(details, "Retry-After"));
   }
 
