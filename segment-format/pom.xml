@@ -13,6 +13,10 @@
 
   <dependencies>
     <dependency>
+      <groupId>dev.outrider</groupId>
+      <artifactId>event-loop</artifactId>
+    </dependency>
+    <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
     </dependency>

@@ -39,21 +39,21 @@ class ModulesIT {
   @ParameterizedTest
   @CsvSource({
     "setup, ~setup org.slf4j com.sun.security.auth.module",
-    "event-loop, ~loop io.vertx",
+    "event-loop, ~loop ~buffers io.vertx",
     "memory-broker, ~memory ~loop",
-    "segment-format, ~format com.fasterxml.jackson com.github.luben.zstd",
-    "stores/store-port, ~store ~loop ~setup",
+    "segment-format, ~format ~buffers com.fasterxml.jackson com.github.luben.zstd",
+    "stores/store-port, ~store ~buffers ~loop ~setup",
     "stores/store-http, ~store ~loop ~setup io.netty",
     "stores/store-azure, ~store ~loop ~setup com.azure reactor org.reactivestreams",
     "stores/store-s3, ~store ~loop ~setup software.amazon.awssdk org.reactivestreams",
-    "stores/store-gcs, ~store ~loop ~setup com.google.api com.google.auth",
+    "stores/store-gcs, ~store ~buffers ~loop ~setup com.google.api com.google.auth",
     "stores/store-filesystem, ~store ~loop ~setup",
     "chunk-downloader, ~download ~store ~loop ~memory",
     "batch-cache, ~cache ~memory ~format com.github.benmanes.caffeine",
     "metastore, ~metastore ~download ~store ~loop ~memory ~format org.slf4j",
-    "read-engine, ~engine ~metastore ~cache ~download ~store ~loop ~memory ~format org.slf4j",
+    "read-engine, ~engine ~buffers ~metastore ~cache ~download ~store ~loop ~memory ~format org.slf4j",
     "engine-settings, ~settings ~engine ~download ~store ~format ~setup",
-    "kafka-plugin, ~kafka ~settings ~engine ~metastore ~download ~store ~loop ~memory ~format ~setup io.vertx io.netty io.github.bucket4j org.apache.kafka org.slf4j",
+    "kafka-plugin, ~kafka ~buffers ~settings ~engine ~metastore ~download ~store ~loop ~memory ~format ~setup io.vertx io.netty io.github.bucket4j org.apache.kafka org.slf4j",
   })
   void aModuleUsesOnlyWhatItMay(String module, String allowed) {
     classes()

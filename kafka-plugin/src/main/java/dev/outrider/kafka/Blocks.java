@@ -1,5 +1,6 @@
 package dev.outrider.kafka;
 
+import dev.outrider.buffers.Cursor;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,11 +28,12 @@ final class Blocks {
   }
 
   static List<ByteBuffer> copyOf(List<ByteBuffer> pages) {
-    BuffersStream bytes = new BuffersStream(pages);
+    Cursor bytes = new Cursor(pages);
     List<ByteBuffer> copy = new ArrayList<>();
-    while (bytes.available() > 0) {
-      ByteBuffer block = take(bytes.available());
-      copy.add(block.limit(bytes.read(block.array(), block.arrayOffset(), block.capacity())));
+    while (bytes.hasRemaining()) {
+      ByteBuffer block = take(bytes.remaining());
+      bytes.forNext(block.capacity(), block::put);
+      copy.add(block.flip());
     }
     return copy;
   }

@@ -1,21 +1,18 @@
 package dev.outrider.kafka;
 
+import dev.outrider.buffers.Cursor;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
 /** Reads buffers one after another, without moving their positions. */
 final class BuffersStream extends InputStream {
-  private final ArrayDeque<ByteBuffer> buffers = new ArrayDeque<>();
-  private int available;
+  private Cursor bytes;
   private Runnable onClose = () -> {};
 
   BuffersStream(List<ByteBuffer> buffers) {
-    buffers.forEach(buffer -> this.buffers.add(buffer.duplicate()));
-    this.available = buffers.stream().mapToInt(ByteBuffer::remaining).sum();
+    this.bytes = new Cursor(buffers);
   }
 
   /** Has the owner of the buffers told once they can no longer be read through this stream. */
@@ -33,47 +30,28 @@ final class BuffersStream extends InputStream {
   @Override
   public synchronized int read(byte[] into, int offset, int length) {
     Objects.checkFromIndexSize(offset, length, into.length);
-    if (available == 0 && length > 0) {
-      return -1;
-    }
-    int total = Math.min(length, available);
-    consume(total, into, offset);
-    return total;
+    int count = Math.min(length, bytes.remaining());
+    bytes.forNext(count, ByteBuffer.wrap(into, offset, count)::put);
+    return count == 0 && length > 0 ? -1 : count;
   }
 
   @Override
   public synchronized long skip(long count) {
-    int total = (int) Math.max(0, Math.min(count, available));
-    consume(total, null, 0);
-    return total;
-  }
-
-  private void consume(int total, byte @Nullable [] into, int offset) {
-    for (int done = 0; done < total; ) {
-      ByteBuffer buffer = buffers.getFirst();
-      int count = Math.min(total - done, buffer.remaining());
-      if (into != null) {
-        buffer.get(buffer.position(), into, offset + done, count);
-      }
-      if (!buffer.position(buffer.position() + count).hasRemaining()) {
-        buffers.removeFirst();
-      }
-      done += count;
-    }
-    available -= total;
+    int skipped = (int) Math.max(0, Math.min(count, bytes.remaining()));
+    bytes.seek(bytes.position() + skipped);
+    return skipped;
   }
 
   @Override
   public synchronized int available() {
-    return available;
+    return bytes.remaining();
   }
 
   @Override
   public void close() {
     Runnable action;
     synchronized (this) {
-      buffers.clear();
-      available = 0;
+      bytes = new Cursor(List.of());
       action = onClose;
       onClose = () -> {};
     }

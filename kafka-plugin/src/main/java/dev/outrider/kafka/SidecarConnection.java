@@ -2,6 +2,7 @@ package dev.outrider.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.outrider.buffers.Cursor;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
@@ -47,9 +48,7 @@ final class SidecarConnection {
   record Response(int status, MultiMap headers, List<ByteBuffer> body) {
     /** Returns the body of an error. */
     String text() {
-      BuffersStream stream = new BuffersStream(body);
-      byte[] bytes = new byte[stream.available()];
-      return new String(bytes, 0, stream.read(bytes, 0, bytes.length), UTF_8).strip();
+      return new String(new Cursor(body).read(Integer.MAX_VALUE), UTF_8).strip();
     }
   }
 

@@ -2,6 +2,7 @@ package dev.outrider.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.outrider.buffers.Cursor;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.IndexFiles;
@@ -99,12 +100,7 @@ final class IndexPart {
       download(into, true);
       return;
     }
-    int at = (int) range.from();
-    for (ByteBuffer page : into.views()) {
-      int count = page.remaining();
-      page.put(object, at, count);
-      at += count;
-    }
+    new Cursor(into.views()).put(ByteBuffer.wrap(object, (int) range.from(), range.length()));
     opening = true;
     finish(open(into.views()).whenComplete((files, failure) -> opening = false), into, true);
   }

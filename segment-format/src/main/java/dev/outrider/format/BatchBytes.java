@@ -1,8 +1,8 @@
 package dev.outrider.format;
 
+import dev.outrider.buffers.Cursor;
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
@@ -36,19 +36,14 @@ public final class BatchBytes {
   private static final int LEGACY_CRC_AT = 12;
   static final int CURRENT_MAGIC = 2;
 
-  private final List<ByteBuffer> buffers;
-  private final int length;
-  private int current;
-  private int currentStart;
+  private final Cursor bytes;
 
-  /** Each buffer's bytes run from index 0 to its limit. */
   public BatchBytes(List<ByteBuffer> buffers) {
-    this.buffers = buffers;
-    this.length = buffers.stream().mapToInt(ByteBuffer::limit).sum();
+    this.bytes = new Cursor(buffers);
   }
 
   public int length() {
-    return length;
+    return bytes.length();
   }
 
   /** Returns the batch's whole size, as its length field claims it. */
@@ -62,12 +57,12 @@ public final class BatchBytes {
 
   /** Returns the base offset or, in the older formats, the last offset. */
   public long offsetField(int at) {
-    return (long) int32(at) << 32 | Integer.toUnsignedLong(int32(at + Integer.BYTES));
+    return bytes.seek(at).readLong();
   }
 
   /** Returns whether there is a whole batch header that says that the producer did not compress. */
   public boolean isUncompressed(int at) {
-    return length - at > CODEC_AT
+    return length() - at > CODEC_AT
         && (int8(at + (magic(at) == CURRENT_MAGIC ? CODEC_AT : LEGACY_CODEC_AT)) & CODEC_MASK) == 0;
   }
 
@@ -81,7 +76,7 @@ public final class BatchBytes {
   }
 
   private byte int8(int index) {
-    return seek(index).get(index - currentStart);
+    return bytes.seek(index).current().get();
   }
 
   int leaderEpoch(int at) {
@@ -91,38 +86,14 @@ public final class BatchBytes {
   boolean crcMatches(int at) {
     boolean legacy = magic(at) < CURRENT_MAGIC;
     int crcAt = at + (legacy ? LEGACY_CRC_AT : CRC_AT);
-    int end = at + (int) size(at);
+    int covered = at + (int) size(at) - crcAt - Integer.BYTES;
     int expected = int32(crcAt);
     Checksum crc = legacy ? new CRC32() : new CRC32C();
-    for (int from = crcAt + Integer.BYTES; from < end; ) {
-      ByteBuffer buffer = seek(from);
-      int count = Math.min(end - from, currentStart + buffer.limit() - from);
-      crc.update(buffer.slice(from - currentStart, count));
-      from += count;
-    }
+    bytes.seek(crcAt + Integer.BYTES).forNext(covered, crc::update);
     return (int) crc.getValue() == expected;
   }
 
   int int32(int index) {
-    ByteBuffer buffer = seek(index);
-    if (index - currentStart + Integer.BYTES <= buffer.limit()) {
-      return buffer.getInt(index - currentStart);
-    }
-    int value = 0;
-    for (int i = index; i < index + Integer.BYTES; i++) {
-      value = value << 8 | Byte.toUnsignedInt(int8(i));
-    }
-    return value;
-  }
-
-  private ByteBuffer seek(int index) {
-    Objects.checkIndex(index, length);
-    while (index < currentStart) {
-      currentStart -= buffers.get(--current).limit();
-    }
-    while (index >= currentStart + buffers.get(current).limit()) {
-      currentStart += buffers.get(current++).limit();
-    }
-    return buffers.get(current);
+    return bytes.seek(index).readInt();
   }
 }

@@ -2,6 +2,7 @@ package dev.outrider.format;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.outrider.buffers.Cursor;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.function.LongUnaryOperator;
@@ -46,7 +47,7 @@ public final class Footer {
    *     index is believed only if that agrees with it.
    */
   public long offsetBefore(long timestampMs, LongUnaryOperator maxTimestampAt) {
-    Pages index = new Pages(List.of(requireNonNull(index(IndexKind.TIMESTAMP))));
+    Cursor index = new Cursor(List.of(requireNonNull(index(IndexKind.TIMESTAMP))));
     return TimeIndex.offsetBefore(manifest, index, timestampMs, maxTimestampAt);
   }
 

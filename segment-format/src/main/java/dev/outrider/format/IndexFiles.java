@@ -2,6 +2,7 @@ package dev.outrider.format;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.outrider.buffers.Cursor;
 import java.nio.ByteBuffer;
 import java.util.EnumMap;
 import java.util.List;
@@ -32,15 +33,14 @@ public record IndexFiles(
     String damage = null;
     ByteRange offsets = ranges.get(IndexKind.OFFSET);
     if (offsets != null) {
-      offsetIndex = OffsetIndex.parse(manifest, Pages.of(bytes, offsets));
+      offsetIndex = OffsetIndex.parse(manifest, part(bytes, offsets));
       damage = offsetIndex.damage();
-      ranges.put(IndexKind.OFFSET, front(offsets, loadableOffsetBytes(Pages.of(bytes, offsets))));
+      ranges.put(IndexKind.OFFSET, front(offsets, loadableOffsetBytes(part(bytes, offsets))));
     }
     ByteRange times = ranges.get(IndexKind.TIMESTAMP);
     if (times != null) {
-      damage = damage != null ? damage : TimeIndex.damage(manifest, Pages.of(bytes, times));
-      ranges.put(
-          IndexKind.TIMESTAMP, front(times, TimeIndex.loadableBytes(Pages.of(bytes, times))));
+      damage = damage != null ? damage : TimeIndex.damage(manifest, part(bytes, times));
+      ranges.put(IndexKind.TIMESTAMP, front(times, TimeIndex.loadableBytes(part(bytes, times))));
     }
     return new IndexFiles(ranges, offsetIndex, damage);
   }
@@ -59,7 +59,7 @@ public record IndexFiles(
                 ByteRange range =
                     new ByteRange(stored.from() - part.from(), stored.to() - part.from());
                 if (cipher != null) {
-                  cipher.decrypt(Pages.of(bytes, range));
+                  cipher.decrypt(part(bytes, range));
                 }
                 ranges.put(kind, cipher == null ? range : SegmentCipher.plainText(range));
               }
@@ -68,7 +68,7 @@ public record IndexFiles(
   }
 
   /** Returns the length up to the last whole entry whose offset is not below the segment's. */
-  private static int loadableOffsetBytes(Pages file) {
+  private static int loadableOffsetBytes(Cursor file) {
     int loadable = 0;
     for (int i = 1, count = file.remaining() / OffsetIndex.ENTRY_BYTES; i <= count; i++) {
       loadable = file.readLong() >= 0 ? i : loadable;
@@ -84,5 +84,9 @@ public record IndexFiles(
   public ByteBuffer view(IndexKind kind, ByteBuffer part) {
     ByteRange range = requireNonNull(ranges.get(kind));
     return part.slice((int) range.from(), range.length()).asReadOnlyBuffer();
+  }
+
+  private static Cursor part(List<ByteBuffer> bytes, ByteRange range) {
+    return Cursor.of(bytes, range.from(), range.to());
   }
 }

@@ -1,5 +1,6 @@
 package dev.outrider.format;
 
+import dev.outrider.buffers.Cursor;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.function.LongPredicate;
@@ -61,7 +62,7 @@ public final class OffsetIndex {
   }
 
   /** Checks every entry of the file, and keeps some of those that can be true. */
-  static OffsetIndex parse(Manifest manifest, Pages file) {
+  static OffsetIndex parse(Manifest manifest, Cursor file) {
     int count = file.remaining() / ENTRY_BYTES;
     boolean ragged = file.remaining() % ENTRY_BYTES != 0;
     long lastOffset = manifest.info().maxOffset() - manifest.info().startOffset();

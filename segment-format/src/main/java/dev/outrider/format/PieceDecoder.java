@@ -3,6 +3,7 @@ package dev.outrider.format;
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdDecompressCtx;
 import com.github.luben.zstd.ZstdException;
+import dev.outrider.buffers.Cursor;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -31,7 +32,7 @@ public final class PieceDecoder {
   public static void decrypt(Manifest manifest, ByteRange range, List<ByteBuffer> stored) {
     SegmentCipher cipher = manifest.cipher();
     PieceIndex pieces = manifest.pieces();
-    Pages input = new Pages(stored);
+    Cursor input = new Cursor(stored);
     for (long at = range.from();
         cipher != null && at < range.to();
         at = pieces.endOfPiece(at + 1)) {
@@ -58,12 +59,12 @@ public final class PieceDecoder {
   public static void decode(
       Manifest manifest, long from, List<ByteBuffer> stored, List<ByteBuffer> original) {
     PieceIndex pieces = manifest.pieces();
-    Pages input = new Pages(stored);
-    Pages output = new Pages(original);
+    Cursor input = new Cursor(stored);
+    Cursor output = new Cursor(original);
     for (long at = from; output.hasRemaining(); at = pieces.endOfPiece(at + 1)) {
       int skip = (int) (at % pieces.pieceBytes());
       int pieceBytes = (int) (pieces.endOfPiece(at + 1) - at) + skip;
-      Pages piece = input.take(pieces.storedPieceBytes(at));
+      Cursor piece = input.take(pieces.storedPieceBytes(at));
       try {
         decodePiece(manifest, piece, pieceBytes, skip, output.take(pieceBytes - skip));
       } catch (ZstdException | IOException e) {
@@ -86,13 +87,13 @@ public final class PieceDecoder {
     }
     PieceIndex pieces = manifest.pieces();
     SegmentCipher cipher = manifest.cipher();
-    Pages input = new Pages(stored);
-    Pages output = new Pages(original);
+    Cursor input = new Cursor(stored);
+    Cursor output = new Cursor(original);
     for (long at = range.from(); at < range.to(); at = pieces.endOfPiece(at + 1)) {
       int skip = (int) (at % pieces.pieceBytes());
       int pieceBytes = (int) (pieces.endOfPiece(at + 1) - at) + skip;
-      Pages piece = input.take(pieces.storedPieceBytes(at));
-      Pages into = output.take(pieceBytes - skip);
+      Cursor piece = input.take(pieces.storedPieceBytes(at));
+      Cursor into = output.take(pieceBytes - skip);
       try {
         if (cipher != null) {
           cipher.decrypt(piece.duplicate());
@@ -105,8 +106,9 @@ public final class PieceDecoder {
   }
 
   private static void decodePiece(
-      Manifest manifest, Pages stored, int pieceBytes, int skip, Pages output) throws IOException {
-    Pages piece = stored;
+      Manifest manifest, Cursor stored, int pieceBytes, int skip, Cursor output)
+      throws IOException {
+    Cursor piece = stored;
     if (manifest.cipher() != null) {
       ByteRange text = SegmentCipher.plainText(new ByteRange(0, stored.remaining()));
       stored.take((int) text.from());
@@ -129,7 +131,7 @@ public final class PieceDecoder {
     }
   }
 
-  private static void inflate(Pages frame, int skip, Pages output) throws IOException {
+  private static void inflate(Cursor frame, int skip, Cursor output) throws IOException {
     try (ZstdDecompressCtx zstd = new ZstdDecompressCtx()) {
       ByteBuffer discard = DISCARD.get();
       for (int left = skip; left > 0; left -= discard.limit()) {
@@ -141,7 +143,7 @@ public final class PieceDecoder {
     }
   }
 
-  private static void fill(ZstdDecompressCtx zstd, Pages frame, ByteBuffer output)
+  private static void fill(ZstdDecompressCtx zstd, Cursor frame, ByteBuffer output)
       throws IOException {
     while (output.hasRemaining()) {
       ByteBuffer input = frame.current();

@@ -3,6 +3,7 @@ package dev.outrider.format;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.outrider.buffers.Cursor;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -114,13 +115,13 @@ public final class SegmentCipher {
    * runs at a twentieth of the speed. So this uses what GCM is made of: counter mode gives the
    * plain text, and sealing that again gives the tag that the piece must have.
    */
-  void decrypt(Pages piece) {
+  void decrypt(Cursor piece) {
     int plainBytes = piece.remaining() - OVERHEAD_BYTES;
     if (plainBytes < 0) {
       throw new CorruptException("an encrypted piece is shorter than its IV and tag");
     }
     byte[] iv = piece.take(IV_BYTES).peek(IV_BYTES);
-    Pages plain = piece.take(plainBytes);
+    Cursor plain = piece.take(plainBytes);
     try {
       byte[] sealed = open(iv, plain.duplicate());
       if (!MessageDigest.isEqual(
@@ -139,7 +140,7 @@ public final class SegmentCipher {
   }
 
   /** Returns bytes that end in the tag. */
-  private byte[] open(byte[] iv, Pages text) throws GeneralSecurityException {
+  private byte[] open(byte[] iv, Cursor text) throws GeneralSecurityException {
     Cipher sealer = sealer(iv);
     Cipher counter = Cipher.getInstance("AES/CTR/NoPadding");
     // GCM keeps block 1 for the tag.

@@ -1,5 +1,6 @@
 package dev.outrider.format;
 
+import dev.outrider.buffers.Cursor;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +14,7 @@ final class TimeIndex {
   private TimeIndex() {}
 
   /** Returns what is wrong with the file, as far as that shows without the records. */
-  static @Nullable String damage(Manifest manifest, Pages file) {
+  static @Nullable String damage(Manifest manifest, Cursor file) {
     int fileBytes = file.remaining();
     long lastOffset = manifest.info().maxOffset() - manifest.info().startOffset();
     long previousTimestamp = Long.MIN_VALUE;
@@ -41,7 +42,7 @@ final class TimeIndex {
    * Returns the length up to the last whole entry that is neither before the first in time nor
    * below the segment's offsets.
    */
-  static int loadableBytes(Pages file) {
+  static int loadableBytes(Cursor file) {
     int loadable = 0;
     long first = 0;
     for (int i = 1, count = file.remaining() / ENTRY_BYTES; i <= count; i++) {
@@ -54,7 +55,7 @@ final class TimeIndex {
 
   /** See {@link Footer#offsetBefore}. */
   static long offsetBefore(
-      Manifest manifest, Pages file, long timestampMs, LongUnaryOperator maxTimestampAt) {
+      Manifest manifest, Cursor file, long timestampMs, LongUnaryOperator maxTimestampAt) {
     long startOffset = manifest.info().startOffset();
     long found = startOffset;
     long foundTimestamp = 0;

@@ -1,7 +1,7 @@
 package dev.outrider.store;
 
+import dev.outrider.buffers.Cursor;
 import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
 import java.util.List;
 
 /**
@@ -19,7 +19,7 @@ public final class RangeSink {
       return clashed;
     }
 
-    /** Copies bytes into a buffer whose position is {@code at} in the joined memory. */
+    /** Copies bytes into a buffer that begins at {@code at} in the joined memory. */
     private synchronized void put(int at, ByteBuffer buffer, ByteBuffer bytes) {
       int again = Math.max(0, Math.min(bytes.remaining(), reached - at));
       clashed |= !buffer.slice(buffer.position(), again).equals(bytes.slice(0, again));
@@ -30,9 +30,9 @@ public final class RangeSink {
 
   private final Race race;
   private final int from;
-  private final ArrayDeque<ByteBuffer> buffers = new ArrayDeque<>();
+  private final Cursor memory;
   private final int length;
-  private int written;
+
   private boolean sealed;
 
   /** Covers the bytes {@code from} to {@code to} of the joined buffers, without moving them. */
@@ -44,15 +44,7 @@ public final class RangeSink {
   public RangeSink(List<ByteBuffer> joined, int from, int to, Race race) {
     this.race = race;
     this.from = from;
-    int start = 0;
-    for (ByteBuffer buffer : joined) {
-      int first = Math.max(from - start, 0);
-      int end = Math.min(to - start, buffer.limit());
-      if (first < end) {
-        buffers.add(buffer.slice(first, end - first));
-      }
-      start += buffer.limit();
-    }
+    this.memory = Cursor.of(joined, from, to);
     this.length = to - from;
   }
 
@@ -62,29 +54,25 @@ public final class RangeSink {
 
   /** Appends bytes. Returns false, and takes none, if they overflow or are no longer wanted. */
   public synchronized boolean write(ByteBuffer bytes) {
-    if (sealed || bytes.remaining() > length - written) {
+    if (sealed || bytes.remaining() > length - written()) {
       return false;
     }
-    for (int at = bytes.position(); at < bytes.limit(); ) {
-      ByteBuffer buffer = buffers.getFirst();
-      int count = Math.min(buffer.remaining(), bytes.limit() - at);
-      race.put(from + written, buffer, bytes.slice(at, count));
-      written += count;
-      if (!buffer.hasRemaining()) {
-        buffers.removeFirst();
-      }
-      at += count;
+    ByteBuffer source = bytes.slice();
+    for (ByteBuffer part : memory.views(source.remaining())) {
+      int count = part.remaining();
+      race.put(from + written() - source.remaining(), part, source.slice(source.position(), count));
+      source.position(source.position() + count);
     }
     return true;
   }
 
   public synchronized int written() {
-    return written;
+    return memory.position();
   }
 
   /** Refuses all later writes, and returns how many bytes were written. */
   public synchronized int seal() {
     sealed = true;
-    return written;
+    return written();
   }
 }

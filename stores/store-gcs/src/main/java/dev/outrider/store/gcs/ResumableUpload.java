@@ -2,6 +2,7 @@ package dev.outrider.store.gcs;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.outrider.buffers.Cursor;
 import dev.outrider.store.Attempt;
 import dev.outrider.store.ObjectWriter;
 import dev.outrider.store.Part;
@@ -12,7 +13,6 @@ import dev.outrider.store.http.Reply;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -144,15 +144,8 @@ final class ResumableUpload implements ObjectWriter.Upload {
     if (receipt != null) {
       headers.put("X-Goog-Hash", "crc32c=" + receipt.crc32c());
     }
-    List<ByteBuffer> rest = new ArrayList<>();
-    long skipBytes = from - part.position();
-    for (ByteBuffer buffer : part.buffers()) {
-      int skipped = (int) Math.min(skipBytes, buffer.remaining());
-      skipBytes -= skipped;
-      if (buffer.position(buffer.position() + skipped).hasRemaining()) {
-        rest.add(buffer);
-      }
-    }
+    List<ByteBuffer> rest =
+        new Cursor(part.buffers()).seek((int) (from - part.position())).views(part.length());
     return put(headers, rest);
   }
 
