@@ -63,7 +63,7 @@ final class BrokerNames {
   }
 
   private static Set<String> namesWith(List<Backend> backends) {
-    Set<String> names = new HashSet<>(BrokerSettings.DEFINITION.keySet());
+    Set<String> names = new HashSet<>(BrokerSettings.NAMES);
     names.addAll(BrokerSettings.PREFETCH);
     backends.forEach(one -> one.settings().forEach(setting -> names.add(setting.brokerName())));
     return names;
@@ -110,7 +110,9 @@ final class BrokerNames {
   private void refuseAStoreThatWasNotChosen() {
     for (Backend other : BrokerSettings.BACKENDS) {
       String bucket = other.bucket().brokerName();
-      if (!isSet(BrokerSettings.BACKEND) && !other.type().equals(backend.type()) && isSet(bucket)) {
+      if (!isSet(BrokerSettings.BACKEND.name())
+          && !other.type().equals(backend.type())
+          && isSet(bucket)) {
         throw new SettingsException(
             "%s is set, but %s is not; set that to %s"
                 .formatted(bucket, BrokerSettings.BACKEND, other.brokerClassName()));

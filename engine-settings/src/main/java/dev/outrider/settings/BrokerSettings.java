@@ -1,8 +1,5 @@
 package dev.outrider.settings;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-
 import dev.outrider.format.KeyRing;
 import dev.outrider.format.PieceIndex;
 import dev.outrider.format.SegmentCipher;
@@ -14,12 +11,10 @@ import dev.outrider.setup.SettingsException;
 import dev.outrider.setup.Slips;
 import dev.outrider.setup.Values;
 import dev.outrider.store.Backend;
-import dev.outrider.store.StoreSetting;
 import dev.outrider.store.StoreSettings;
 import java.math.BigInteger;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.security.interfaces.RSAPrivateKey;
 import java.security.interfaces.RSAPublicKey;
@@ -32,7 +27,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,28 +34,41 @@ import org.jspecify.annotations.Nullable;
  * The plugin's settings in a broker, checked. The plugin gets them from Kafka and the sidecar from
  * the broker's file, and both read them here. {@code docs/configuration.md} explains them.
  */
-public class BrokerSettings {
+public class BrokerSettings extends GivenSettings {
   /** What Kafka takes off each name, unless the broker's settings choose something else. */
   public static final String PREFIX = "rsm.config.";
 
-  public static final String SIDECAR_URL = "sidecar.url";
-  public static final String SIDECAR_TIMEOUT = "sidecar.timeout.ms";
-  public static final String TOKEN_FILE = "sidecar.token.file";
-  public static final String TLS_CA = "sidecar.tls.ca.file";
-  public static final String TLS_CERTIFICATE = "sidecar.tls.certificate.file";
-  public static final String TLS_KEY = "sidecar.tls.key.file";
-  public static final String KEY_PREFIX = "key.prefix";
-  public static final String CHUNK_SIZE = "chunk.size";
-  public static final String COMPRESSION = "compression.enabled";
-  public static final String HEURISTIC = "compression.heuristic.enabled";
-  public static final String ENCRYPTION = "encryption.enabled";
-  public static final String KEY_PAIR_ID = "encryption.key.pair.id";
-  public static final String KEY_PAIRS = "encryption.key.pairs";
-  public static final String UPLOAD_RATE = "upload.rate.limit.bytes.per.second";
-  public static final String CUSTOM_FIELDS = "custom.metadata.fields.include";
-  public static final String BACKEND = "storage.backend.class";
-  public static final String CALL_TIMEOUT = "storage.s3.api.call.timeout";
-  public static final String ATTEMPT_TIMEOUT = "storage.s3.api.call.attempt.timeout";
+  private static final Map<String, Setting<?>> BY_NAME = new HashMap<>();
+
+  public static final Setting<String> SIDECAR_URL = textual("sidecar.url");
+  public static final Setting<Duration> SIDECAR_TIMEOUT =
+      define("sidecar.timeout.ms", "5000", BrokerSettings::milliseconds);
+  public static final Setting<Path> TOKEN_FILE = add(fileName("sidecar.token.file"));
+  public static final Setting<Path> TLS_CA = add(fileName("sidecar.tls.ca.file"));
+  public static final Setting<Path> TLS_CERTIFICATE = add(fileName("sidecar.tls.certificate.file"));
+  public static final Setting<Path> TLS_KEY = add(fileName("sidecar.tls.key.file"));
+  public static final Setting<String> KEY_PREFIX = define("key.prefix", "", text -> text);
+  public static final Setting<Integer> CHUNK_SIZE =
+      define("chunk.size", "4194304", Values.whole(1, Integer.MAX_VALUE));
+  public static final Setting<Boolean> COMPRESSION =
+      define("compression.enabled", "false", Values::bool);
+  public static final Setting<Boolean> HEURISTIC =
+      define("compression.heuristic.enabled", "false", Values::bool);
+  public static final Setting<Boolean> ENCRYPTION =
+      define("encryption.enabled", "false", Values::bool);
+  public static final Setting<String> KEY_PAIR_ID =
+      define("encryption.key.pair.id", "", text -> text);
+  public static final Setting<List<String>> KEY_PAIRS =
+      define("encryption.key.pairs", "", BrokerSettings::words);
+  public static final Setting<Integer> UPLOAD_RATE =
+      define("upload.rate.limit.bytes.per.second", null, Values.whole(1 << 20, Integer.MAX_VALUE));
+  public static final Setting<List<String>> CUSTOM_FIELDS =
+      define("custom.metadata.fields.include", "", BrokerSettings::customFields);
+  public static final Setting<String> BACKEND = textual("storage.backend.class");
+  public static final Setting<Duration> CALL_TIMEOUT =
+      define("storage.s3.api.call.timeout", null, BrokerSettings::milliseconds);
+  public static final Setting<Duration> ATTEMPT_TIMEOUT =
+      define("storage.s3.api.call.attempt.timeout", null, BrokerSettings::milliseconds);
 
   public static final String SIZE_FIELD = "REMOTE_SIZE";
   public static final String PREFIX_FIELD = "OBJECT_PREFIX";
@@ -70,28 +77,8 @@ public class BrokerSettings {
   /** The store of settings that choose none. */
   public static final String DEFAULT_STORE = "s3";
 
-  /** How each setting is read, apart from the stores' and the engine's. */
-  public static final Map<String, Setting<?>> DEFINITION =
-      Stream.<Setting<?>>of(
-              textual(SIDECAR_URL),
-              define(SIDECAR_TIMEOUT, "5000", BrokerSettings::milliseconds),
-              textual(TOKEN_FILE),
-              textual(TLS_CA),
-              textual(TLS_CERTIFICATE),
-              textual(TLS_KEY),
-              textual(KEY_PREFIX),
-              define(CHUNK_SIZE, "4194304", Values.whole(1, Integer.MAX_VALUE)),
-              define(COMPRESSION, "false", Values::bool),
-              define(HEURISTIC, "false", Values::bool),
-              define(ENCRYPTION, "false", Values::bool),
-              textual(KEY_PAIR_ID),
-              define(KEY_PAIRS, "", BrokerSettings::words),
-              define(UPLOAD_RATE, null, Values.whole(1 << 20, Integer.MAX_VALUE)),
-              define(CUSTOM_FIELDS, "", BrokerSettings::customFields),
-              textual(BACKEND),
-              define(CALL_TIMEOUT, null, BrokerSettings::milliseconds),
-              define(ATTEMPT_TIMEOUT, null, BrokerSettings::milliseconds))
-          .collect(Collectors.toUnmodifiableMap(Setting::name, setting -> setting));
+  /** The names of all settings, apart from the stores' and the engine's. */
+  public static final Set<String> NAMES = Set.copyOf(BY_NAME.keySet());
 
   /** The engine's settings that apply in a broker. The others are for reads by offset. */
   static final List<String> PREFETCH =
@@ -102,9 +89,9 @@ public class BrokerSettings {
   static final List<Backend> BACKENDS = Backend.all();
 
   private final String prefix;
-  private final Function<String, ? extends RuntimeException> refusal;
+
   private final Map<String, String> texts = new TreeMap<>();
-  private final Map<String, Object> values = new HashMap<>();
+
   private final StoreSettings store;
   private final BrokerNames names;
   private final List<String> ignored;
@@ -121,11 +108,21 @@ public class BrokerSettings {
       String prefix,
       String source,
       Function<String, ? extends RuntimeException> refusal) {
+    super(setting -> prefix + setting.brokerName(), refusal);
     this.prefix = prefix;
-    this.refusal = refusal;
     written.forEach((name, text) -> texts.put(name, text.trim()));
+    for (Map.Entry<String, String> entry : texts.entrySet()) {
+      give(
+          Setting.brokerOnly(entry.getKey(), null, text -> text),
+          prefix + entry.getKey(),
+          entry.getValue(),
+          source);
+    }
+    BY_NAME.values().forEach(this::find);
     try {
-      parse(written, source);
+      GivenSettings engine = new GivenSettings();
+      prefetch().forEach((name, text) -> engine.give(name, text, source));
+      EngineSettings.check(engine);
       Backend backend = backend();
       names = new BrokerNames(backend, texts);
       ignored = names.ignored();
@@ -133,7 +130,7 @@ public class BrokerSettings {
     } catch (SettingsException e) {
       throw refusal.apply(prefix + e.getMessage());
     }
-    for (StoreSetting<?> setting : store.backend().settings()) {
+    for (Setting<?> setting : store.backend().settings()) {
       String text = written.get(setting.brokerName());
       if (text != null) {
         store.give(setting, prefix + setting.brokerName(), text, source);
@@ -142,22 +139,8 @@ public class BrokerSettings {
     checkTransformations();
   }
 
-  private void parse(Map<String, String> written, String source) {
-    GivenSettings given = new GivenSettings(Set.of());
-    written.forEach((name, text) -> given.give(name, text, source));
-    for (Setting<?> setting : DEFINITION.values()) {
-      Object value = given.find(setting);
-      if (value != null) {
-        values.put(setting.name(), value);
-      }
-    }
-    GivenSettings engine = new GivenSettings(Set.of());
-    prefetch().forEach((name, text) -> engine.give(name, text, source));
-    EngineSettings.check(engine);
-  }
-
   private Backend backend() {
-    String named = text(BACKEND);
+    String named = find(BACKEND);
     return BACKENDS.stream()
         .filter(
             backend ->
@@ -174,12 +157,11 @@ public class BrokerSettings {
   }
 
   private void checkTransformations() {
-    if (flag(HEURISTIC) && !flag(COMPRESSION)) {
-      throw refuse(HEURISTIC, "needs " + prefix + COMPRESSION + "=true");
+    if (get(HEURISTIC) && !get(COMPRESSION)) {
+      throw invalid(HEURISTIC, "needs " + prefix + COMPRESSION + "=true");
     }
-    if ((flag(COMPRESSION) || flag(ENCRYPTION))
-        && number(CHUNK_SIZE) > PieceIndex.MAX_PIECE_BYTES) {
-      throw refuse(
+    if ((get(COMPRESSION) || get(ENCRYPTION)) && get(CHUNK_SIZE) > PieceIndex.MAX_PIECE_BYTES) {
+      throw invalid(
           CHUNK_SIZE,
           "can be at most " + PieceIndex.MAX_PIECE_BYTES + " with compression or encryption");
     }
@@ -195,7 +177,7 @@ public class BrokerSettings {
   }
 
   public final String keyPrefix() {
-    return requireNonNullElse(text(KEY_PREFIX), "");
+    return get(KEY_PREFIX);
   }
 
   /**
@@ -236,9 +218,9 @@ public class BrokerSettings {
     Map<String, RSAPrivateKey> keys = new HashMap<>();
     for (String id : ids) {
       try {
-        keys.put(id, required(keyFile(id, "private"), PemFiles::rsaPrivateKey));
+        keys.put(id, requiredFile(keyFile(id, "private"), PemFiles::rsaPrivateKey));
       } catch (RuntimeException e) {
-        if (flag(ENCRYPTION)) {
+        if (get(ENCRYPTION)) {
           throw e;
         }
         warn.accept("Segments encrypted with this key cannot be read: " + e.getMessage());
@@ -252,14 +234,14 @@ public class BrokerSettings {
    * segments that nobody can read.
    */
   public final @Nullable RSAPublicKey activeKey(KeyRing privateKeys) {
-    if (!flag(ENCRYPTION)) {
+    if (!get(ENCRYPTION)) {
       return null;
     }
-    String id = requireNonNullElse(text(KEY_PAIR_ID), "");
-    if (!list(KEY_PAIRS).contains(id) || id.contains(":")) {
-      throw refuse(KEY_PAIR_ID, "must be one of the ids in " + KEY_PAIRS + ", and have no colon");
+    String id = get(KEY_PAIR_ID);
+    if (!get(KEY_PAIRS).contains(id) || id.contains(":")) {
+      throw invalid(KEY_PAIR_ID, "must be one of the ids in " + KEY_PAIRS + ", and have no colon");
     }
-    return required(
+    return requiredFile(
         keyFile(id, "public"),
         file -> {
           RSAPublicKey key = PemFiles.rsaPublicKey(file);
@@ -271,9 +253,9 @@ public class BrokerSettings {
         });
   }
 
-  /** Returns the name of the setting for the "public" or "private" key of a pair. */
-  public static String keyFile(String id, String half) {
-    return KEY_PAIRS + "." + id + "." + half + ".key.file";
+  /** Returns the setting for the "public" or "private" key of a pair. */
+  public static Setting<Path> keyFile(String id, String half) {
+    return fileName(KEY_PAIRS + "." + id + "." + half + ".key.file");
   }
 
   /** Returns the {@code prefetch.*} settings that are set, as they were written. */
@@ -283,82 +265,34 @@ public class BrokerSettings {
     return prefetch;
   }
 
-  /** Returns null if the setting is unset or empty. */
-  public final @Nullable String text(String name) {
-    String text = texts.get(name);
-    return text == null || text.isEmpty() ? null : text;
-  }
-
-  /** Reads the file that a setting names, if it is set. {@code read} refuses one with a phrase. */
-  public final <T> @Nullable T file(String name, Function<Path, T> read) {
-    return text(name) == null ? null : required(name, read);
-  }
-
-  public final <T> T required(String name, Function<Path, T> read) {
-    String path = text(name);
-    if (path == null) {
-      throw refuse(name, "is not set; set it to the file's path");
-    }
-    // The value is left out, in case it is the secret itself rather than a path.
-    try {
-      return read.apply(Path.of(path));
-    } catch (InvalidPathException e) {
-      throw refuse(name, "is not a path");
-    } catch (IllegalArgumentException e) {
-      throw refuse(name, "names a file that " + e.getMessage());
-    }
-  }
-
-  public final List<String> list(String name) {
-    return ((List<?>) requireNonNull(values.get(name))).stream().map(String::valueOf).toList();
-  }
-
-  public final boolean isSet(String name) {
-    return values.containsKey(name) || text(name) != null;
-  }
-
-  public final boolean flag(String name) {
-    return Boolean.TRUE.equals(values.get(name));
-  }
-
-  public final int number(String name) {
-    return (Integer) requireNonNull(values.get(name), name);
-  }
-
-  public final Duration millis(String name, Duration ifUnset) {
-    return isSet(name) ? Duration.ofMillis(number(name)) : ifUnset;
-  }
-
-  /** Returns a URL that matches {@code pattern}; null if it is unset. */
-  public final @Nullable URI url(String name, String pattern, String example) {
-    String text = text(name);
-    if (text == null) {
-      return null;
-    }
+  private URI webUrl(String text) {
     try {
       URI url = new URI(text.replaceFirst("/+$", ""));
-      if (url.getHost() != null && url.getPort() <= 65535 && url.toString().matches(pattern)) {
+      if (url.getHost() != null
+          && url.getPort() <= 65535
+          && url.toString().matches("https?://[^/@?#]+")) {
         return url;
       }
     } catch (URISyntaxException e) {
       // Refused below, like any other text that is not such a URL.
     }
-    throw refuse(name, "must be a URL such as " + example);
+    throw invalid(
+        SIDECAR_URL, "must be a URL such as unix:///run/outrider/data.sock or https://HOST:9480");
   }
 
   /** Returns the sidecar's socket or address; null if the plugin runs alone. */
   public final @Nullable URI sidecarUrl() {
-    String text = text(SIDECAR_URL);
+    String text = find(SIDECAR_URL);
+    if (text == null) {
+      return null;
+    }
     URI url =
-        text != null && text.startsWith("unix:/")
+        text.startsWith("unix:/")
             ? Values.socketUrl(text.replaceFirst("^unix:/+", "/"))
-            : url(
-                SIDECAR_URL,
-                "https?://[^/@?#]+",
-                "unix:///run/outrider/data.sock or https://HOST:9480");
-    for (String name : List.of(TLS_CA, TLS_CERTIFICATE, TLS_KEY)) {
-      if (url != null && !"https".equals(url.getScheme()) && text(name) != null) {
-        throw refuse(name, "needs an https:// address in " + SIDECAR_URL);
+            : webUrl(text);
+    for (Setting<Path> tls : List.of(TLS_CA, TLS_CERTIFICATE, TLS_KEY)) {
+      if (!"https".equals(url.getScheme()) && isSet(tls)) {
+        throw invalid(tls, "needs an https:// address in " + SIDECAR_URL);
       }
     }
     return url;
@@ -382,13 +316,19 @@ public class BrokerSettings {
                     prefix + TOKEN_FILE));
   }
 
-  private RuntimeException refuse(String name, String problem) {
-    return refusal.apply(prefix + name + " " + problem + Slips.hint(texts.getOrDefault(name, "")));
+  private static <T> Setting<T> add(Setting<T> setting) {
+    BY_NAME.put(setting.name(), setting);
+    return setting;
+  }
+
+  /** A secret may have been pasted in place of its path. */
+  private static Setting<Path> fileName(String name) {
+    return Setting.brokerOnly(name, null, Values::path).asSecret();
   }
 
   private static <T> Setting<T> define(
       String name, @Nullable String defaultValue, Function<String, T> parser) {
-    return new Setting<>(name, defaultValue, parser, "");
+    return add(Setting.brokerOnly(name, defaultValue, parser));
   }
 
   private static Setting<String> textual(String name) {
@@ -409,8 +349,9 @@ public class BrokerSettings {
    * Aiven's plugin takes any long, which people use to say "never". 24 days say that too, and can
    * be added to a clock.
    */
-  private static int milliseconds(String text) {
+  private static Duration milliseconds(String text) {
     Values.require(text.matches("\\+?0*[1-9]\\d{0,18}"), "a number of milliseconds, at least 1");
-    return new BigInteger(text).min(BigInteger.valueOf(Integer.MAX_VALUE)).intValue();
+    return Duration.ofMillis(
+        new BigInteger(text).min(BigInteger.valueOf(Integer.MAX_VALUE)).intValue());
   }
 }

@@ -130,7 +130,7 @@ public final class EngineSettings {
 
   private static <T> Setting<T> define(
       String name, String defaultValue, Function<String, T> parser, String description) {
-    Setting<T> setting = new Setting<>(name, defaultValue, parser, description);
+    Setting<T> setting = Setting.of(name, defaultValue, parser, description);
     BY_NAME.put(name, setting);
     return setting;
   }

@@ -1,7 +1,5 @@
 package dev.outrider.kafka;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.outrider.format.KeyRing;
 import dev.outrider.format.SegmentCipher;
 import java.security.interfaces.RSAPublicKey;
@@ -18,8 +16,8 @@ final class Encryption {
   private final @Nullable RSAPublicKey activeKey;
 
   Encryption(PluginSettings settings) {
-    ring = new KeyRing(settings.privateKeys(settings.list(PluginSettings.KEY_PAIRS), LOG::warn));
-    activeId = requireNonNullElse(settings.text(PluginSettings.KEY_PAIR_ID), "");
+    ring = new KeyRing(settings.privateKeys(settings.get(PluginSettings.KEY_PAIRS), LOG::warn));
+    activeId = settings.get(PluginSettings.KEY_PAIR_ID);
     activeKey = settings.activeKey(ring);
   }
 

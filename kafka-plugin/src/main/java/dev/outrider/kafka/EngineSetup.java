@@ -1,5 +1,7 @@
 package dev.outrider.kafka;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.outrider.engine.Deadline;
 import dev.outrider.engine.EngineOptions;
 import dev.outrider.format.BucketLayout;
@@ -7,7 +9,6 @@ import dev.outrider.format.KeyRing;
 import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.GivenSettings;
 import java.time.Duration;
-import java.util.Set;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
@@ -42,8 +43,9 @@ record EngineSetup(EngineOptions options, @Nullable Deadline deadline) {
   static EngineSetup of(
       PluginSettings settings, BucketLayout layout, KeyRing keys, long directBytes) {
     long usableBytes = directBytes - Math.min(SOCKET_BYTES, directBytes / 2);
-    Duration callTimeout = settings.millis(PluginSettings.CALL_TIMEOUT, CALL_TIMEOUT);
-    GivenSettings given = new GivenSettings(Set.of());
+    Duration callTimeout =
+        requireNonNullElse(settings.find(PluginSettings.CALL_TIMEOUT), CALL_TIMEOUT);
+    GivenSettings given = new GivenSettings();
     given.give(
         EngineSettings.MEMORY_BUDGET.name(),
         Long.toString(Math.min(DEFAULT_BUDGET_BYTES, usableBytes)),
@@ -51,16 +53,19 @@ record EngineSetup(EngineOptions options, @Nullable Deadline deadline) {
     given.give(
         EngineSettings.READ_TIMEOUT.name(),
         Math.min(callTimeout.toMillis(), Duration.ofDays(1).toMillis()) + "ms",
-        PluginSettings.CALL_TIMEOUT);
+        PluginSettings.CALL_TIMEOUT.name());
     settings.prefetch().forEach((name, text) -> given.give(name, text, "the broker's settings"));
     EngineSettings.check(given);
     EngineOptions options =
         EngineSettings.options(
-            given, layout, keys, settings.millis(PluginSettings.ATTEMPT_TIMEOUT, ATTEMPT_TIMEOUT));
+            given,
+            layout,
+            keys,
+            requireNonNullElse(settings.find(PluginSettings.ATTEMPT_TIMEOUT), ATTEMPT_TIMEOUT));
     long leftBytes = usableBytes - options.budget().pageBytes();
     if (leftBytes < 0) {
-      throw PluginSettings.invalid(
-          EngineSettings.MEMORY_BUDGET.name(),
+      throw settings.invalid(
+          EngineSettings.MEMORY_BUDGET,
           "needs %d MiB of direct memory, but the JVM allows %d; lower it, or raise the broker's -XX:MaxDirectMemorySize"
               .formatted((directBytes - leftBytes) >> 20, directBytes >> 20));
     }

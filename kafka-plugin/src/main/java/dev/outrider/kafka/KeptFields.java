@@ -20,7 +20,7 @@ final class KeptFields {
   private final AtomicInteger largestBytes = new AtomicInteger(BROKERS_DEFAULT_BYTES);
 
   KeptFields(PluginSettings settings, BucketLayout layout) {
-    this.kept = settings.list(PluginSettings.CUSTOM_FIELDS);
+    this.kept = settings.get(PluginSettings.CUSTOM_FIELDS);
     this.layout = layout;
   }
 

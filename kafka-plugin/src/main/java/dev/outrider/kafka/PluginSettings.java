@@ -42,8 +42,4 @@ final class PluginSettings extends BrokerSettings {
     }
     return value instanceof Class<?> type ? type.getName() : value.toString();
   }
-
-  static ConfigException invalid(String name, String problem) {
-    return new ConfigException(PREFIX + name + " " + problem);
-  }
 }

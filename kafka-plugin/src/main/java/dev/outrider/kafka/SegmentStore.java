@@ -58,7 +58,7 @@ final class SegmentStore {
    * Transforms a few bytes as an upload would, so that what is missing stops the broker's start.
    */
   private void rehearse() {
-    boolean compress = settings.flag(PluginSettings.COMPRESSION);
+    boolean compress = settings.get(PluginSettings.COMPRESSION);
     try {
       var unused =
           new SegmentWriter(HEADER_BYTES, compress, encryption.newCipher())
@@ -66,14 +66,14 @@ final class SegmentStore {
                   new ByteArrayInputStream(new byte[HEADER_BYTES]),
                   OutputStream.nullOutputStream());
     } catch (LinkageError e) {
-      throw PluginSettings.invalid(
+      throw settings.invalid(
           PluginSettings.COMPRESSION,
           "needs zstd, whose native library cannot be unpacked and loaded in %s; give the broker a folder that is writable and allows execution, with -DZstdTempFolder=FOLDER"
               .formatted(
                   System.getProperty("ZstdTempFolder", System.getProperty("java.io.tmpdir"))));
     } catch (IOException | RuntimeException e) {
-      throw PluginSettings.invalid(
-          settings.flag(PluginSettings.ENCRYPTION)
+      throw settings.invalid(
+          settings.get(PluginSettings.ENCRYPTION)
               ? PluginSettings.ENCRYPTION
               : PluginSettings.COMPRESSION,
           "cannot work here: " + e.getMessage());
@@ -90,7 +90,7 @@ final class SegmentStore {
   private Copy write(SegmentInfo info, int segmentBytes, LogSegmentData data) throws IOException {
     SegmentWriter writer =
         new SegmentWriter(
-            settings.number(PluginSettings.CHUNK_SIZE),
+            settings.get(PluginSettings.CHUNK_SIZE),
             shouldCompress(data.logSegment()),
             encryption.newCipher());
     long storedBytes = 0;
@@ -141,8 +141,8 @@ final class SegmentStore {
 
   /** The heuristic leaves a segment alone if its producer compressed the first batch. */
   private boolean shouldCompress(Path segment) throws IOException {
-    if (!settings.flag(PluginSettings.HEURISTIC)) {
-      return settings.flag(PluginSettings.COMPRESSION);
+    if (!settings.get(PluginSettings.HEURISTIC)) {
+      return settings.get(PluginSettings.COMPRESSION);
     }
     try (InputStream in = Files.newInputStream(segment)) {
       return new BatchBytes(List.of(ByteBuffer.wrap(in.readNBytes(HEADER_BYTES))))

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.outrider.setup.FileWatch;
 import dev.outrider.setup.PemFiles;
 import dev.outrider.setup.PrivateSockets;
+import dev.outrider.setup.Setting;
 import dev.outrider.setup.SmallFiles;
 import dev.outrider.setup.TlsIdentity;
 import dev.outrider.setup.TokenProof;
@@ -30,7 +31,7 @@ import org.slf4j.LoggerFactory;
 /** Where the sidecar is and how to be let in: the {@code sidecar.*} settings, checked. */
 final class SidecarAddress {
   private static final Logger LOG = LoggerFactory.getLogger(SidecarAddress.class);
-  private static final List<String> TLS_FILES =
+  private static final List<Setting<Path>> TLS_FILES =
       List.of(PluginSettings.TLS_CA, PluginSettings.TLS_CERTIFICATE, PluginSettings.TLS_KEY);
 
   final SocketAddress server;
@@ -47,8 +48,8 @@ final class SidecarAddress {
   SidecarAddress(PluginSettings settings, Vertx vertx) {
     this.settings = settings;
     this.vertx = vertx;
-    url = requireNonNull(settings.text(PluginSettings.SIDECAR_URL));
-    timeout = Duration.ofMillis(settings.number(PluginSettings.SIDECAR_TIMEOUT));
+    url = settings.get(PluginSettings.SIDECAR_URL);
+    timeout = settings.get(PluginSettings.SIDECAR_TIMEOUT);
     URI parsed = requireNonNull(settings.sidecarUrl());
     boolean tls = "https".equals(parsed.getScheme());
     if ("unix".equals(parsed.getScheme())) {
@@ -64,12 +65,8 @@ final class SidecarAddress {
     options = tls ? secure(plain, settings, vertx) : plain;
   }
 
-  private static FileWatch watch(PluginSettings settings, List<String> names) {
-    return new FileWatch(
-        names.stream()
-            .filter(name -> settings.text(name) != null)
-            .map(name -> settings.<Path>required(name, file -> file))
-            .toList());
+  private static FileWatch watch(PluginSettings settings, List<Setting<Path>> files) {
+    return new FileWatch(files.stream().filter(settings::isSet).map(settings::get).toList());
   }
 
   private static HttpClientOptions secure(
@@ -79,16 +76,15 @@ final class SidecarAddress {
     if (authorities != null) {
       options.setTrustOptions(new PemTrustOptions().addCertValue(Buffer.buffer(authorities)));
     }
-    if (settings.text(PluginSettings.TLS_CERTIFICATE) != null
-        || settings.text(PluginSettings.TLS_KEY) != null) {
+    if (settings.isSet(PluginSettings.TLS_CERTIFICATE) || settings.isSet(PluginSettings.TLS_KEY)) {
       PemKeyCertOptions identity =
           new PemKeyCertOptions()
               .setCertValue(
                   Buffer.buffer(
-                      settings.required(
+                      settings.requiredFile(
                           PluginSettings.TLS_CERTIFICATE, TlsIdentity::certificates)));
       options.setKeyCertOptions(
-          settings.required(
+          settings.requiredFile(
               PluginSettings.TLS_KEY,
               file -> {
                 identity.setKeyValue(Buffer.buffer(PemFiles.text(file)));

@@ -1,6 +1,5 @@
 package dev.outrider.kafka;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.outrider.engine.BrokerFetch;
@@ -300,8 +299,6 @@ final class SidecarSource implements Transport {
       return null;
     }
   }
-
-
 
   private static String path(SegmentKey segment) {
     return "/v1/logs/" + segment.log() + "/segments/" + segment.name();

@@ -1,6 +1,6 @@
 package dev.outrider.kafka;
 
-import dev.outrider.store.StoreSetting;
+import dev.outrider.setup.Setting;
 import java.io.InterruptedIOException;
 import java.util.concurrent.Semaphore;
 
@@ -23,14 +23,14 @@ final class UploadMemory {
   /** Throws {@link org.apache.kafka.common.config.ConfigException} if not even one would fit. */
   UploadMemory(PluginSettings settings, int partBytes, long heapBytes) {
     boolean transforms =
-        settings.flag(PluginSettings.COMPRESSION) || settings.flag(PluginSettings.ENCRYPTION);
+        settings.get(PluginSettings.COMPRESSION) || settings.get(PluginSettings.ENCRYPTION);
     long pieceBytes =
-        transforms ? (long) COPIES_OF_A_PIECE * settings.number(PluginSettings.CHUNK_SIZE) : 0;
+        transforms ? (long) COPIES_OF_A_PIECE * settings.get(PluginSettings.CHUNK_SIZE) : 0;
     long eachBytes = partBytes + pieceBytes;
     if (eachBytes > heapBytes / 2) {
-      StoreSetting<Integer> part = settings.store().backend().partBytes();
-      throw PluginSettings.invalid(
-          part == null || pieceBytes > partBytes ? PluginSettings.CHUNK_SIZE : part.brokerName(),
+      Setting<Integer> part = settings.store().backend().partBytes();
+      throw settings.invalid(
+          part == null || pieceBytes > partBytes ? PluginSettings.CHUNK_SIZE : part,
           "makes an upload need %d MiB, over half of the broker's heap of %d; lower it, or raise -Xmx"
               .formatted(eachBytes >> 20, heapBytes >> 20));
     }

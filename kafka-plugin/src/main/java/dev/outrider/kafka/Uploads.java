@@ -1,5 +1,7 @@
 package dev.outrider.kafka;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.outrider.store.BlockingCalls;
 import dev.outrider.store.ObjectWriter;
 import io.github.bucket4j.BlockingBucket;
@@ -22,14 +24,14 @@ final class Uploads {
     this.deletes = calls(settings, EngineSetup.CALL_TIMEOUT, EngineSetup.ATTEMPT_TIMEOUT);
     this.rate =
         settings.isSet(PluginSettings.UPLOAD_RATE)
-            ? rateOf(settings.number(PluginSettings.UPLOAD_RATE))
+            ? rateOf(settings.get(PluginSettings.UPLOAD_RATE))
             : null;
   }
 
   private static BlockingCalls calls(PluginSettings settings, Duration call, Duration attempt) {
     return new BlockingCalls(
-        settings.millis(PluginSettings.CALL_TIMEOUT, call),
-        settings.millis(PluginSettings.ATTEMPT_TIMEOUT, attempt));
+        requireNonNullElse(settings.find(PluginSettings.CALL_TIMEOUT), call),
+        requireNonNullElse(settings.find(PluginSettings.ATTEMPT_TIMEOUT), attempt));
   }
 
   /** With a burst of one second. The library takes no more than a byte per nanosecond. */

@@ -172,10 +172,9 @@ class PluginSettingsTest {
                 "sidecar.url",
                 "http://127.0.0.1:9000/"));
     assertThat(settings.store().bucket()).isEqualTo("b");
-    assertThat(settings.flag(PluginSettings.COMPRESSION)).isTrue();
-    assertThat(settings.number(PluginSettings.CHUNK_SIZE)).isEqualTo(1024);
-    assertThat(settings.url(PluginSettings.SIDECAR_URL, ".*", ""))
-        .hasToString("http://127.0.0.1:9000");
+    assertThat(settings.get(PluginSettings.COMPRESSION)).isTrue();
+    assertThat(settings.get(PluginSettings.CHUNK_SIZE)).isEqualTo(1024);
+    assertThat(settings.sidecarUrl()).hasToString("http://127.0.0.1:9000");
   }
 
   private static EngineSetup engine(long directMib, Map<String, String> more) {
@@ -251,7 +250,7 @@ class PluginSettingsTest {
         .filter(name -> name.startsWith("rsm.config."))
         .forEach(
             name -> settings.put(name.substring("rsm.config.".length()), sample.getProperty(name)));
-    assertThat(new PluginSettings(settings).text(PluginSettings.SIDECAR_URL))
+    assertThat(new PluginSettings(settings).find(PluginSettings.SIDECAR_URL))
         .isEqualTo("unix:///run/outrider/data.sock");
     assertThat(sample)
         .containsEntry(
@@ -261,7 +260,7 @@ class PluginSettingsTest {
   @Test
   void theManualShowsEverySetting() throws IOException {
     String manual = Files.readString(Checkout.resolve("docs/configuration.md"));
-    assertThat(PluginSettings.DEFINITION.keySet())
+    assertThat(PluginSettings.NAMES)
         .allSatisfy(name -> assertThat(manual).contains("`" + name + "`"));
   }
 

@@ -35,9 +35,9 @@ record SidecarTarget(URI url, @Nullable String token, HttpClientOptions options)
       options.setTrustOptions(trusting(authorities));
     }
     if (broker.isSet(BrokerSettings.TLS_CERTIFICATE) || broker.isSet(BrokerSettings.TLS_KEY)) {
-      String chain = broker.required(BrokerSettings.TLS_CERTIFICATE, TlsIdentity::certificates);
+      String chain = broker.requiredFile(BrokerSettings.TLS_CERTIFICATE, TlsIdentity::certificates);
       options.setKeyCertOptions(
-          broker.required(BrokerSettings.TLS_KEY, file -> identity(chain, file, vertx)));
+          broker.requiredFile(BrokerSettings.TLS_KEY, file -> identity(chain, file, vertx)));
     }
     return new SidecarTarget(
         url, broker.file(BrokerSettings.TOKEN_FILE, SmallFiles::token), options);
@@ -48,7 +48,7 @@ record SidecarTarget(URI url, @Nullable String token, HttpClientOptions options)
     Access access = new Access(settings);
     String token = access.token(SmallFiles::token);
     HttpClientOptions options = new HttpClientOptions();
-    String chain = settings.read(SidecarSettings.TLS_CERTIFICATE_FILE, TlsIdentity::certificates);
+    String chain = settings.file(SidecarSettings.TLS_CERTIFICATE_FILE, TlsIdentity::certificates);
     if (chain != null) {
       // The certificate itself is trusted, and it need not name the address that is listened on.
       options
@@ -56,7 +56,7 @@ record SidecarTarget(URI url, @Nullable String token, HttpClientOptions options)
           .setVerifyHost(false)
           .setTrustOptions(trusting(chain))
           .setKeyCertOptions(
-              settings.read(SidecarSettings.TLS_KEY_FILE, file -> identity(chain, file, vertx)));
+              settings.file(SidecarSettings.TLS_KEY_FILE, file -> identity(chain, file, vertx)));
     }
     Path socket = access.socket();
     if (socket != null) {

@@ -110,7 +110,7 @@ public final class Access {
   /** Reads the token's file, if there is one. {@code read} refuses it with a phrase. */
   public <T> @Nullable T token(Function<Path, T> read) {
     return broker == null || url == null || settings.isGiven(HTTP_TOKEN_FILE)
-        ? settings.read(HTTP_TOKEN_FILE, read)
+        ? settings.file(HTTP_TOKEN_FILE, read)
         : broker.file(BrokerSettings.TOKEN_FILE, read);
   }
 }

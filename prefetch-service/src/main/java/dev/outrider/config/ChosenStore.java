@@ -1,13 +1,11 @@
 package dev.outrider.config;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.outrider.config.OwnSettings.Written;
 import dev.outrider.settings.BrokerSettings;
 import dev.outrider.setup.GivenSettings;
+import dev.outrider.setup.Setting;
 import dev.outrider.setup.SettingsException;
 import dev.outrider.store.Backend;
-import dev.outrider.store.StoreSetting;
 import dev.outrider.store.StoreSettings;
 import java.util.HashSet;
 import java.util.Set;
@@ -61,7 +59,7 @@ record ChosenStore(StoreSettings store, String prefix) {
     String prefix =
         ownPrefix == null ? broker.keyPrefix() : given.get(SidecarSettings.STORE_PREFIX);
     if (!prefix.equals(broker.unquotedPrefix())) {
-      agree(ownPrefix, prefix, BrokerSettings.KEY_PREFIX, broker.keyPrefix());
+      agree(ownPrefix, prefix, BrokerSettings.KEY_PREFIX.name(), broker.keyPrefix());
     }
     agree(
         own.find(backend.bucket().sidecarName()),
@@ -76,14 +74,12 @@ record ChosenStore(StoreSettings store, String prefix) {
   }
 
   private static StoreSettings withOwn(OwnSettings own, Backend backend) {
-    StoreSettings store =
-        new StoreSettings(
-            backend, setting -> requireNonNullElse(setting.sidecarName(), setting.brokerName()));
+    StoreSettings store = new StoreSettings(backend, Setting::name);
     backend.settings().forEach(setting -> give(own, setting, store));
     return store;
   }
 
-  private static void give(OwnSettings own, StoreSetting<?> setting, StoreSettings store) {
+  private static void give(OwnSettings own, Setting<?> setting, StoreSettings store) {
     Written written = own.find(setting.sidecarName());
     if (written != null) {
       store.give(setting, written.name(), written.text(), written.source());
@@ -102,7 +98,7 @@ record ChosenStore(StoreSettings store, String prefix) {
   /** {@code advice} may have a place for the other store's type. */
   private static void refuseOtherStores(OwnSettings own, Backend chosen, String advice) {
     for (Backend other : SidecarSettings.BACKENDS) {
-      for (StoreSetting<?> setting : other.settings()) {
+      for (Setting<?> setting : other.settings()) {
         Written written = own.find(setting.sidecarName());
         if (written != null
             && !written.isEmpty()

@@ -21,13 +21,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The value of every setting, all checked. */
-public final class Settings {
-  /** A key may have been pasted in place of its path. */
-  private final GivenSettings given = new GivenSettings(Set.of(SidecarSettings.ENCRYPTION_KEYS));
+public final class Settings extends GivenSettings {
 
   private final List<String> warnings = new ArrayList<>();
   private final OwnSettings own;
@@ -52,29 +49,31 @@ public final class Settings {
 
   private Settings(Sources sources) {
     own = new OwnSettings(sources);
-    own.byName().forEach((name, it) -> given.give(name, it.text(), it.source()));
-    SidecarSettings.byName().values().forEach(given::find);
+    own.byName().forEach((name, it) -> give(name, it.text(), it.source()));
+    SidecarSettings.byName().values().forEach(this::find);
     Map<String, PrivateKey> privateKeys = new HashMap<>(get(SidecarSettings.ENCRYPTION_KEYS));
     Path path = sources.brokerFile();
     if (path == null) {
       brokerFile = null;
-      chosen = ChosenStore.of(own, given);
+      chosen = ChosenStore.of(own, this);
     } else {
       Set<String> overridden = ChosenStore.overridden(own);
-      privateKeys.keySet().forEach(id -> overridden.add(BrokerSettings.keyFile(id, "private")));
+      privateKeys
+          .keySet()
+          .forEach(id -> overridden.add(BrokerSettings.keyFile(id, "private").name()));
       brokerFile = new BrokerFile(path, overridden);
       BrokerSettings broker = brokerFile.plugin();
       try {
-        chosen = ChosenStore.of(own, given, broker);
+        chosen = ChosenStore.of(own, this, broker);
       } catch (SettingsException e) {
         throw brokerFile.withSlips(e);
       }
-      List<String> otherIds = new ArrayList<>(broker.list(BrokerSettings.KEY_PAIRS));
+      List<String> otherIds = new ArrayList<>(broker.get(BrokerSettings.KEY_PAIRS));
       otherIds.removeAll(privateKeys.keySet());
       privateKeys.putAll(broker.privateKeys(otherIds, warnings::add));
     }
     keys = new KeyRing(privateKeys);
-    EngineSettings.check(given);
+    EngineSettings.check(this);
   }
 
   public StoreSettings store() {
@@ -109,7 +108,7 @@ public final class Settings {
     if (brokerFile != null) {
       slips.addAll(brokerFile.slips());
       Map<String, String> ofPlugin = new TreeMap<>(brokerFile.plugin().slips());
-      ofPlugin.remove(BrokerSettings.KEY_PREFIX);
+      ofPlugin.remove(BrokerSettings.KEY_PREFIX.name());
       slips.addAll(ofPlugin.values());
     }
     return slips;
@@ -132,30 +131,9 @@ public final class Settings {
     return List.copyOf(warnings);
   }
 
-  /** Reads the file that a setting names, if it is set. {@code read} refuses one with a phrase. */
-  public <T> @Nullable T read(Setting<Path> setting, Function<Path, T> read) {
-    Path file = find(setting);
-    try {
-      return file == null ? null : read.apply(file);
-    } catch (IllegalArgumentException e) {
-      // The value is left out, in case it is the secret itself rather than a path.
-      throw new SettingsException(setting.name() + " names a file that " + e.getMessage());
-    }
-  }
-
-  /** Returns the value of a setting that is required or has a default. */
-  public <T> T get(Setting<T> setting) {
-    return given.get(setting);
-  }
-
-  /** Returns the value of a setting, or null if it is not set and has no default. */
-  public <T> @Nullable T find(Setting<T> setting) {
-    return given.find(setting);
-  }
-
   public EngineOptions engineOptions() {
     return EngineSettings.options(
-        given, new BucketLayout(chosen.prefix()), keys, get(SidecarSettings.REQUEST_TIMEOUT));
+        this, new BucketLayout(chosen.prefix()), keys, get(SidecarSettings.REQUEST_TIMEOUT));
   }
 
   /** Returns the engine's options for a command, which has no client that would ask again. */

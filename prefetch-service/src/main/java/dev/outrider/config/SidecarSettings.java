@@ -115,11 +115,14 @@ public final class SidecarSettings {
   public static final Setting<Integer> ADMIN_PORT =
       define("admin.port", "9481", Values.whole(0, 65535), "The admin port's number.");
   static final Setting<Map<String, PrivateKey>> ENCRYPTION_KEYS =
-      define(
-          "encryption.private.keys",
-          "",
-          SidecarValues::privateKeys,
-          "The private key of each of the plugin's encryption.key.pairs, as" + " ID=FILE,ID=FILE.");
+      add(
+          Setting.of(
+                  "encryption.private.keys",
+                  "",
+                  SidecarValues::privateKeys,
+                  "The private key of each of the plugin's encryption.key.pairs, as ID=FILE,ID=FILE.")
+              // A key may have been pasted in place of its path.
+              .asSecret());
   public static final Setting<String> LOG_FORMAT =
       define(
           "log.format",
@@ -138,8 +141,11 @@ public final class SidecarSettings {
 
   private static <T> Setting<T> define(
       String name, @Nullable String defaultValue, Function<String, T> parser, String description) {
-    Setting<T> setting = new Setting<>(name, defaultValue, parser, description);
-    BY_NAME.put(name, setting);
+    return add(Setting.of(name, defaultValue, parser, description));
+  }
+
+  private static <T> Setting<T> add(Setting<T> setting) {
+    BY_NAME.put(setting.name(), setting);
     return setting;
   }
 

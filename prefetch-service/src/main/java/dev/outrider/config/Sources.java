@@ -9,7 +9,6 @@ import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +31,7 @@ public record Sources(
    */
   public long budgetBytes() {
     String name = EngineSettings.MEMORY_BUDGET.name();
-    GivenSettings given = new GivenSettings(Set.of());
+    GivenSettings given = new GivenSettings();
     Stream.of(inFile().get(name), environment.get(variableOf(name)), inOverrides().get(name))
         .filter(Objects::nonNull)
         .forEach(text -> given.give(name, text, SET));

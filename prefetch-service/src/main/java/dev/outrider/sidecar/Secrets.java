@@ -63,7 +63,7 @@ final class Secrets {
   /** Turns on TLS as the files now have it, if there is a certificate. */
   HttpServerOptions secure(HttpServerOptions options) {
     String certificates =
-        settings.read(SidecarSettings.TLS_CERTIFICATE_FILE, TlsIdentity::certificates);
+        settings.file(SidecarSettings.TLS_CERTIFICATE_FILE, TlsIdentity::certificates);
     if (certificates == null) {
       return options;
     }
@@ -72,7 +72,7 @@ final class Secrets {
         .setSsl(true)
         .setUseAlpn(true)
         .setKeyCertOptions(
-            settings.read(
+            settings.file(
                 SidecarSettings.TLS_KEY_FILE,
                 file -> {
                   identity.setKeyValue(Buffer.buffer(PemFiles.text(file)));
@@ -80,7 +80,7 @@ final class Secrets {
                   return identity;
                 }));
     String authorities =
-        settings.read(SidecarSettings.TLS_CLIENT_CA_FILE, TlsIdentity::certificates);
+        settings.file(SidecarSettings.TLS_CLIENT_CA_FILE, TlsIdentity::certificates);
     if (authorities != null) {
       options
           .setClientAuth(ClientAuth.REQUIRED)

@@ -43,7 +43,7 @@ class SettingsTest {
         .forEach(
             one ->
                 all.add(
-                    new Setting<>(
+                    Setting.of(
                         one.sidecarName(), one.defaultValue(), one.parser(), one.description())));
     return all;
   }

@@ -3,6 +3,7 @@ package dev.outrider.setup;
 import java.math.BigDecimal;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -117,7 +118,12 @@ public final class Values {
   }
 
   public static Path path(String text) {
-    return Path.of(text).toAbsolutePath();
+    try {
+      return Path.of(text).toAbsolutePath();
+    } catch (InvalidPathException e) {
+      // Its own message has the text, which may be a secret.
+      throw new IllegalArgumentException("a path");
+    }
   }
 
   /** Refuses a value unless the condition holds. */

@@ -1,5 +1,6 @@
 package dev.outrider.store;
 
+import dev.outrider.setup.Setting;
 import java.util.Comparator;
 import java.util.List;
 import java.util.ServiceLoader;
@@ -25,13 +26,13 @@ public interface Backend {
   String brokerClassName();
 
   /** Returns the required setting that names the bucket, container or folder. */
-  StoreSetting<String> bucket();
+  Setting<String> bucket();
 
   /** Returns the setting that {@link ObjectWriter#partBytes} comes from, if there is one. */
-  @Nullable StoreSetting<Integer> partBytes();
+  @Nullable Setting<Integer> partBytes();
 
   /** Returns all of its settings. */
-  List<StoreSetting<?>> settings();
+  List<Setting<?>> settings();
 
   /**
    * Prepares a store, without connecting.

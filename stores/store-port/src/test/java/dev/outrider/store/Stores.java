@@ -3,6 +3,7 @@ package dev.outrider.store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.outrider.setup.Setting;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
@@ -20,8 +21,8 @@ public final class Stores {
             .filter(one -> one.brokerClassName().endsWith(name))
             .findFirst()
             .orElseThrow();
-    StoreSettings settings = new StoreSettings(backend, StoreSetting::brokerName);
-    for (StoreSetting<?> setting : backend.settings()) {
+    StoreSettings settings = new StoreSettings(backend, Setting::brokerName);
+    for (Setting<?> setting : backend.settings()) {
       if (pluginSettings.containsKey(setting.brokerName())) {
         settings.give(
             setting, setting.brokerName(), pluginSettings.get(setting.brokerName()), "the test");

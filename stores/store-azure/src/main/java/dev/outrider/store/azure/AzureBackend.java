@@ -2,10 +2,10 @@ package dev.outrider.store.azure;
 
 import static dev.outrider.setup.Values.require;
 
+import dev.outrider.setup.Setting;
 import dev.outrider.setup.Values;
 import dev.outrider.store.Backend;
 import dev.outrider.store.Store;
-import dev.outrider.store.StoreSetting;
 import dev.outrider.store.StoreSettings;
 import dev.outrider.store.http.ProxySettings;
 import java.util.List;
@@ -15,54 +15,54 @@ import java.util.stream.Stream;
 public final class AzureBackend implements Backend {
   private static final int MIN_BLOCK_BYTES = 100 << 10;
 
-  static final StoreSetting<String> CONTAINER =
-      StoreSetting.of(
+  static final Setting<String> CONTAINER =
+      Setting.of(
           "azure.container",
           "storage.azure.container.name",
           null,
           AzureBackend::containerName,
           "The container's name.");
-  static final StoreSetting<String> ACCOUNT_NAME =
-      StoreSetting.of(
+  static final Setting<String> ACCOUNT_NAME =
+      Setting.of(
           "azure.account.name",
           "storage.azure.account.name",
           null,
           Account::name,
           "The storage account. Without a key or a SAS token, the process's Azure identity is used.");
-  static final StoreSetting<String> ACCOUNT_KEY =
-      StoreSetting.of(
+  static final Setting<String> ACCOUNT_KEY =
+      Setting.of(
               "azure.account.key",
               "storage.azure.account.key",
               null,
               Login.Key::checked,
               "One of that account's access keys. It is used in preference to a SAS token.")
           .asSecret();
-  static final StoreSetting<Login.Sas> SAS_TOKEN =
-      StoreSetting.of(
+  static final Setting<Login.Sas> SAS_TOKEN =
+      Setting.of(
               "azure.sas.token",
               "storage.azure.sas.token",
               null,
               Login.Sas::parse,
               "A shared access signature for the container or the account.")
           .asSecret();
-  static final StoreSetting<Account> CONNECTION_STRING =
-      StoreSetting.of(
+  static final Setting<Account> CONNECTION_STRING =
+      Setting.of(
               "azure.connection.string",
               "storage.azure.connection.string",
               null,
               ConnectionStrings::parse,
               "A connection string, instead of the account's name, key, SAS token and endpoint.")
           .asSecret();
-  static final StoreSetting<Endpoint> ENDPOINT =
-      StoreSetting.of(
+  static final Setting<Endpoint> ENDPOINT =
+      Setting.of(
               "azure.endpoint",
               "storage.azure.endpoint.url",
               null,
               Endpoint::parse,
               "The URL of the account's blob service, which may end in a SAS token.")
           .asSecret();
-  static final StoreSetting<Integer> BLOCK_BYTES =
-      StoreSetting.brokerOnly(
+  static final Setting<Integer> BLOCK_BYTES =
+      Setting.brokerOnly(
           "storage.azure.upload.block.size",
           "26214400",
           Values.whole(MIN_BLOCK_BYTES, Integer.MAX_VALUE));
@@ -89,18 +89,18 @@ public final class AzureBackend implements Backend {
   }
 
   @Override
-  public StoreSetting<String> bucket() {
+  public Setting<String> bucket() {
     return CONTAINER;
   }
 
   @Override
-  public StoreSetting<Integer> partBytes() {
+  public Setting<Integer> partBytes() {
     return BLOCK_BYTES;
   }
 
   @Override
-  public List<StoreSetting<?>> settings() {
-    return Stream.<StoreSetting<?>>concat(
+  public List<Setting<?>> settings() {
+    return Stream.<Setting<?>>concat(
             Stream.of(
                 CONTAINER,
                 ACCOUNT_NAME,

@@ -5,9 +5,9 @@ import static dev.outrider.store.azure.Azure.SAS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.outrider.setup.Setting;
 import dev.outrider.setup.SettingsException;
 import dev.outrider.store.Backend;
-import dev.outrider.store.StoreSetting;
 import dev.outrider.store.StoreSettings;
 import dev.outrider.store.http.ProxyServer;
 import java.net.URI;
@@ -141,8 +141,8 @@ class AccountTest {
               .asSubclass(Backend.class)
               .getConstructor()
               .newInstance();
-      StoreSettings settings = new StoreSettings(backend, StoreSetting::brokerName);
-      for (StoreSetting<?> setting : backend.settings()) {
+      StoreSettings settings = new StoreSettings(backend, Setting::brokerName);
+      for (Setting<?> setting : backend.settings()) {
         switch (String.valueOf(setting.sidecarName())) {
           case "azure.container" -> settings.give(setting, "a", "tiered", "the test");
           case "azure.connection.string" ->

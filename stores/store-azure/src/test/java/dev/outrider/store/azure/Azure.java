@@ -1,6 +1,6 @@
 package dev.outrider.store.azure;
 
-import dev.outrider.store.StoreSetting;
+import dev.outrider.setup.Setting;
 import dev.outrider.store.StoreSettings;
 import dev.outrider.testkit.ScriptedServer;
 
@@ -16,11 +16,11 @@ final class Azure {
   /** Takes lines of NAME=VALUE, with the plugin's names less their "storage.". */
   static StoreSettings settings(String... lines) {
     AzureBackend backend = new AzureBackend();
-    StoreSettings settings = new StoreSettings(backend, StoreSetting::brokerName);
+    StoreSettings settings = new StoreSettings(backend, Setting::brokerName);
     settings.give(AzureBackend.CONTAINER, "container", "tiered", "the test");
     for (String line : lines) {
       String[] halves = ("storage." + line).split("=", 2);
-      StoreSetting<?> setting =
+      Setting<?> setting =
           backend.settings().stream()
               .filter(one -> one.brokerName().equals(halves[0]))
               .findFirst()

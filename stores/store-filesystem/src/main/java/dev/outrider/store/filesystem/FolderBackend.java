@@ -1,9 +1,9 @@
 package dev.outrider.store.filesystem;
 
+import dev.outrider.setup.Setting;
 import dev.outrider.setup.Values;
 import dev.outrider.store.Backend;
 import dev.outrider.store.Store;
-import dev.outrider.store.StoreSetting;
 import dev.outrider.store.StoreSettings;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The settings of a folder. */
 public final class FolderBackend implements Backend {
-  private static final StoreSetting<String> ROOT =
-      StoreSetting.of(
+  private static final Setting<String> ROOT =
+      Setting.of(
           "filesystem.root",
           "storage.root",
           null,
@@ -21,8 +21,8 @@ public final class FolderBackend implements Backend {
           "The folder that holds the objects. It must exist.");
 
   /** Has no effect, as in Aiven's plugin: Kafka requires that a repeated copy succeeds. */
-  private static final StoreSetting<Boolean> OVERWRITE =
-      StoreSetting.brokerOnly("storage.overwrite.enabled", "false", Values::bool);
+  private static final Setting<Boolean> OVERWRITE =
+      Setting.brokerOnly("storage.overwrite.enabled", "false", Values::bool);
 
   /** For {@link java.util.ServiceLoader}. */
   public FolderBackend() {}
@@ -47,17 +47,17 @@ public final class FolderBackend implements Backend {
   }
 
   @Override
-  public StoreSetting<String> bucket() {
+  public Setting<String> bucket() {
     return ROOT;
   }
 
   @Override
-  public @Nullable StoreSetting<Integer> partBytes() {
+  public @Nullable Setting<Integer> partBytes() {
     return null;
   }
 
   @Override
-  public List<StoreSetting<?>> settings() {
+  public List<Setting<?>> settings() {
     return List.of(ROOT, OVERWRITE);
   }
 

@@ -2,10 +2,10 @@ package dev.outrider.store.gcs;
 
 import static dev.outrider.setup.Values.require;
 
+import dev.outrider.setup.Setting;
 import dev.outrider.setup.Values;
 import dev.outrider.store.Backend;
 import dev.outrider.store.Store;
-import dev.outrider.store.StoreSetting;
 import dev.outrider.store.StoreSettings;
 import dev.outrider.store.http.ProxySettings;
 import java.net.URI;
@@ -18,41 +18,41 @@ public final class GcsBackend implements Backend {
   /** Every part of an upload but the last must be a multiple of this. */
   static final int QUANTUM_BYTES = 256 << 10;
 
-  static final StoreSetting<String> BUCKET =
-      StoreSetting.of(
+  static final Setting<String> BUCKET =
+      Setting.of(
           "gcs.bucket",
           "storage.gcs.bucket.name",
           null,
           GcsBackend::bucketName,
           "The Google Cloud Storage bucket's name.");
-  static final StoreSetting<URI> ENDPOINT =
-      StoreSetting.of(
+  static final Setting<URI> ENDPOINT =
+      Setting.of(
           "gcs.endpoint",
           "storage.gcs.endpoint.url",
           null,
           Values::url,
           "The URL of a private or regional endpoint, or of an emulator.");
-  static final StoreSetting<Integer> PART_BYTES =
-      StoreSetting.brokerOnly(
+  static final Setting<Integer> PART_BYTES =
+      Setting.brokerOnly(
           "storage.gcs.resumable.upload.chunk.size", "26214400", GcsBackend::partSize);
-  static final StoreSetting<String> CREDENTIALS_JSON =
-      StoreSetting.<String>of(
+  static final Setting<String> CREDENTIALS_JSON =
+      Setting.<String>of(
               "gcs.credentials.json",
               "storage.gcs.credentials.json",
               null,
               text -> text,
               "Google credentials as JSON, or JSON with only an access_token.")
           .asSecret();
-  static final StoreSetting<Path> CREDENTIALS_FILE =
-      StoreSetting.of(
+  static final Setting<Path> CREDENTIALS_FILE =
+      Setting.of(
               "gcs.credentials.path",
               "storage.gcs.credentials.path",
               null,
               GcsBackend::file,
               "A file with such JSON, read again when it changes.")
           .asSecret();
-  static final StoreSetting<Boolean> CREDENTIALS_DEFAULT =
-      StoreSetting.of(
+  static final Setting<Boolean> CREDENTIALS_DEFAULT =
+      Setting.of(
           "gcs.credentials.default",
           "storage.gcs.credentials.default",
           null,
@@ -94,18 +94,18 @@ public final class GcsBackend implements Backend {
   }
 
   @Override
-  public StoreSetting<String> bucket() {
+  public Setting<String> bucket() {
     return BUCKET;
   }
 
   @Override
-  public StoreSetting<Integer> partBytes() {
+  public Setting<Integer> partBytes() {
     return PART_BYTES;
   }
 
   @Override
-  public List<StoreSetting<?>> settings() {
-    Stream<StoreSetting<?>> own =
+  public List<Setting<?>> settings() {
+    Stream<Setting<?>> own =
         Stream.of(
             BUCKET, ENDPOINT, PART_BYTES, CREDENTIALS_JSON, CREDENTIALS_FILE, CREDENTIALS_DEFAULT);
     return Stream.concat(own, PROXY.settings().stream()).toList();

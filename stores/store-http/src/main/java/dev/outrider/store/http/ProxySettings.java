@@ -2,8 +2,8 @@ package dev.outrider.store.http;
 
 import static dev.outrider.setup.Values.require;
 
+import dev.outrider.setup.Setting;
 import dev.outrider.setup.Values;
-import dev.outrider.store.StoreSetting;
 import dev.outrider.store.StoreSettings;
 import java.net.URI;
 import java.util.List;
@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The settings of a SOCKS5 proxy, which have the same form for each back end that takes one. */
 public final class ProxySettings {
-  private final StoreSetting<String> host;
-  private final StoreSetting<Integer> port;
-  private final StoreSetting<String> user;
-  private final StoreSetting<String> password;
+  private final Setting<String> host;
+  private final Setting<Integer> port;
+  private final Setting<String> user;
+  private final Setting<String> password;
 
   /** The sidecar's names begin with {@code sidecarPrefix}, such as "gcs". */
   public ProxySettings(String sidecarPrefix) {
@@ -28,9 +28,9 @@ public final class ProxySettings {
         setting(sidecarPrefix, "password", text -> text, "The password for that proxy.").asSecret();
   }
 
-  private static <T> StoreSetting<T> setting(
+  private static <T> Setting<T> setting(
       String sidecarPrefix, String name, Function<String, T> parser, String description) {
-    return StoreSetting.of(
+    return Setting.of(
         sidecarPrefix + ".proxy." + name, "storage.proxy." + name, null, parser, description);
   }
 
@@ -41,7 +41,7 @@ public final class ProxySettings {
     return text.replaceAll("[\\[\\]]", "");
   }
 
-  public List<StoreSetting<?>> settings() {
+  public List<Setting<?>> settings() {
     return List.of(host, port, user, password);
   }
 
@@ -69,8 +69,7 @@ public final class ProxySettings {
     return uri -> proxy;
   }
 
-  private static void requireTogether(
-      StoreSettings settings, StoreSetting<?> one, StoreSetting<?> other) {
+  private static void requireTogether(StoreSettings settings, Setting<?> one, Setting<?> other) {
     if ((settings.find(one) == null) != (settings.find(other) == null)) {
       throw settings.invalid(one, "and " + settings.nameOf(other) + " must be set together");
     }

@@ -2,10 +2,10 @@ package dev.outrider.store.s3;
 
 import static dev.outrider.setup.Values.require;
 
+import dev.outrider.setup.Setting;
 import dev.outrider.setup.Values;
 import dev.outrider.store.Backend;
 import dev.outrider.store.Store;
-import dev.outrider.store.StoreSetting;
 import dev.outrider.store.StoreSettings;
 import java.net.URI;
 import java.nio.file.Path;
@@ -16,54 +16,53 @@ public final class S3Backend implements Backend {
   /** S3 refuses smaller parts. */
   private static final int MIN_PART_BYTES = 5 << 20;
 
-  static final StoreSetting<String> BUCKET =
-      StoreSetting.of(
+  static final Setting<String> BUCKET =
+      Setting.of(
           "s3.bucket",
           "storage.s3.bucket.name",
           null,
           S3Backend::bucketName,
           "The bucket's name, or an access point's ARN.");
-  static final StoreSetting<String> REGION =
-      StoreSetting.of(
-          "s3.region", "storage.s3.region", null, S3Backend::region, "The bucket's region.");
-  static final StoreSetting<URI> ENDPOINT =
-      StoreSetting.of(
+  static final Setting<String> REGION =
+      Setting.of("s3.region", "storage.s3.region", null, S3Backend::region, "The bucket's region.");
+  static final Setting<URI> ENDPOINT =
+      Setting.of(
           "s3.endpoint",
           "storage.s3.endpoint.url",
           null,
           Values::url,
           "The URL of an S3-compatible store.");
-  static final StoreSetting<Boolean> PATH_STYLE =
-      StoreSetting.of(
+  static final Setting<Boolean> PATH_STYLE =
+      Setting.of(
           "s3.path.style",
           "storage.s3.path.style.access.enabled",
           "false",
           Values::bool,
           "Put the bucket in the path instead of the host name.");
-  static final StoreSetting<Integer> PART_BYTES =
-      StoreSetting.brokerOnly(
+  static final Setting<Integer> PART_BYTES =
+      Setting.brokerOnly(
           "storage.s3.multipart.upload.part.size",
           "8388608",
           Values.whole(MIN_PART_BYTES, Integer.MAX_VALUE));
-  static final StoreSetting<String> STORAGE_CLASS =
-      StoreSetting.brokerOnly("storage.s3.storage.class", null, text -> text);
-  static final StoreSetting<Boolean> LEGACY_MD5 =
-      StoreSetting.brokerOnly("storage.s3.legacy.md5.plugin.enabled", "false", Values::bool);
-  static final StoreSetting<Boolean> CHECKSUMS =
-      StoreSetting.brokerOnly("storage.aws.checksum.check.enabled", "false", Values::bool);
-  static final StoreSetting<String> ACCESS_KEY = secret("storage.aws.access.key.id");
-  static final StoreSetting<String> SECRET_KEY = secret("storage.aws.secret.access.key");
-  static final StoreSetting<String> SESSION_TOKEN = secret("storage.aws.session.token");
-  static final StoreSetting<Path> CREDENTIALS_FILE =
-      StoreSetting.brokerOnly("storage.aws.credentials.file", null, Values::path).asSecret();
-  static final StoreSetting<String> CREDENTIALS_PROVIDER =
-      StoreSetting.brokerOnly("storage.aws.credentials.provider.class", null, text -> text);
+  static final Setting<String> STORAGE_CLASS =
+      Setting.brokerOnly("storage.s3.storage.class", null, text -> text);
+  static final Setting<Boolean> LEGACY_MD5 =
+      Setting.brokerOnly("storage.s3.legacy.md5.plugin.enabled", "false", Values::bool);
+  static final Setting<Boolean> CHECKSUMS =
+      Setting.brokerOnly("storage.aws.checksum.check.enabled", "false", Values::bool);
+  static final Setting<String> ACCESS_KEY = secret("storage.aws.access.key.id");
+  static final Setting<String> SECRET_KEY = secret("storage.aws.secret.access.key");
+  static final Setting<String> SESSION_TOKEN = secret("storage.aws.session.token");
+  static final Setting<Path> CREDENTIALS_FILE =
+      Setting.brokerOnly("storage.aws.credentials.file", null, Values::path).asSecret();
+  static final Setting<String> CREDENTIALS_PROVIDER =
+      Setting.brokerOnly("storage.aws.credentials.provider.class", null, text -> text);
 
   /** For {@link java.util.ServiceLoader}. */
   public S3Backend() {}
 
-  private static StoreSetting<String> secret(String name) {
-    return StoreSetting.<String>brokerOnly(name, null, text -> text).asSecret();
+  private static Setting<String> secret(String name) {
+    return Setting.<String>brokerOnly(name, null, text -> text).asSecret();
   }
 
   private static String bucketName(String text) {
@@ -93,17 +92,17 @@ public final class S3Backend implements Backend {
   }
 
   @Override
-  public StoreSetting<String> bucket() {
+  public Setting<String> bucket() {
     return BUCKET;
   }
 
   @Override
-  public StoreSetting<Integer> partBytes() {
+  public Setting<Integer> partBytes() {
     return PART_BYTES;
   }
 
   @Override
-  public List<StoreSetting<?>> settings() {
+  public List<Setting<?>> settings() {
     return List.of(
         BUCKET,
         REGION,
