@@ -16,11 +16,10 @@
   </licenses>
 
   <modules>
-    <module>testkit/broker-3.9</module>
-    <module>testkit/broker-4.4</module>
-    <module>testkit</module>
-    <module>setup</module>
-    <module>event-loop</module>
+    <module>testing/testkit/broker-3.9</module>
+    <module>testing/testkit/broker-4.4</module>
+    <module>testing/testkit</module>
+    <module>base</module>
     <module>memory-broker</module>
     <module>segment-format</module>
     <module>stores/store-port</module>
@@ -33,11 +32,11 @@
     <module>batch-cache</module>
     <module>metastore</module>
     <module>read-engine</module>
-    <module>engine-settings</module>
     <module>prefetch-service</module>
+    <module>commands</module>
     <module>kafka-plugin</module>
     <module>benchmarks</module>
-    <module>end-to-end</module>
+    <module>testing/end-to-end</module>
   </modules>
 
   <properties>
@@ -110,6 +109,11 @@
         <version>1.6.0-1</version>
       </dependency>
       <dependency>
+        <groupId>ch.qos.logback</groupId>
+        <artifactId>logback-classic</artifactId>
+        <version>1.6.8</version>
+      </dependency>
+      <dependency>
         <groupId>info.picocli</groupId>
         <artifactId>picocli</artifactId>
         <version>4.7.7</version>
@@ -146,7 +150,7 @@
       </dependency>
       <dependency>
         <groupId>dev.outrider</groupId>
-        <artifactId>setup</artifactId>
+        <artifactId>base</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -206,17 +210,12 @@
       </dependency>
       <dependency>
         <groupId>dev.outrider</groupId>
-        <artifactId>event-loop</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.outrider</groupId>
         <artifactId>read-engine</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>dev.outrider</groupId>
-        <artifactId>engine-settings</artifactId>
+        <artifactId>commands</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

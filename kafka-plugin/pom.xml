@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.outrider</groupId>
-      <artifactId>engine-settings</artifactId>
+      <artifactId>read-engine</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.outrider</groupId>
@@ -80,10 +80,6 @@
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>dev.outrider</groupId>
-      <artifactId>setup</artifactId>
     </dependency>
     <dependency>
       <groupId>com.bucket4j</groupId>

@@ -9,16 +9,12 @@
   </parent>
 
   <artifactId>prefetch-service</artifactId>
-  <description>The sidecar: the engine behind HTTP/2, settings, metrics and the command line</description>
+  <description>The sidecar: the engine behind HTTP/2, its settings and its metrics</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.outrider</groupId>
       <artifactId>read-engine</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>dev.outrider</groupId>
-      <artifactId>engine-settings</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.outrider</groupId>
@@ -39,45 +35,6 @@
       <groupId>dev.outrider</groupId>
       <artifactId>store-filesystem</artifactId>
       <scope>runtime</scope>
-    </dependency>
-    <!-- For an operator who runs the commands after 'aws sso login'. -->
-    <dependency>
-      <groupId>software.amazon.awssdk</groupId>
-      <artifactId>sso</artifactId>
-      <scope>runtime</scope>
-      <exclusions>
-        <exclusion>
-          <groupId>software.amazon.awssdk</groupId>
-          <artifactId>apache-client</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>software.amazon.awssdk</groupId>
-          <artifactId>apache5-client</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>software.amazon.awssdk</groupId>
-          <artifactId>netty-nio-client</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>software.amazon.awssdk</groupId>
-      <artifactId>ssooidc</artifactId>
-      <scope>runtime</scope>
-      <exclusions>
-        <exclusion>
-          <groupId>software.amazon.awssdk</groupId>
-          <artifactId>apache-client</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>software.amazon.awssdk</groupId>
-          <artifactId>apache5-client</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>software.amazon.awssdk</groupId>
-          <artifactId>netty-nio-client</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
     <dependency>
       <groupId>io.vertx</groupId>
@@ -113,10 +70,6 @@
       <artifactId>micrometer-registry-prometheus</artifactId>
     </dependency>
     <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-    </dependency>
-    <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-clients</artifactId>
     </dependency>
@@ -127,16 +80,12 @@
     <dependency>
       <groupId>ch.qos.logback</groupId>
       <artifactId>logback-classic</artifactId>
-      <version>1.6.8</version>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>dev.outrider</groupId>
       <artifactId>testkit</artifactId>
       <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>dev.outrider</groupId>
-      <artifactId>setup</artifactId>
     </dependency>
     <dependency>
       <groupId>com.code-intelligence</groupId>
@@ -148,24 +97,14 @@
 
   <build>
     <plugins>
+      <!-- Its test segments and logging serve the commands' tests too. -->
       <plugin>
-        <artifactId>maven-assembly-plugin</artifactId>
-        <configuration>
-          <finalName>outrider-${project.version}</finalName>
-        </configuration>
-      </plugin>
-      <plugin>
-        <artifactId>maven-dependency-plugin</artifactId>
+        <artifactId>maven-jar-plugin</artifactId>
         <executions>
           <execution>
-            <phase>package</phase>
             <goals>
-              <goal>build-classpath</goal>
+              <goal>test-jar</goal>
             </goals>
-            <configuration>
-              <includeScope>runtime</includeScope>
-              <outputFile>${project.build.directory}/runtime.classpath</outputFile>
-            </configuration>
           </execution>
         </executions>
       </plugin>

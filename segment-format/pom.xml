@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.outrider</groupId>
-      <artifactId>event-loop</artifactId>
+      <artifactId>base</artifactId>
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>

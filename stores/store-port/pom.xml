@@ -15,11 +15,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.outrider</groupId>
-      <artifactId>event-loop</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>dev.outrider</groupId>
-      <artifactId>setup</artifactId>
+      <artifactId>base</artifactId>
     </dependency>
   </dependencies>
 

@@ -1,8 +1,8 @@
 package dev.outrider.http;
 
-import dev.outrider.check.Verdict;
 import dev.outrider.engine.ReadEngine;
 import dev.outrider.engine.StreamStatus;
+import dev.outrider.probe.Verdict;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;

@@ -2,8 +2,8 @@ package dev.outrider.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.outrider.check.Verdict;
 import dev.outrider.format.KeyRing;
+import dev.outrider.probe.Verdict;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.json.Json;
 import io.vertx.core.json.JsonObject;

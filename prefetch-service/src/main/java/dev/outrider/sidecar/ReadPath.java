@@ -15,14 +15,14 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 
 /** The read path on a real bucket and a real event loop, without any port. */
-final class ReadPath implements AutoCloseable {
+public final class ReadPath implements AutoCloseable {
 
-  final BucketLayout layout;
-  final VertxLoop loop;
-  final ReadEngine engine;
-  final Store bucket;
+  public final BucketLayout layout;
+  public final VertxLoop loop;
+  public final ReadEngine engine;
+  public final Store bucket;
 
-  ReadPath(StoreSettings settings, EngineOptions options, MeterRegistry registry) {
+  public ReadPath(StoreSettings settings, EngineOptions options, MeterRegistry registry) {
     new MemoryPlan(options.budget().totalBytes()).checkThisProcess();
     bucket = settings.open();
     layout = options.layout();

@@ -1,7 +1,7 @@
 package dev.outrider.sidecar;
 
-import dev.outrider.check.BucketProbe;
-import dev.outrider.check.Verdict;
+import dev.outrider.probe.BucketProbe;
+import dev.outrider.probe.Verdict;
 import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;

@@ -1,7 +1,5 @@
 package dev.outrider.sidecar;
 
-import dev.outrider.check.BucketProbe;
-import dev.outrider.check.Verdict;
 import dev.outrider.config.Access;
 import dev.outrider.config.Settings;
 import dev.outrider.config.SidecarSettings;
@@ -10,6 +8,8 @@ import dev.outrider.http.AdminRoutes;
 import dev.outrider.http.FailingReads;
 import dev.outrider.http.OwnNames;
 import dev.outrider.http.ServedBucket;
+import dev.outrider.probe.BucketProbe;
+import dev.outrider.probe.Verdict;
 import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.SettingsException;
 import io.micrometer.prometheusmetrics.PrometheusConfig;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.outrider.check.TestSegments;
+import dev.outrider.probe.TestSegments;
 import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.PrivateSockets;
 import dev.outrider.setup.SettingsException;

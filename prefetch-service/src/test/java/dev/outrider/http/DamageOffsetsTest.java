@@ -2,7 +2,7 @@ package dev.outrider.http;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.outrider.check.TestSegments;
+import dev.outrider.probe.TestSegments;
 import dev.outrider.testkit.KeyFiles;
 import dev.outrider.testkit.SyntheticSegment;
 import io.vertx.core.json.JsonObject;

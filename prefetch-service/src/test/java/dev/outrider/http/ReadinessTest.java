@@ -3,8 +3,8 @@ package dev.outrider.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.outrider.check.TestSegments;
 import dev.outrider.config.Settings;
+import dev.outrider.probe.TestSegments;
 import dev.outrider.sidecar.Sidecar;
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.KeyFiles;

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.outrider.check.BucketProbe;
-import dev.outrider.check.TestSegments;
-import dev.outrider.check.Verdict;
 import dev.outrider.config.Settings;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.probe.BucketProbe;
+import dev.outrider.probe.TestSegments;
+import dev.outrider.probe.Verdict;
 import dev.outrider.store.ObjectStore;
 import dev.outrider.store.RangeSink;
 import dev.outrider.store.Store;

@@ -1,0 +1,124 @@
+package dev.outrider.cli;
+
+import dev.outrider.format.LogId;
+import dev.outrider.inspect.Audit;
+import dev.outrider.inspect.BucketReader;
+import dev.outrider.inspect.Cluster;
+import dev.outrider.inspect.LeftoverObjects;
+import dev.outrider.inspect.LeftoverUploads;
+import dev.outrider.inspect.ReadException;
+import dev.outrider.inspect.Topics;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Checks that a bucket can be read, and lists what lies in it to no purpose. */
+@Command(
+    name = "verify",
+    description =
+        "Check every segment and list leftovers; exit with 1 if a segment is unreadable or there is none.")
+final class Verify extends BucketCommand {
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "TOPIC",
+      description = "Only this topic, as NAME or NAME-ID.")
+  @Nullable String topic;
+
+  @Option(names = "--deep", description = "Also download all records and check every CRC.")
+  boolean deep;
+
+  @Option(
+      names = "--allow-empty",
+      description = "Exit with 0 even if there is no segment to check.")
+  boolean allowEmpty;
+
+  @Mixin ClusterOptions clusterOptions = new ClusterOptions();
+
+  @Override
+  int run(BucketReader bucket, Console console) throws IOException {
+    try {
+      return verify(bucket, console);
+    } catch (UncheckedIOException e) {
+      throw new IOException(e.getCause() == null ? null : e.getCause().getMessage(), e);
+    }
+  }
+
+  private int verify(BucketReader bucket, Console console) throws IOException {
+    Cluster cluster = clusterOptions.cluster();
+    List<LogId> logs = Topics.find(bucket, topic);
+    // Before the segments, so that a wrong address does not show only after hours.
+    Cluster.Answer topics = cluster == null ? Cluster.Answer.NOT_ASKED : cluster.about(logs, topic);
+    VerifyReport report = new VerifyReport(console, json);
+    topics.notices().forEach(report::notice);
+    List<LogId> all =
+        Stream.concat(
+                logs.stream(),
+                topics.tiered().keySet().stream().sorted(Comparator.comparing(LogId::toString)))
+            .distinct()
+            .toList();
+    long segments = audit(bucket, all, cluster, topics, console, report);
+    boolean uploadsChecked = findLeftovers(bucket, logs, topics, report);
+    boolean empty = report.unreadable() == 0 && segments == report.unfinished();
+    boolean passed = report.unreadable() == 0 && (allowEmpty || !empty);
+    report.end(
+        new VerifyReport.Summary(
+            passed, empty, deep, all.size(), segments, uploadsChecked, topics.complete()));
+    if (empty && !allowEmpty) {
+      throw new ReadException(
+          "nothing was checked: "
+              + (logs.isEmpty() ? bucket.whyEmpty() : "no upload has finished")
+              + "; check the bucket and the prefix, or add --allow-empty");
+    }
+    return passed ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE;
+  }
+
+  /** Returns how many segments there are. */
+  private long audit(
+      BucketReader bucket,
+      List<LogId> logs,
+      @Nullable Cluster cluster,
+      Cluster.Answer topics,
+      Console console,
+      VerifyReport report)
+      throws IOException {
+    try (ProgressBar progress = new ProgressBar(console)) {
+      Audit audit =
+          new Audit(
+              bucket,
+              topics.tiered(),
+              deep,
+              finding -> {
+                progress.erase();
+                report.finding(finding);
+              });
+      // JSON is one long line, which the bar would write over.
+      audit.check(logs, json && console.outIsTerminal() ? fraction -> {} : progress::at);
+      if (cluster != null) {
+        audit.reportMissing(cluster);
+      }
+      return audit.segments();
+    }
+  }
+
+  /** Returns whether the store listed its unfinished uploads. */
+  private boolean findLeftovers(
+      BucketReader bucket, List<LogId> logs, Cluster.Answer topics, VerifyReport report)
+      throws IOException {
+    String prefix = bucket.layout().prefix();
+    List<String> prefixes =
+        topic == null
+            ? List.of(prefix)
+            : logs.stream().map(log -> prefix + Topics.folder(log) + "/").distinct().toList();
+    new LeftoverObjects(bucket.store(), bucket.calls(), bucket.layout(), topics.deleted(), report)
+        .find(prefixes);
+    return new LeftoverUploads(bucket.store(), bucket.calls(), report).find(prefixes);
+  }
+}

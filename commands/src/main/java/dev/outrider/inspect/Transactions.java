@@ -1,0 +1,74 @@
+package dev.outrider.inspect;
+
+import dev.outrider.format.LogId;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Iterator;
+import org.apache.kafka.common.record.internal.ControlRecordType;
+import org.apache.kafka.common.record.internal.Record;
+import org.apache.kafka.common.record.internal.RecordBatch;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds how transactions ended by reading ahead to their markers. Unlike the transaction indexes,
+ * markers have a CRC, and they also show which transactions the bucket does not see end at all.
+ */
+final class Transactions {
+  enum Outcome {
+    COMMITTED,
+    ABORTED,
+    UNKNOWN
+  }
+
+  private record Marker(long producerId, long offset, Outcome outcome) {}
+
+  private final BucketReader bucket;
+  private final LogId log;
+  private final ArrayDeque<Marker> markers = new ArrayDeque<>();
+  private @Nullable BatchCursor scout;
+
+  Transactions(BucketReader bucket, LogId log) {
+    this.bucket = bucket;
+    this.log = log;
+  }
+
+  /** Returns how the transaction of a batch ended. Batches must be asked about in order. */
+  Outcome of(RecordBatch batch) {
+    while (!markers.isEmpty() && markers.getFirst().offset() < batch.lastOffset()) {
+      markers.removeFirst();
+    }
+    for (Marker marker : markers) {
+      if (marker.producerId() == batch.producerId()) {
+        return marker.outcome();
+      }
+    }
+    if (scout == null || scout.nextOffset() < batch.nextOffset()) {
+      scout = new BatchCursor(bucket, log, batch.nextOffset(), batch.partitionLeaderEpoch());
+    }
+    for (RecordBatch ahead = scout.next(); ahead != null; ahead = scout.next()) {
+      Outcome outcome = markedBy(ahead);
+      if (outcome != Outcome.UNKNOWN) {
+        markers.add(new Marker(ahead.producerId(), ahead.lastOffset(), outcome));
+        if (ahead.producerId() == batch.producerId()) {
+          return outcome;
+        }
+      }
+    }
+    return Outcome.UNKNOWN;
+  }
+
+  private static Outcome markedBy(RecordBatch batch) {
+    // Compaction can leave a control batch without its record.
+    Iterator<Record> records =
+        batch.isControlBatch() ? batch.iterator() : Collections.emptyIterator();
+    ControlRecordType type =
+        records.hasNext()
+            ? ControlRecordType.parse(records.next().key())
+            : ControlRecordType.UNKNOWN;
+    return switch (type) {
+      case COMMIT -> Outcome.COMMITTED;
+      case ABORT -> Outcome.ABORTED;
+      default -> Outcome.UNKNOWN;
+    };
+  }
+}
