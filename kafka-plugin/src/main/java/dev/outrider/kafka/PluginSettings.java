@@ -11,10 +11,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The settings as Kafka hands them to the plugin. A wrong one is a {@link ConfigException}. */
-final class PluginSettings extends BrokerSettings {
+public final class PluginSettings extends BrokerSettings {
   private static final Logger LOG = LoggerFactory.getLogger(PluginSettings.class);
 
-  PluginSettings(Map<String, ?> configs) {
+  public PluginSettings(Map<String, ?> configs) {
     super(textsOf(configs), PREFIX, "the broker's settings", ConfigException::new);
     ignored().ifPresent(LOG::warn);
     slips()

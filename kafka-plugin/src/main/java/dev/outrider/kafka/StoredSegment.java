@@ -8,22 +8,22 @@ import dev.outrider.format.ObjectKind;
 import dev.outrider.format.SegmentKey;
 
 /** A segment, and the keys of its objects up to their suffixes. */
-record StoredSegment(SegmentKey key, String stem) {
+public record StoredSegment(SegmentKey key, String stem) {
   /**
    * What the broker kept from the upload overrides the layout, whose prefix may have changed since.
    */
-  static StoredSegment of(SegmentKey key, BucketLayout layout, CustomFields kept) {
+  public static StoredSegment of(SegmentKey key, BucketLayout layout, CustomFields kept) {
     return new StoredSegment(
         key,
         requireNonNullElse(kept.prefix(), layout.prefix())
             + requireNonNullElse(kept.key(), key.toString()));
   }
 
-  String objectKey(ObjectKind kind) {
+  public String objectKey(ObjectKind kind) {
     return stem + kind.suffix();
   }
 
-  boolean isIn(BucketLayout layout) {
+  public boolean isIn(BucketLayout layout) {
     return objectKey(ObjectKind.LOG).equals(layout.key(key, ObjectKind.LOG));
   }
 

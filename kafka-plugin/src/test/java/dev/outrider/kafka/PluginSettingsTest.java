@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.outrider.engine.EngineOptions;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.KeyRing;
+import dev.outrider.kafka.read.EngineSetup;
 import dev.outrider.store.Backend;
 import dev.outrider.testkit.Checkout;
 import dev.outrider.testkit.KeyFiles;

@@ -54,7 +54,7 @@ public record EngineStats(
 
   /** One topic's part of the delivered and the downloaded bytes. */
   public record Topic(long deliveredBytes, long downloadedBytes) {
-    Topic plus(Topic more) {
+    public Topic plus(Topic more) {
       return new Topic(
           deliveredBytes + more.deliveredBytes, downloadedBytes + more.downloadedBytes);
     }

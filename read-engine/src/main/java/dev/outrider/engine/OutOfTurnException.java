@@ -1,8 +1,10 @@
 package dev.outrider.engine;
 
+import dev.outrider.engine.ahead.Turns;
+
 /** A fetch has not had its {@linkplain Turns turn} yet. It keeps its place in line for a retry. */
 public final class OutOfTurnException extends RuntimeException {
-  OutOfTurnException() {
+  public OutOfTurnException() {
     super(
         "other fetches fill prefetch.memory.budget; ask again, to keep the place in line",
         null,

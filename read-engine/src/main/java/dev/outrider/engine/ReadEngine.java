@@ -6,6 +6,17 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import dev.outrider.download.ChunkDownloader;
 import dev.outrider.download.RetryingStore;
 import dev.outrider.download.StoreStats;
+import dev.outrider.engine.ahead.FetchStreams;
+import dev.outrider.engine.ahead.IndexWalks;
+import dev.outrider.engine.pages.Counts;
+import dev.outrider.engine.pages.Load;
+import dev.outrider.engine.pages.WorkingSet;
+import dev.outrider.engine.read.Bottleneck;
+import dev.outrider.engine.read.HistoryReader;
+import dev.outrider.engine.read.IndexReader;
+import dev.outrider.engine.read.OffsetReader;
+import dev.outrider.engine.read.PositionReader;
+import dev.outrider.engine.read.Reader;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.LogId;
@@ -107,14 +118,7 @@ public final class ReadEngine implements AutoCloseable {
   }
 
   public CompletableFuture<History> describe(LogId log) {
-    Reader<History> reader =
-        new Reader<>(loop) {
-          @Override
-          void begin() {
-            await(metastore.history(log, Metastore.Freshness.WHOLE), this::answer);
-          }
-        };
-    return start(reader, null);
+    return start(new HistoryReader(loop, metastore, log), null);
   }
 
   /** Takes the plugin's hint that it uploaded or deleted a segment. */

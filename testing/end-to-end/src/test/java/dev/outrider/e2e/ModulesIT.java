@@ -8,6 +8,7 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.outrider.testkit.Checkout;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadLocalRandom;
@@ -71,6 +72,21 @@ class ModulesIT {
         .check(sidecar);
   }
 
+  @Test
+  void eachPackageOfTheEngineUsesOnlyThoseBelowIt() {
+    List<String> order = List.of("read", "ahead", "pages", "verify");
+    for (int i = 1; i < order.size(); i++) {
+      noClasses()
+          .that()
+          .resideInAPackage("..engine." + order.get(i))
+          .should()
+          .dependOnClassesThat()
+          .resideInAnyPackage(
+              order.stream().limit(i).map(above -> "..engine." + above).toArray(String[]::new))
+          .check(classesOf("read-engine"));
+    }
+  }
+
   /** The broker's threads run the rest of the plugin. */
   @Test
   void onlyThePluginsClassesOnTheEnginesLoopSeeTheEngineOrALease() {
@@ -102,7 +118,7 @@ class ModulesIT {
   void decisionsHaveNoClockThreadOrChanceOfTheirOwn() {
     noClasses()
         .that()
-        .resideInAnyPackage("..engine", "..metastore", "..cache", "..download", "..memory")
+        .resideInAnyPackage("..engine..", "..metastore", "..cache", "..download", "..memory")
         .should()
         .callMethod(System.class, "nanoTime")
         .orShould()

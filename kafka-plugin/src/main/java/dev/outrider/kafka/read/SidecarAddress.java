@@ -1,0 +1,178 @@
+package dev.outrider.kafka.read;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.outrider.kafka.PluginSettings;
+import dev.outrider.setup.FileWatch;
+import dev.outrider.setup.PemFiles;
+import dev.outrider.setup.PrivateSockets;
+import dev.outrider.setup.Setting;
+import dev.outrider.setup.SmallFiles;
+import dev.outrider.setup.TlsIdentity;
+import dev.outrider.setup.TokenProof;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientConnection;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.RequestOptions;
+import io.vertx.core.net.PemKeyCertOptions;
+import io.vertx.core.net.PemTrustOptions;
+import io.vertx.core.net.SocketAddress;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Where the sidecar is and how to be let in: the {@code sidecar.*} settings, checked. */
+final class SidecarAddress {
+  private static final Logger LOG = LoggerFactory.getLogger(SidecarAddress.class);
+  private static final List<Setting<Path>> TLS_FILES =
+      List.of(PluginSettings.TLS_CA, PluginSettings.TLS_CERTIFICATE, PluginSettings.TLS_KEY);
+
+  final SocketAddress server;
+  final Duration timeout;
+  private final String url;
+  private final PluginSettings settings;
+  private final Vertx vertx;
+  private final HttpClientOptions plain = new HttpClientOptions();
+  private final FileWatch tokenFile;
+  private final FileWatch tlsFiles;
+  private volatile HttpClientOptions options;
+  private volatile @Nullable String token;
+
+  SidecarAddress(PluginSettings settings, Vertx vertx) {
+    this.settings = settings;
+    this.vertx = vertx;
+    url = settings.get(PluginSettings.SIDECAR_URL);
+    timeout = settings.get(PluginSettings.SIDECAR_TIMEOUT);
+    URI parsed = requireNonNull(settings.sidecarUrl());
+    boolean tls = "https".equals(parsed.getScheme());
+    if ("unix".equals(parsed.getScheme())) {
+      server = SocketAddress.domainSocketAddress(parsed.getPath());
+    } else {
+      int port = parsed.getPort() >= 0 ? parsed.getPort() : tls ? 443 : 80;
+      server = SocketAddress.inetSocketAddress(port, parsed.getHost());
+      plain.setDefaultHost(parsed.getHost()).setDefaultPort(port);
+    }
+    tokenFile = watch(settings, List.of(PluginSettings.TOKEN_FILE));
+    tlsFiles = watch(settings, TLS_FILES);
+    token = settings.file(PluginSettings.TOKEN_FILE, SmallFiles::token);
+    options = tls ? secure(plain, settings, vertx) : plain;
+  }
+
+  private static FileWatch watch(PluginSettings settings, List<Setting<Path>> files) {
+    return new FileWatch(files.stream().filter(settings::isSet).map(settings::get).toList());
+  }
+
+  private static HttpClientOptions secure(
+      HttpClientOptions plain, PluginSettings settings, Vertx vertx) {
+    HttpClientOptions options = new HttpClientOptions(plain).setSsl(true).setUseAlpn(true);
+    String authorities = settings.file(PluginSettings.TLS_CA, TlsIdentity::certificates);
+    if (authorities != null) {
+      options.setTrustOptions(new PemTrustOptions().addCertValue(Buffer.buffer(authorities)));
+    }
+    if (settings.isSet(PluginSettings.TLS_CERTIFICATE) || settings.isSet(PluginSettings.TLS_KEY)) {
+      PemKeyCertOptions identity =
+          new PemKeyCertOptions()
+              .setCertValue(
+                  Buffer.buffer(
+                      settings.requiredFile(
+                          PluginSettings.TLS_CERTIFICATE, TlsIdentity::certificates)));
+      options.setKeyCertOptions(
+          settings.requiredFile(
+              PluginSettings.TLS_KEY,
+              file -> {
+                identity.setKeyValue(Buffer.buffer(PemFiles.text(file)));
+                TlsIdentity.check(() -> identity.getKeyManagerFactory(vertx));
+                return identity;
+              }));
+    }
+    return options;
+  }
+
+  /**
+   * Succeeds if what has answered is the sidecar, and not a stranger who has taken its address. It
+   * fails with {@link Distrusted} before anything has been said that a stranger must not hear.
+   */
+  Future<Void> vouchFor(HttpClientConnection connection) {
+    if (server.isDomainSocket()) {
+      return vertx
+          .<Void>executeBlocking(
+              () -> {
+                PrivateSockets.check(Path.of(server.path()));
+                return null;
+              },
+              false)
+          .recover(
+              failure ->
+                  Future.failedFuture(
+                      new Distrusted(
+                          "anybody could be listening there, because " + failure.getMessage())));
+    } else if (options.isSsl()) {
+      return Future.succeededFuture();
+    }
+    TokenProof proof = new TokenProof(requireNonNull(token));
+    String challenge = proof.challenge();
+    return connection
+        .request(
+            new RequestOptions().setURI(TokenProof.ROUTE).putHeader(TokenProof.HEADER, challenge))
+        .compose(request -> request.exceptionHandler(failure -> {}).send())
+        .compose(
+            response -> {
+              response.exceptionHandler(failure -> {});
+              return proof.accepts(challenge, response.getHeader(TokenProof.HEADER))
+                  ? Future.succeededFuture()
+                  : Future.failedFuture(
+                      new Distrusted(
+                          "what listens there does not have the token of sidecar.token.file, or is no sidecar of this version"));
+            });
+  }
+
+  /** Says why what listens at the address is not used. */
+  static final class Distrusted extends IOException {
+    Distrusted(String why) {
+      super(why);
+    }
+  }
+
+  HttpClientOptions options() {
+    return new HttpClientOptions(options);
+  }
+
+  @Nullable String token() {
+    return token;
+  }
+
+  /**
+   * Reads the token and the TLS files again if they have changed, and returns whether the latter
+   * are new. Keep it off the loop.
+   */
+  boolean refresh() {
+    if (tokenFile.poll()) {
+      reload("token", () -> token = settings.file(PluginSettings.TOKEN_FILE, SmallFiles::token));
+    }
+    return tlsFiles.poll() && reload("TLS files", () -> options = secure(plain, settings, vertx));
+  }
+
+  private static boolean reload(String what, Runnable read) {
+    try {
+      read.run();
+      LOG.info("Using the new {} for the sidecar", what);
+      return true;
+    } catch (ConfigException e) {
+      LOG.warn("Keeping the old {} for the sidecar: {}", what, e.getMessage());
+      return false;
+    }
+  }
+
+  @Override
+  public String toString() {
+    return url;
+  }
+}

@@ -1,0 +1,245 @@
+package dev.outrider.engine.ahead;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.outrider.engine.BrokerFetch;
+import dev.outrider.engine.EngineOptions;
+import dev.outrider.engine.PrefetchOptions;
+import dev.outrider.engine.StreamStatus;
+import dev.outrider.engine.pages.Counts;
+import dev.outrider.engine.pages.Target;
+import dev.outrider.engine.pages.Wait;
+import dev.outrider.engine.pages.WorkingSet;
+import dev.outrider.format.Boundary;
+import dev.outrider.format.LogId;
+import dev.outrider.format.Manifest;
+import dev.outrider.format.SegmentKey;
+import dev.outrider.loop.EventLoop;
+import dev.outrider.metastore.Metastore;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the stream of each read, and opens and ends streams. The plugin says who reads. Any other
+ * client's read belongs to the stream that it continues.
+ */
+public final class FetchStreams {
+  /** A reader that comes back within this time finds its place, unless the memory was needed. */
+  private static final Duration LIFETIME = Duration.ofMinutes(10);
+
+  /** A reader that is silent for this long makes way for one that has come after it. */
+  private static final Duration SILENCE = Duration.ofSeconds(1);
+
+  private static final class OfLog {
+    final List<FetchStream> streams = new ArrayList<>();
+    long seekNanos;
+  }
+
+  public final Agenda agenda;
+  public final Shortage shortage;
+  private final EventLoop loop;
+  private final PrefetchOptions options;
+  private final Metastore metastore;
+  private final WorkingSet workingSet;
+  private final Turns turns;
+  private final Counts counts;
+  private final Map<LogId, OfLog> byLog = new HashMap<>();
+
+  /** Each stream with the id of its reader, if that is known. */
+  private final Map<FetchStream, OptionalLong> leastRecentFirst = new LinkedHashMap<>();
+
+  public FetchStreams(
+      EventLoop loop,
+      EngineOptions options,
+      Metastore metastore,
+      WorkingSet workingSet,
+      Supplier<Duration> latency,
+      Counts counts) {
+    this.loop = loop;
+    this.options = options.prefetch();
+    this.metastore = metastore;
+    this.workingSet = workingSet;
+    this.counts = counts;
+    this.agenda = new Agenda(loop, new ReadClock(loop, latency), workingSet);
+    this.turns = new Turns(loop, agenda.limitBytes());
+    this.shortage = new Shortage(loop, options.budget());
+  }
+
+  /** Waits until a read of a broker's fetch may go on. */
+  public Wait<Turns.Turn> awaitTurn(
+      FetchStream stream, Manifest extent, BrokerFetch fetch, long position) {
+    agenda.update(stream);
+    return turns.await(stream, extent, fetch, position);
+  }
+
+  /**
+   * Returns the stream to which a read belongs, if any. A fetch that the broker has given up, and
+   * that its successor has overtaken, belongs to none.
+   */
+  public @Nullable FetchStream find(Manifest extent, long position, @Nullable BrokerFetch fetch) {
+    FetchStream stream = closest(extent, position, fetch);
+    return stream != null && fetch != null && turns.isOutdated(stream, extent, fetch)
+        ? null
+        : stream;
+  }
+
+  private @Nullable FetchStream closest(
+      Manifest extent, long position, @Nullable BrokerFetch fetch) {
+    OptionalLong reader = readerOf(fetch);
+    FetchStream closest = null;
+    long least = Long.MAX_VALUE;
+    for (FetchStream stream : of(extent.key().log())) {
+      if (reader.equals(leastRecentFirst.get(stream))) {
+        long distance = fetch == null ? stream.distanceTo(extent, position) : 0;
+        closest = distance < least ? stream : closest;
+        least = Math.min(distance, least);
+      }
+    }
+    return closest;
+  }
+
+  private static OptionalLong readerOf(@Nullable BrokerFetch fetch) {
+    return fetch == null ? OptionalLong.empty() : OptionalLong.of(fetch.reader());
+  }
+
+  /** {@code isAnnounced} says whether the stream has heard that its reader is back. */
+  public void served(Read read, boolean isAnnounced) {
+    BrokerFetch fetch = read.fetch();
+    if (!options.enabled()) {
+      return;
+    }
+    FetchStream stream = closest(read.extent(), read.range().from(), fetch);
+    if (stream == null) {
+      open(read, fetch);
+    } else if (fetch == null || !turns.isOutdated(stream, read.extent(), fetch)) {
+      if (fetch == null && !isAnnounced) {
+        stream.pace().fetchBegan();
+      }
+      shortage.served(stream);
+      Manifest wrongGuess = stream.advance(read);
+      if (wrongGuess != null) {
+        counts.wrongGuesses++;
+        workingSet.drop(wrongGuess.key(), run -> !run.wasRead());
+      }
+      leastRecentFirst.put(stream, requireNonNull(leastRecentFirst.remove(stream)));
+      agenda.update(stream);
+    }
+  }
+
+  /** Returns a boundary shortly before a target that some stream has passed, if there is one. */
+  public @Nullable Boundary landmark(Manifest extent, Target target) {
+    return of(extent.key().log()).stream()
+        .filter(stream -> stream.segment().equals(extent.key()))
+        .map(stream -> stream.place().landmark(target))
+        .filter(Objects::nonNull)
+        .max(Comparator.comparingLong(Boundary::position))
+        .orElse(null);
+  }
+
+  public boolean isIn(SegmentKey segment) {
+    return of(segment.log()).stream().anyMatch(stream -> stream.segment().equals(segment));
+  }
+
+  private void open(Read first, @Nullable BrokerFetch fetch) {
+    if (leastRecentFirst.size() >= options.maxStreams()) {
+      // Only a silent stream gives way, or a crowd would keep replacing its own streams.
+      FetchStream oldest = leastRecentFirst.keySet().iterator().next();
+      if (!oldest.pace().seemsGoneAfter(SILENCE)) {
+        counts.streamsRefused++;
+        return;
+      }
+      close(oldest);
+    }
+    FetchStream stream =
+        new FetchStream(
+            options,
+            workingSet,
+            agenda,
+            onChanged -> new Route(metastore, workingSet.indexes, loop, first.extent(), onChanged),
+            new Pace(loop, agenda.clock),
+            first);
+    OfLog log = byLog.computeIfAbsent(first.extent().key().log(), id -> new OfLog());
+    log.streams.add(stream);
+    log.seekNanos = loop.nanoTime();
+    leastRecentFirst.put(stream, readerOf(fetch));
+    if (fetch != null) {
+      turns.opened(stream, first.extent(), fetch);
+    }
+    agenda.update(stream);
+    counts.streamsOpened++;
+  }
+
+  private void close(FetchStream stream) {
+    turns.remove(stream);
+    stream.close();
+    agenda.remove(stream);
+    leastRecentFirst.remove(stream);
+    LogId log = stream.segment().log();
+    if (of(log).remove(stream) && of(log).isEmpty()) {
+      byLog.remove(log);
+    }
+  }
+
+  /**
+   * Takes idle streams off the agenda, and ends those that a seek has left behind. A seek shows as
+   * a new stream on the partition, after which an old one falls silent. One that has been read only
+   * once may just be slow, and has no downloads to call off.
+   */
+  public void expire() {
+    for (FetchStream stream : List.copyOf(leastRecentFirst.keySet())) {
+      Pace pace = stream.pace();
+      long sinceSeekNanos =
+          loop.nanoTime() - requireNonNull(byLog.get(stream.segment().log())).seekNanos;
+      boolean isLeftBehind =
+          stream.isSequential()
+              && sinceSeekNanos < pace.awayNanos()
+              && pace.seemsGoneAfter(SILENCE);
+      if (isLeftBehind
+          || (stream.isIdle()
+              && (pace.awayNanos() > LIFETIME.toNanos() || stream.isDownloading()))) {
+        close(stream);
+      } else if (stream.isIdle()) {
+        agenda.remove(stream);
+      }
+    }
+    turns.expire();
+    shortage.review(agenda.streams(), turns);
+  }
+
+  /** Ends a log's streams in segments that are {@code gone}, and revises the others' guesses. */
+  public void revise(LogId log, Predicate<SegmentKey> gone) {
+    for (FetchStream stream : List.copyOf(of(log))) {
+      if (gone.test(stream.segment())) {
+        close(stream);
+      } else {
+        stream.revise(gone);
+      }
+    }
+  }
+
+  public void close() {
+    List.copyOf(leastRecentFirst.keySet()).forEach(this::close);
+  }
+
+  public List<StreamStatus> statuses() {
+    return leastRecentFirst.keySet().stream()
+        .filter(agenda.streams()::contains)
+        .map(FetchStream::status)
+        .toList();
+  }
+
+  private List<FetchStream> of(LogId log) {
+    OfLog known = byLog.get(log);
+    return known == null ? List.of() : known.streams;
+  }
+}

@@ -1,0 +1,117 @@
+package dev.outrider.engine.ahead;
+
+import dev.outrider.engine.PrefetchOptions;
+import dev.outrider.engine.pages.Indexes;
+import dev.outrider.format.LogId;
+import dev.outrider.format.Manifest;
+import dev.outrider.format.SegmentKey;
+import dev.outrider.loop.EventLoop;
+import dev.outrider.metastore.Metastore;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/**
+ * Reads ahead for a broker that loads the indexes of one segment after another, and none of their
+ * records. Kafka 3.9 does so for a {@code read_committed} consumer, looking for aborted
+ * transactions up to the end of the log before it answers the first fetch.
+ */
+public final class IndexWalks {
+  /**
+   * Most walks stop at the first aborted transaction, so this depth is reached only by long ones.
+   */
+  private static final int MAX_EXTENTS_AHEAD = 32;
+
+  /** A walk gives no sign of its end. Its loads are called off after this long without a step. */
+  private static final Duration LIFETIME = Duration.ofSeconds(5);
+
+  /** Where the next segment of a walk begins. */
+  private record Next(LogId log, long offset) {
+    static Next after(Manifest extent) {
+      return new Next(extent.key().log(), extent.info().endOffset() + 1);
+    }
+  }
+
+  private final class Walk {
+    final Route route;
+    int steps;
+    long nanos = loop.nanoTime();
+
+    Walk(Manifest first) {
+      route = new Route(metastore, indexes, loop, first, this::readAhead);
+    }
+
+    void readAhead() {
+      int depth = Math.min(MAX_EXTENTS_AHEAD, 4 * steps);
+      // Manifests are small, and an index cannot be asked for before its manifest is in.
+      route.lookAhead(new Metastore.Reach(Math.min(MAX_EXTENTS_AHEAD, 4 * depth), 0, false));
+      route.expectIndexes(
+          0, route.extents().stream().limit(depth).mapToLong(Manifest::segmentBytes).sum() + 1);
+    }
+  }
+
+  private final EventLoop loop;
+  private final PrefetchOptions options;
+  private final Metastore metastore;
+  private final Indexes indexes;
+  private final Predicate<SegmentKey> isBeingRead;
+  private final Map<Next, Walk> walks = new LinkedHashMap<>();
+
+  /** {@code isBeingRead} says whether a stream is in a segment. */
+  public IndexWalks(
+      EventLoop loop,
+      PrefetchOptions options,
+      Metastore metastore,
+      Indexes indexes,
+      Predicate<SegmentKey> isBeingRead) {
+    this.loop = loop;
+    this.options = options;
+    this.metastore = metastore;
+    this.indexes = indexes;
+    this.isBeingRead = isBeingRead;
+  }
+
+  /** Notes that an index of an extent has been asked for. */
+  public void reached(Manifest extent) {
+    if (!options.enabled() || walks.containsKey(Next.after(extent))) {
+      return;
+    }
+    Walk walk = walks.remove(new Next(extent.key().log(), extent.info().startOffset()));
+    if (walk != null
+        && !isBeingRead.test(walk.route.current().key())
+        && !isBeingRead.test(extent.key())) {
+      walk.route.enter(extent);
+      walk.steps++;
+      walk.nanos = loop.nanoTime();
+      walks.put(Next.after(extent), walk);
+      walk.readAhead();
+      return;
+    }
+    if (walk != null) {
+      walk.route.close();
+    }
+    if (walks.size() < options.maxStreams()) {
+      walks.put(Next.after(extent), new Walk(extent));
+    }
+  }
+
+  public void expire() {
+    closeIf(walk -> loop.nanoTime() - walk.nanos > LIFETIME.toNanos());
+  }
+
+  public void close() {
+    closeIf(walk -> true);
+  }
+
+  private void closeIf(Predicate<Walk> ended) {
+    for (Iterator<Walk> all = walks.values().iterator(); all.hasNext(); ) {
+      Walk walk = all.next();
+      if (ended.test(walk)) {
+        all.remove();
+        walk.route.close();
+      }
+    }
+  }
+}

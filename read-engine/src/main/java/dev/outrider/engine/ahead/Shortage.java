@@ -1,0 +1,89 @@
+package dev.outrider.engine.ahead;
+
+import dev.outrider.engine.Budget;
+import dev.outrider.loop.EventLoop;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Counts the readers that suffer from too small a budget, and names one that would be enough. */
+public final class Shortage {
+  private static final Logger LOG = LoggerFactory.getLogger(Shortage.class);
+
+  /** A stream is starved if it downloads again more than this part of what it reads. */
+  private static final int COSTLY_DIVISOR = 4;
+
+  /** A shortage is reported once it has lasted this long, by when all of a replay has joined. */
+  private static final Duration REPORT_AFTER = Duration.ofSeconds(5);
+
+  /** It is reported anew only after this long without one, or if it has grown by half. */
+  private static final Duration OVER_AFTER = Duration.ofMinutes(10);
+
+  private final EventLoop loop;
+  private final Budget budget;
+  private final Set<FetchStream> starved = new HashSet<>();
+  private int waiting;
+  private long neededBudgetBytes;
+  private long reportedBudgetBytes;
+  private long fittedNanos;
+  private long shortNanos;
+
+  Shortage(EventLoop loop, Budget budget) {
+    this.loop = loop;
+    this.budget = budget;
+    this.fittedNanos = loop.nanoTime();
+  }
+
+  /** Notes that a stream is about to move on, and what it has had to download again for that. */
+  void served(FetchStream stream) {
+    if (isCostly(stream, stream.lostBytes())) {
+      starved.add(stream);
+    } else {
+      starved.remove(stream);
+    }
+  }
+
+  private static boolean isCostly(FetchStream stream, long lostBytes) {
+    return lostBytes > stream.place().strideBytes() / COSTLY_DIVISOR;
+  }
+
+  /** Takes stock of the streams that are being read. */
+  void review(Set<FetchStream> streams, Turns turns) {
+    starved.retainAll(streams);
+    waiting = turns.waiting();
+    long heldBytes = turns.neededBytes();
+    for (FetchStream stream : streams) {
+      heldBytes += isCostly(stream, stream.place().lossBytes()) ? stream.place().costBytes() : 0;
+    }
+    neededBudgetBytes = heldBytes == 0 ? 0 : Budget.totalFor(Agenda.pagesFor(heldBytes));
+    long now = loop.nanoTime();
+    if (starved() == 0) {
+      fittedNanos = now;
+      return;
+    }
+    reportedBudgetBytes = now - shortNanos > OVER_AFTER.toNanos() ? 0 : reportedBudgetBytes;
+    shortNanos = now;
+    if (now - fittedNanos >= REPORT_AFTER.toNanos()
+        && neededBudgetBytes > Math.max(budget.totalBytes(), reportedBudgetBytes * 3 / 2)) {
+      reportedBudgetBytes = neededBudgetBytes;
+      LOG.warn(
+          waiting > starved.size()
+              ? "{} of {} partitions being replayed wait for a turn, because prefetch.memory.budget={}MiB cannot keep all their fetches at once; {}MiB would do"
+              : "{} of {} partitions being replayed download the same bytes again, because prefetch.memory.budget={}MiB cannot keep their place between fetches; {}MiB would do",
+          Math.max(waiting, starved.size()),
+          streams.size(),
+          budget.totalBytes() >> 20,
+          (neededBudgetBytes >> 20) + 1);
+    }
+  }
+
+  public int starved() {
+    return Math.max(waiting, starved.size());
+  }
+
+  public long neededBudgetBytes() {
+    return neededBudgetBytes;
+  }
+}

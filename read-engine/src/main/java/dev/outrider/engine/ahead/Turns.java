@@ -1,0 +1,251 @@
+package dev.outrider.engine.ahead;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.outrider.engine.BrokerFetch;
+import dev.outrider.engine.OutOfTurnException;
+import dev.outrider.engine.pages.Wait;
+import dev.outrider.format.ByteRange;
+import dev.outrider.format.Manifest;
+import dev.outrider.format.SegmentKey;
+import dev.outrider.loop.Cancellable;
+import dev.outrider.loop.EventLoop;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps whole the fetches that a broker may ask for again, and lets those wait that do not fit.
+ *
+ * <p>A broker discards an answer that comes late, and repeats the fetch from its start. So a fetch
+ * is done only when the next one starts further on. If its bytes were gone by then, every repeat
+ * would be as late as the first, and the consumer would get nothing for any number of downloads.
+ *
+ * <p>A fetch needs a turn if it is large, or if its reader has lately had to repeat several. Any
+ * other is likely to be in time, and its bytes stay as long as the cache has room for them.
+ */
+public final class Turns {
+  /** A fetch is large if it has more than this part of what all may hold. */
+  private static final int LARGE_DIVISOR = 12;
+
+  /** A repeat is held against its reader for this many fetches. One alone may be bad luck. */
+  private static final int REPEAT_WEIGHT = 6;
+
+  /**
+   * How long a broker waits by default. A repeat is on its way by the time that a late fetch ends.
+   */
+  private static final Duration BROKER_WAIT = Duration.ofMillis(500);
+
+  /**
+   * A waiting read occupies one of the broker's ten reader threads, which those whose turn it is
+   * need too. So only this many, at the head of the line, wait until the broker has given up.
+   */
+  private static final int PATIENT_READS = 5;
+
+  /** The others share this much waiting. Then they are refused, and their consumers ask again. */
+  private static final Duration LINE_PATIENCE = Duration.ofSeconds(1);
+
+  /** A turn passes on if its fetch is only repeated for this long, as one is that meets damage. */
+  private static final Duration FRUITLESS = Duration.ofSeconds(3);
+
+  /** The bytes of a fetch that are kept. */
+  public record Turn(SegmentKey segment, ByteRange range) {}
+
+  /** The current fetch of one stream. */
+  private static final class Fetch {
+    Turn turn;
+    int lateness;
+    boolean isRepeated;
+    @Nullable InLine waiting;
+    long consumedBytes;
+    long progressNanos;
+
+    Fetch(Turn turn) {
+      this.turn = turn;
+    }
+  }
+
+  private final EventLoop loop;
+  private final long limitBytes;
+  private final Map<FetchStream, Fetch> fetches = new HashMap<>();
+  private final Map<FetchStream, Fetch> line = new LinkedHashMap<>();
+  private final Map<FetchStream, Fetch> holders = new LinkedHashMap<>();
+
+  Turns(EventLoop loop, long limitBytes) {
+    this.loop = loop;
+    this.limitBytes = limitBytes;
+  }
+
+  /** Notes the fetch whose read has opened a stream. */
+  void opened(FetchStream stream, Manifest extent, BrokerFetch fetch) {
+    fetches.put(stream, new Fetch(turnOf(extent, fetch)));
+  }
+
+  /** Returns whether a fetch has been overtaken by a later one of its reader. */
+  boolean isOutdated(FetchStream stream, Manifest extent, BrokerFetch fetch) {
+    Turn current = requireNonNull(fetches.get(stream)).turn;
+    return extent.key().equals(current.segment())
+        ? fetch.start() < current.range().from()
+        : extent.key().startOffset() < current.segment().startOffset();
+  }
+
+  /** Waits until a read of a fetch may go on, or fails with {@link OutOfTurnException}. */
+  Wait<Turn> await(FetchStream stream, Manifest extent, BrokerFetch asked, long position) {
+    Fetch fetch = requireNonNull(fetches.get(stream));
+    Turn turn = turnOf(extent, asked);
+    boolean isNew =
+        !turn.segment().equals(fetch.turn.segment()) || asked.start() != fetch.turn.range().from();
+    if (isNew) {
+      stream.pace().fetchBegan();
+      fetch.lateness = Math.max(0, fetch.lateness - 1);
+      fetch.isRepeated = false;
+    } else if (position == asked.start()) {
+      fetch.lateness = Math.min(fetch.lateness + REPEAT_WEIGHT, 3 * REPEAT_WEIGHT);
+      fetch.isRepeated = true;
+    }
+    if (isNew || turn.range().length() / 2 > fetch.turn.range().length()) {
+      end(stream, fetch);
+      fetch.turn = turn;
+    } else if (turn.range().to() > fetch.turn.range().to()) {
+      fetch.turn = turn;
+      if (holders.containsKey(stream)) {
+        stream.setTurn(turn);
+      }
+    }
+    boolean needsTurn =
+        fetch.lateness > REPEAT_WEIGHT || turn.range().length() > limitBytes / LARGE_DIVISOR;
+    stream.announce(fetch.isRepeated, () -> needsTurn && !line.isEmpty());
+    if (needsTurn && !holders.containsKey(stream)) {
+      line.putIfAbsent(stream, fetch);
+    }
+    admit();
+    return line.containsKey(stream) ? new InLine(stream, fetch) : Wait.on(completedFuture(turn));
+  }
+
+  /** A fetch that is larger than all may hold is kept in part, alone. */
+  private Turn turnOf(Manifest extent, BrokerFetch fetch) {
+    long end = Math.min(Math.min(fetch.end(), extent.segmentBytes()), fetch.start() + limitBytes);
+    return new Turn(extent.key(), new ByteRange(fetch.start(), end));
+  }
+
+  /** A read that waits for its fetch's turn. */
+  private final class InLine implements Wait<Turn> {
+    private final CompletableFuture<Turn> result = new CompletableFuture<>();
+    private final FetchStream stream;
+    private final Fetch fetch;
+    private final Cancellable waits;
+    private Cancellable timer = Cancellable.NOTHING;
+
+    InLine(FetchStream stream, Fetch fetch) {
+      this.stream = stream;
+      this.fetch = fetch;
+      this.waits = stream.pace().waits();
+      fetch.waiting = this;
+      waitMore();
+    }
+
+    private void waitMore() {
+      timer =
+          loop.schedule(
+              LINE_PATIENCE.dividedBy(Math.max(PATIENT_READS, line.size())), this::review);
+    }
+
+    /** The broker has given up on a read whose repeat has come, so nobody sees it refused. */
+    private void review() {
+      if (equals(fetch.waiting)
+          && line.keySet().stream().limit(PATIENT_READS).anyMatch(stream::equals)) {
+        waitMore();
+      } else {
+        result.completeExceptionally(new OutOfTurnException());
+      }
+    }
+
+    @Override
+    public CompletableFuture<Turn> result() {
+      return result;
+    }
+
+    @Override
+    public boolean isInLine() {
+      return !result.isDone();
+    }
+
+    @Override
+    public void cancel() {
+      waits.cancel();
+      timer.cancel();
+    }
+  }
+
+  private void admit() {
+    while (!line.isEmpty()) {
+      FetchStream stream = line.keySet().iterator().next();
+      Fetch fetch = requireNonNull(line.get(stream));
+      if (bytesOf(holders) + fetch.turn.range().length() > limitBytes) {
+        return;
+      }
+      holders.put(stream, requireNonNull(line.remove(stream)));
+      fetch.progressNanos = loop.nanoTime();
+      stream.pace().took(0);
+      stream.setTurn(fetch.turn);
+      InLine waiting = fetch.waiting;
+      if (waiting != null) {
+        loop.execute(() -> waiting.result.complete(fetch.turn));
+      }
+    }
+  }
+
+  private void end(FetchStream stream, Fetch fetch) {
+    line.remove(stream);
+    if (holders.remove(stream, fetch)) {
+      stream.setTurn(null);
+    }
+  }
+
+  /** Passes on the turns, and the places in line, of readers that do not come back for them. */
+  void expire() {
+    long now = loop.nanoTime();
+    line.keySet().removeIf(stream -> stream.pace().awayNanos() > 2 * BROKER_WAIT.toNanos());
+    new LinkedHashMap<>(holders)
+        .forEach(
+            (stream, fetch) -> {
+              if (stream.consumedBytes() != fetch.consumedBytes) {
+                fetch.consumedBytes = stream.consumedBytes();
+                fetch.progressNanos = now;
+              }
+              boolean isFruitless =
+                  !line.isEmpty()
+                      && !stream.pace().isWaiting()
+                      && now - fetch.progressNanos > FRUITLESS.toNanos();
+              if (isFruitless || stream.pace().awayNanos() > BROKER_WAIT.toNanos()) {
+                end(stream, fetch);
+              }
+            });
+    admit();
+  }
+
+  void remove(FetchStream stream) {
+    Fetch fetch = fetches.remove(stream);
+    if (fetch != null) {
+      end(stream, fetch);
+    }
+  }
+
+  /** Returns how many readers wait for a turn. */
+  int waiting() {
+    return line.size();
+  }
+
+  /** Returns the memory in which none would. */
+  long neededBytes() {
+    return bytesOf(holders) + bytesOf(line);
+  }
+
+  private static long bytesOf(Map<FetchStream, Fetch> some) {
+    return some.values().stream().mapToLong(fetch -> fetch.turn.range().length()).sum();
+  }
+}

@@ -1,0 +1,222 @@
+package dev.outrider.engine.pages;
+
+import dev.outrider.cache.Run;
+import dev.outrider.engine.verify.FalseEntryException;
+import dev.outrider.format.BatchBytes;
+import dev.outrider.format.Boundary;
+import dev.outrider.format.ByteRange;
+import dev.outrider.format.CorruptException;
+import dev.outrider.format.Manifest;
+import dev.outrider.format.PieceIndex;
+import dev.outrider.memory.MemoryBroker;
+import dev.outrider.memory.Priority;
+import dev.outrider.memory.Reservation;
+import dev.outrider.metastore.TooLargeException;
+import dev.outrider.store.StoreException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A reader's wait for the run at one boundary. It is resident for the turn in which this completes.
+ */
+public final class Demand implements Claim.Holder, Wait<Run> {
+  /** A GET's cost is mostly its round trip, so even the smallest fetch downloads this much. */
+  public static final int MIN_BYTES = 64 << 10;
+
+  /** No fetch's optional bytes take more of the budget than this fraction. */
+  private static final int OPTIONAL_SHARE_DIVISOR = 4;
+
+  private final WorkingSet workingSet;
+  private final MemoryBroker memory;
+  private final Manifest extent;
+  private final Boundary at;
+  private final int maxGets;
+  private final CompletableFuture<Run> result = new CompletableFuture<>();
+  private final long wantedEnd;
+
+  /** Remembered, because the header that told it may be reclaimed during a wait for memory. */
+  private int neededBytes;
+
+  /** Set once bytes that were here have been reclaimed during the wait for the rest. */
+  private boolean reservesAll;
+
+  private boolean secondDownload;
+  private boolean admitted;
+  private MemoryBroker.@Nullable Waiter waiter;
+
+  /**
+   * {@code wantedEnd} is how far the fetch would read if it could; {@code admitted}, whether it has
+   * been granted memory before.
+   */
+  Demand(
+      WorkingSet workingSet,
+      MemoryBroker memory,
+      int maxGets,
+      Manifest extent,
+      Boundary at,
+      long wantedEnd,
+      boolean admitted) {
+    this.workingSet = workingSet;
+    this.memory = memory;
+    this.maxGets = maxGets;
+    this.extent = extent;
+    this.at = at;
+    this.wantedEnd = wantedEnd;
+    this.admitted = admitted;
+  }
+
+  @Override
+  public CompletableFuture<Run> result() {
+    return result;
+  }
+
+  public boolean isAdmitted() {
+    return admitted;
+  }
+
+  @Override
+  public boolean isInLine() {
+    return waiter != null;
+  }
+
+  @Override
+  public void arrived() {
+    advance();
+  }
+
+  /** Completes, or claims a batch that is on its way, or joins the line for memory. */
+  void advance() {
+    Run run = workingSet.runAt(extent, at.position());
+    if (run != null) {
+      // The claim goes last: with it could go the rest of a chunk that the reader is about to take.
+      result.complete(run);
+      cancel();
+      return;
+    }
+    ExtentLoad load = workingSet.load(extent);
+    neededBytes = Math.max(neededBytes, load.bytesNeeded(at));
+    if (load.requestedEnd(at.position()) >= neededEnd()) {
+      load.promote(upTo(neededEnd()));
+      workingSet.claim(this, List.of(new Claim(extent, upTo(neededEnd()), at)));
+      return;
+    }
+    cancel();
+    ByteRange range = affordable();
+    if (fullCost(range) > memory.limitBytes()) {
+      String batch = "the batch at position " + at.position() + " of " + extent.key();
+      TooLargeException tooLarge =
+          new TooLargeException(batch, fullCost(range), memory.capacityBytes());
+      if (workingSet.hasLargePieces(extent) && workingSet.overdraft.take(tooLarge)) {
+        advance();
+      } else if (at.indexed()) {
+        result.completeExceptionally(new FalseEntryException(tooLarge));
+      } else {
+        // A damaged length would look the same, so it is read once more before it is believed.
+        load.discardFrom(at.position());
+        tryOnceMore(tooLarge);
+      }
+      return;
+    }
+    load.dropScraps(range);
+    long cost = reservesAll ? fullCost(range) : workingSet.cost(load, missing(load, range));
+    waiter = workingSet.reserve(cost, admitted, reservation -> granted(reservation, range));
+  }
+
+  private void granted(Reservation reservation, ByteRange range) {
+    admitted = true;
+    waiter = null;
+    try (reservation) {
+      ExtentLoad load = workingSet.load(extent);
+      if (load.requestedEnd(at.position()) < neededEnd()
+          && workingSet.runAt(extent, at.position()) == null) {
+        ByteRange missing = missing(load, range);
+        reservesAll = workingSet.cost(load, missing) > reservation.bytes();
+        if (!reservesAll) {
+          load.transfer(missing, reservation, Priority.DEMAND);
+        }
+      }
+    } catch (RuntimeException | OutOfMemoryError e) {
+      result.completeExceptionally(e);
+      return;
+    }
+    advance();
+  }
+
+  private ByteRange missing(ExtentLoad load, ByteRange range) {
+    long from = load.requestedEnd(at.position());
+    return new ByteRange(from, Math.max(neededEnd(), load.gap(from, range.to()).to()));
+  }
+
+  @Override
+  public void failed(Throwable failure) {
+    cancel();
+    if (failure instanceof StoreException e && e.kind() == StoreException.Kind.WRONG_SIZE) {
+      tryOnceMore(
+          new CorruptException(e.getMessage() + ", reading at position " + at.position(), e));
+    } else if (failure instanceof CorruptException) {
+      tryOnceMore(failure);
+    } else {
+      result.completeExceptionally(failure);
+    }
+  }
+
+  private void tryOnceMore(Throwable failure) {
+    if (secondDownload) {
+      result.completeExceptionally(failure);
+      return;
+    }
+    secondDownload = true;
+    neededBytes = 0;
+    advance();
+  }
+
+  @Override
+  public void cancel() {
+    workingSet.claim(this, List.of());
+    if (waiter != null) {
+      waiter.cancel();
+      waiter = null;
+    }
+  }
+
+  private long neededEnd() {
+    return at.position() + neededBytes;
+  }
+
+  /** Returns what the fetch wants, or as little of it as the budget makes necessary. */
+  private ByteRange affordable() {
+    if (secondDownload) {
+      // Only this batch, so that damage further on is not blamed on it.
+      return upTo(neededEnd());
+    }
+    // With a line for memory, small enough that it holds a download for every GET slot.
+    int rivals = Math.min(memory.waiting(), maxGets);
+    long limit = memory.capacityBytes() / Math.max(OPTIONAL_SHARE_DIVISOR, rivals);
+    // With the next batch's header, which spares that batch a GET for its length.
+    long end =
+        Math.min(extent.segmentBytes(), Math.max(neededEnd() + BatchBytes.HEAD_BYTES, wantedEnd));
+    PieceIndex pieces = extent.pieces();
+    if (pieces.endOfPiece(end) - end <= pieces.storedPieceBytes(end - 1)) {
+      // The rest of the piece then takes less memory decoded than the piece does stored.
+      end = pieces.endOfPiece(end);
+    }
+    // The pieces that the batch needs cost the same however little of them is decoded.
+    long allowed = limit + fullCost(upTo(neededEnd()));
+    while (fullCost(upTo(end)) > Math.min(allowed, memory.limitBytes()) && end > neededEnd()) {
+      end = Math.max(neededEnd(), (at.position() + end) / 2);
+    }
+    return upTo(end);
+  }
+
+  private ByteRange upTo(long end) {
+    return new ByteRange(at.position(), end);
+  }
+
+  /** Returns what a transfer takes from the budget if none of the range is here. */
+  private long fullCost(ByteRange range) {
+    PieceIndex pieces = extent.pieces();
+    return memory.cost(range.length())
+        + (pieces.isTransformed() ? memory.cost(pieces.stored(range).length()) : 0);
+  }
+}
