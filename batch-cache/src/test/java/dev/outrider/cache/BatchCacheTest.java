@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.format.BatchVerifier;
 import dev.outrider.format.Boundary;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.memory.Lease;
 import dev.outrider.memory.MemoryBroker;
@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 class BatchCacheTest {
   private static final int RUN = 4096;
   private static final SegmentKey SEGMENT =
-      new SegmentKey(new LogId("t", "A".repeat(22), 0), 0, "B".repeat(22));
+      new SegmentKey(new PartitionId("t", "A".repeat(22), 0), 0, "B".repeat(22));
   private final AtomicLong nanos = new AtomicLong();
   private final MemoryBroker memory =
       new MemoryBroker(1 << 20, Slabs.COLLECTED, task -> {}, (priority, enough) -> {});
@@ -54,7 +54,7 @@ class BatchCacheTest {
     assertThat(List.of(9L, 19L, 25L, 30L))
         .map(offset -> cache.closest(SEGMENT, boundary -> boundary.nextOffset() <= offset))
         .containsExactly(null, first.start(), first.end(), last.start());
-    assertThat(cache.at(new SegmentKey(SEGMENT.log(), 0, "C".repeat(22)), RUN)).isNull();
+    assertThat(cache.at(new SegmentKey(SEGMENT.partition(), 0, "C".repeat(22)), RUN)).isNull();
   }
 
   @Test

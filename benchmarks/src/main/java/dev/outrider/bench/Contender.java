@@ -171,7 +171,7 @@ record Contender(
     kafka.alterBroker(1, Map.of(setting, Integer.toString(1 << 30)));
     if (sidecar != null) {
       for (SegmentKey segment : rig.segments(workload)) {
-        sidecar.notice(segment.log().toString(), segment.name());
+        sidecar.notice(segment.partition().toString(), segment.name());
       }
     }
     if (reopenPort != null) {

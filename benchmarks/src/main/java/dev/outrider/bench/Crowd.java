@@ -1,7 +1,7 @@
 package dev.outrider.bench;
 
-import dev.outrider.format.LogId;
 import dev.outrider.format.ObjectKind;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.testkit.ForkedSidecar;
 import dev.outrider.testkit.Token;
@@ -74,9 +74,9 @@ final class Crowd implements AutoCloseable {
     }
     String topicId = Uuid.randomUuid().toString();
     for (int i = 0; i < streams; i++) {
-      LogId log = new LogId("crowd", topicId, i);
-      link(rig, originals, log);
-      readers.add(new Reader("/v1/logs/" + log));
+      PartitionId partition = new PartitionId("crowd", topicId, i);
+      link(rig, originals, partition);
+      readers.add(new Reader("/v1/logs/" + partition));
     }
     inParallel(
         reader ->
@@ -90,11 +90,12 @@ final class Crowd implements AutoCloseable {
     return request.putHeader("Authorization", Token.AUTHORIZATION).send();
   }
 
-  private static void link(Rig rig, List<SegmentKey> originals, LogId log) throws IOException {
+  private static void link(Rig rig, List<SegmentKey> originals, PartitionId partition)
+      throws IOException {
     for (SegmentKey original : originals) {
       for (ObjectKind kind : ObjectKind.values()) {
         Path link =
-            rig.file(new SegmentKey(log, original.startOffset(), original.segmentId()), kind);
+            rig.file(new SegmentKey(partition, original.startOffset(), original.segmentId()), kind);
         Files.createDirectories(link.getParent());
         Files.createLink(link, rig.file(original, kind));
       }

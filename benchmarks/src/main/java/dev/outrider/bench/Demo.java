@@ -85,7 +85,7 @@ final class Demo implements Callable<Integer> {
         sidecar.adminUrl(), rig.bootstrapServers());
     while (!Rig.isInterrupted()) {
       for (SegmentKey segment : rig.segments(replayed)) {
-        sidecar.notice(segment.log().toString(), segment.name());
+        sidecar.notice(segment.partition().toString(), segment.name());
       }
       rig.model.resetCounts();
       Replay.of(replayed, rig.kafka, NO_LIMIT, bytes -> {});

@@ -21,7 +21,7 @@ enum Payload {
 
   /**
    * About twice what the plugin compresses at a time, so that zstd never sees a document twice. A
-   * prime, so that no size of a piece or a segment is a multiple of it.
+   * prime, so that no size of a chunk or a segment is a multiple of it.
    */
   private static final int DOCUMENTS = 8191;
 

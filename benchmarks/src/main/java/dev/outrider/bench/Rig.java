@@ -133,7 +133,7 @@ final class Rig implements AutoCloseable {
             object ->
                 object != null
                     && object.kind() == ObjectKind.MANIFEST
-                    && object.segment().log().topic().equals(workload.topic()))
+                    && object.segment().partition().topic().equals(workload.topic()))
         .map(object -> requireNonNull(object).segment())
         .toList();
   }

@@ -12,14 +12,14 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 class PayloadTest {
   @Test
-  void aPieceOfJsonRecordsShrinksAboutThreeToOne() {
-    ByteBuffer piece = ByteBuffer.allocate(4 << 20);
-    for (long offset = 6000; piece.hasRemaining(); offset++) {
+  void aChunkOfJsonRecordsShrinksAboutThreeToOne() {
+    ByteBuffer chunk = ByteBuffer.allocate(4 << 20);
+    for (long offset = 6000; chunk.hasRemaining(); offset++) {
       byte[] value = Payload.JSON.value(3, offset);
       assertThat(new JsonObject(new String(value, US_ASCII)).getJsonArray("items")).isNotEmpty();
-      piece.put(value);
+      chunk.put(value);
     }
-    assertThat((double) piece.capacity() / Zstd.compress(piece.array()).length).isBetween(2.8, 3.2);
+    assertThat((double) chunk.capacity() / Zstd.compress(chunk.array()).length).isBetween(2.8, 3.2);
   }
 
   @ParameterizedTest

@@ -5,18 +5,18 @@ import dev.outrider.memory.Priority;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** One range of an object on its way into memory, as one or more chunks. */
+/** Bytes of an object on their way into memory, in one or more ranges. */
 public final class Download implements Cancellable {
-  private final List<Chunk> chunks;
+  private final List<Range> ranges;
   private final CompletableFuture<Download> done = new CompletableFuture<>();
-  private int chunksLeft;
+  private int rangesLeft;
   private Priority priority;
 
-  Download(List<Chunk> chunks, Priority priority) {
-    this.chunks = chunks;
-    this.chunksLeft = chunks.size();
+  Download(List<Range> ranges, Priority priority) {
+    this.ranges = ranges;
+    this.rangesLeft = ranges.size();
     this.priority = priority;
-    chunks.forEach(chunk -> chunk.enter(priority, this::chunkLanded, this::chunkFailed));
+    ranges.forEach(range -> range.enter(priority, this::rangeLanded, this::rangeFailed));
   }
 
   /** Completes on the loop, unless the download is cancelled first. */
@@ -26,7 +26,7 @@ public final class Download implements Cancellable {
 
   /** Returns, once it is done, the positions at which the bodies of its GETs began, in order. */
   public List<Long> bodyStarts() {
-    return chunks.stream().flatMap(chunk -> chunk.bodyStarts.stream()).sorted().distinct().toList();
+    return ranges.stream().flatMap(range -> range.bodyStarts.stream()).sorted().distinct().toList();
   }
 
   public Priority priority() {
@@ -37,26 +37,26 @@ public final class Download implements Cancellable {
   public void promote() {
     if (priority == Priority.PREFETCH) {
       priority = Priority.DEMAND;
-      chunks.forEach(Chunk::promote);
+      ranges.forEach(Range::promote);
     }
   }
 
   /** Stops it. When this returns, nothing writes to its memory any more. */
   @Override
   public void cancel() {
-    // Back to front, so that a freed slot does not start a chunk that is about to be cancelled.
-    for (int i = chunks.size() - 1; i >= 0; i--) {
-      chunks.get(i).stop();
+    // Back to front, so that a freed slot does not start a range that is about to be cancelled.
+    for (int i = ranges.size() - 1; i >= 0; i--) {
+      ranges.get(i).stop();
     }
   }
 
-  private void chunkLanded() {
-    if (--chunksLeft == 0) {
+  private void rangeLanded() {
+    if (--rangesLeft == 0) {
       done.complete(this);
     }
   }
 
-  private void chunkFailed(Throwable failure) {
+  private void rangeFailed(Throwable failure) {
     cancel();
     done.completeExceptionally(failure);
   }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Gives each request to a store a deadline and retries, and completes it on the loop. Every GET
- * counts against the bandwidth limit of the {@link ChunkDownloader} that is built on it.
+ * counts against the bandwidth limit of the {@link RangeDownloader} that is built on it.
  */
 public final class RetryingStore {
   /** A request that can be sent more than once. */

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.outrider.check.PrefixProbe;
 import dev.outrider.config.Settings;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.inspect.BucketReader;
 import dev.outrider.inspect.ReadException;
 import dev.outrider.probe.Step;
@@ -52,10 +52,10 @@ abstract class BucketCommand implements Callable<Integer> {
     return new CommandLine.ParameterException(requireNonNull(spec).commandLine(), message);
   }
 
-  static JsonObject jsonOf(LogId log) {
+  static JsonObject jsonOf(PartitionId partition) {
     return new JsonObject()
-        .put("topic", log.topic())
-        .put("topicId", log.topicId())
-        .put("partition", log.partition());
+        .put("topic", partition.topic())
+        .put("topicId", partition.topicId())
+        .put("partition", partition.number());
   }
 }

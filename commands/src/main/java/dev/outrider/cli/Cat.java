@@ -173,7 +173,7 @@ final class Cat extends BucketCommand {
               .formatted(lastOffset, firstOffset, timeHint("--to", to)));
     }
     return new RecordScan(
-        history.log(),
+        history.partition(),
         firstOffset,
         timestampMs,
         lastOffset,
@@ -183,7 +183,7 @@ final class Cat extends BucketCommand {
 
   private RecordScan.Sink sink(
       RecordScan scan, long lastOffset, Console console, ProgressBar progress) {
-    RecordPrinter printer = new RecordPrinter(console, scan.log(), json);
+    RecordPrinter printer = new RecordPrinter(console, scan.partition(), json);
     return new RecordScan.Sink() {
       @Override
       public void accept(Record record) throws IOException {

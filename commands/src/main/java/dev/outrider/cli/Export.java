@@ -5,7 +5,7 @@ import dev.outrider.export.Outcome;
 import dev.outrider.export.Skipped;
 import dev.outrider.export.TopicExport;
 import dev.outrider.export.Undecided;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.inspect.BucketReader;
 import dev.outrider.inspect.Topics;
 import io.vertx.core.json.JsonArray;
@@ -56,39 +56,40 @@ final class Export extends BucketCommand {
     if (to.toString().isEmpty()) {
       throw wrongUsage("--to must name a folder");
     }
-    List<LogId> logs = Topics.choose(bucket, topic, partition, this::wrongUsage);
+    List<PartitionId> partitions = Topics.choose(bucket, topic, partition, this::wrongUsage);
     if (partition == null) {
-      tellOfAbsentPartitions(logs, console);
+      tellOfAbsentPartitions(partitions, console);
     }
     List<Outcome> outcomes;
     try (ProgressBar progress = new ProgressBar(console)) {
       outcomes =
-          new TopicExport(bucket, to, skipHoles, undecided, listener(console, progress)).run(logs);
+          new TopicExport(bucket, to, skipHoles, undecided, listener(console, progress))
+              .run(partitions);
     }
     long finished = outcomes.stream().filter(Outcome.Finished.class::isInstance).count();
     if (json) {
       JsonObject report =
           new JsonObject()
-              .put("finished", finished == logs.size())
+              .put("finished", finished == partitions.size())
               .put("partitions", new JsonArray(outcomes.stream().map(Export::describe).toList()));
       console.report(report.encode() + "\n");
     } else {
-      console.report("Finished partitions: " + finished + " of " + logs.size() + ".\n");
+      console.report("Finished partitions: " + finished + " of " + partitions.size() + ".\n");
     }
-    return finished == logs.size() ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE;
+    return finished == partitions.size() ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE;
   }
 
   /** The bucket does not say how many partitions a topic had, but its numbers can have gaps. */
-  private static void tellOfAbsentPartitions(List<LogId> logs, Console console) {
+  private static void tellOfAbsentPartitions(List<PartitionId> partitions, Console console) {
     int expected = 0;
-    for (LogId log : logs) {
-      int last = log.partition() - 1;
+    for (PartitionId partitionId : partitions) {
+      int last = partitionId.number() - 1;
       if (expected <= last) {
         String which =
             expected == last ? "partition " + last : "partitions " + expected + "-" + last;
-        console.err().println(log.topic() + ": the bucket has nothing of " + which);
+        console.err().println(partitionId.topic() + ": the bucket has nothing of " + which);
       }
-      expected = log.partition() + 1;
+      expected = partitionId.number() + 1;
     }
   }
 
@@ -101,24 +102,30 @@ final class Export extends BucketCommand {
       }
 
       @Override
-      public void replaced(LogId log, long fromOffset) {
-        say(log, "a newer leader has replaced the records from offset " + fromOffset + " on");
+      public void replaced(PartitionId partitionId, long fromOffset) {
+        say(
+            partitionId,
+            "a newer leader has replaced the records from offset " + fromOffset + " on");
       }
 
       @Override
       public void ended(Outcome outcome) {
         if (outcome instanceof Outcome.Stopped stopped) {
-          say(outcome.log(), "stopped: " + stopped.reason());
+          say(outcome.partition(), "stopped: " + stopped.reason());
         } else if (outcome instanceof Outcome.Finished finished) {
-          finished.skipped().forEach(range -> say(outcome.log(), sentence(range)));
-          finished.undecided().forEach(transaction -> say(outcome.log(), sentence(transaction)));
-          say(outcome.log(), sentence(finished));
+          finished.skipped().forEach(range -> say(outcome.partition(), sentence(range)));
+          finished
+              .undecided()
+              .forEach(transaction -> say(outcome.partition(), sentence(transaction)));
+          say(outcome.partition(), sentence(finished));
         }
       }
 
-      private void say(LogId log, String text) {
+      private void say(PartitionId partitionId, String text) {
         progress.erase();
-        console.err().println(Escapes.line(log.topic() + "-" + log.partition() + ": " + text));
+        console
+            .err()
+            .println(Escapes.line(partitionId.topic() + "-" + partitionId.number() + ": " + text));
       }
     };
   }
@@ -147,7 +154,7 @@ final class Export extends BucketCommand {
 
   private static JsonObject describe(Outcome outcome) {
     JsonObject json =
-        jsonOf(outcome.log())
+        jsonOf(outcome.partition())
             .put("folder", outcome.folder().toString())
             .put("finished", outcome instanceof Outcome.Finished);
     if (outcome instanceof Outcome.Stopped stopped) {

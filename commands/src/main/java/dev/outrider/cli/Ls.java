@@ -1,13 +1,13 @@
 package dev.outrider.cli;
 
-import dev.outrider.format.LogId;
-import dev.outrider.http.LogJson;
+import dev.outrider.format.PartitionId;
+import dev.outrider.http.PartitionJson;
 import dev.outrider.inspect.BucketReader;
 import dev.outrider.inspect.TimeRange;
 import dev.outrider.inspect.Topics;
-import dev.outrider.metastore.Extent;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.OffsetRange;
+import dev.outrider.metastore.Segment;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
@@ -59,7 +59,7 @@ final class Ls extends BucketCommand {
       description = "Only this topic, as NAME or NAME-ID.")
   @Nullable String topic;
 
-  private record Row(LogId log, Total total, JsonObject json, List<String> cells) {}
+  private record Row(PartitionId partition, Total total, JsonObject json, List<String> cells) {}
 
   private record Total(int partitions, long segments, long storedBytes, TimeRange times) {
     static Total of(List<Row> rows) {
@@ -91,12 +91,12 @@ final class Ls extends BucketCommand {
 
   @Override
   int run(BucketReader bucket, Console console) throws IOException {
-    List<LogId> logs = Topics.find(bucket, topic);
+    List<PartitionId> partitions = Topics.find(bucket, topic);
     AtomicReference<@Nullable String> unreadable = new AtomicReference<>();
-    List<Row> rows = rows(bucket, logs, console, why -> unreadable.compareAndSet(null, why));
+    List<Row> rows = rows(bucket, partitions, console, why -> unreadable.compareAndSet(null, why));
     console.print(json ? documentOf(rows).encode() + "\n" : textOf(rows));
     String why = unreadable.get();
-    if (logs.isEmpty()) {
+    if (partitions.isEmpty()) {
       console.err().println("outrider: " + Escapes.line(bucket.whyEmpty()));
     } else if (why != null) {
       console
@@ -109,22 +109,25 @@ final class Ls extends BucketCommand {
   }
 
   private static List<Row> rows(
-      BucketReader bucket, List<LogId> logs, Console console, Consumer<String> unreadable) {
+      BucketReader bucket,
+      List<PartitionId> partitions,
+      Console console,
+      Consumer<String> unreadable) {
     List<Row> rows = new ArrayList<>();
     ArrayDeque<CompletableFuture<Row>> underWay = new ArrayDeque<>();
     ExecutorService threads = Executors.newFixedThreadPool(TIMES_AT_ONCE);
     try (ProgressBar progress = new ProgressBar(console)) {
       bucket.histories(
-          logs,
-          (log, loading) -> {
+          partitions,
+          (partition, loading) -> {
             History history = loading.get();
             underWay.add(
                 CompletableFuture.supplyAsync(
                     () -> row(history, TimeRange.of(bucket, history, unreadable)), threads));
-            boolean isLast = rows.size() + underWay.size() == logs.size();
+            boolean isLast = rows.size() + underWay.size() == partitions.size();
             while (underWay.size() > (isLast ? 0 : TIMES_AT_ONCE - 1)) {
               rows.add(underWay.removeFirst().join());
-              progress.at((double) rows.size() / logs.size());
+              progress.at((double) rows.size() / partitions.size());
             }
           });
     } finally {
@@ -134,23 +137,23 @@ final class Ls extends BucketCommand {
   }
 
   private static Row row(History history, TimeRange times) {
-    LogId log = history.log();
+    PartitionId partition = history.partition();
     long segments =
-        history.extents().stream()
-            .filter(extent -> extent.condition() != Extent.Condition.UNFINISHED)
+        history.segments().stream()
+            .filter(segment -> segment.condition() != Segment.Condition.UNFINISHED)
             .count();
-    long bytes = history.extents().stream().mapToLong(Extent::storedBytes).sum();
+    long bytes = history.segments().stream().mapToLong(Segment::storedBytes).sum();
     Total total = new Total(1, segments, bytes, times);
     String holes =
         history.holes().stream().map(OffsetRange::toString).collect(Collectors.joining(","));
     return new Row(
-        log,
+        partition,
         total,
-        total.addTo(jsonOf(log).mergeIn(LogJson.of(history))),
+        total.addTo(jsonOf(partition).mergeIn(PartitionJson.of(history))),
         List.of(
-            log.topic(),
-            log.topicId(),
-            Integer.toString(log.partition()),
+            partition.topic(),
+            partition.topicId(),
+            Integer.toString(partition.number()),
             offsetCell(history.startOffset()),
             offsetCell(history.reconciledOffset()),
             Long.toString(segments),
@@ -164,22 +167,22 @@ final class Ls extends BucketCommand {
     return rows.stream()
         .collect(
             Collectors.groupingBy(
-                row -> Topics.folder(row.log()), LinkedHashMap::new, Collectors.toList()))
+                row -> Topics.folder(row.partition()), LinkedHashMap::new, Collectors.toList()))
         .values();
   }
 
   private static JsonObject documentOf(List<Row> rows) {
     JsonArray topics = new JsonArray();
     for (List<Row> partitions : byTopicId(rows)) {
-      LogId log = partitions.get(0).log();
+      PartitionId partition = partitions.get(0).partition();
       topics.add(
           Total.of(partitions)
               .addTo(
                   JsonObject.of(
                       "topic",
-                      log.topic(),
+                      partition.topic(),
                       "topicId",
-                      log.topicId(),
+                      partition.topicId(),
                       "partitions",
                       partitions.size())));
     }
@@ -200,8 +203,8 @@ final class Ls extends BucketCommand {
     }
     List<List<String>> totals = new ArrayList<>(List.of(TOPIC_HEADINGS));
     for (List<Row> partitions : byTopicId(rows)) {
-      LogId log = partitions.get(0).log();
-      totals.add(Total.of(partitions).cells(log.topic(), log.topicId()));
+      PartitionId partition = partitions.get(0).partition();
+      totals.add(Total.of(partitions).cells(partition.topic(), partition.topicId()));
     }
     // No topic's name has brackets.
     totals.add(Total.of(rows).cells("(total)", "-"));

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
@@ -18,12 +18,12 @@ import org.jspecify.annotations.Nullable;
 /** Prints one line per record, as text or JSON. */
 final class RecordPrinter {
   private final Console console;
-  private final LogId log;
+  private final PartitionId partition;
   private final @Nullable JsonFactory json;
 
-  RecordPrinter(Console console, LogId log, boolean asJson) {
+  RecordPrinter(Console console, PartitionId partition, boolean asJson) {
     this.console = console;
-    this.log = log;
+    this.partition = partition;
     this.json =
         asJson
             ? JsonFactory.builder()
@@ -63,8 +63,8 @@ final class RecordPrinter {
 
   private void printJson(Record record, JsonGenerator out) throws IOException {
     out.writeStartObject();
-    out.writeStringField("topic", log.topic());
-    out.writeNumberField("partition", log.partition());
+    out.writeStringField("topic", partition.topic());
+    out.writeNumberField("partition", partition.number());
     out.writeNumberField("offset", record.offset());
     out.writeNumberField("timestamp", record.timestamp());
     printBytes("key", record.key(), out);

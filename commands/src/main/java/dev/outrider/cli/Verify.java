@@ -1,6 +1,6 @@
 package dev.outrider.cli;
 
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.inspect.Audit;
 import dev.outrider.inspect.BucketReader;
 import dev.outrider.inspect.Cluster;
@@ -53,19 +53,21 @@ final class Verify extends BucketCommand {
 
   private int verify(BucketReader bucket, Console console) throws IOException {
     Cluster cluster = clusterOptions.cluster();
-    List<LogId> logs = Topics.find(bucket, topic);
+    List<PartitionId> partitions = Topics.find(bucket, topic);
     // Before the segments, so that a wrong address does not show only after hours.
-    Cluster.Answer topics = cluster == null ? Cluster.Answer.NOT_ASKED : cluster.about(logs, topic);
+    Cluster.Answer topics =
+        cluster == null ? Cluster.Answer.NOT_ASKED : cluster.about(partitions, topic);
     VerifyReport report = new VerifyReport(console, json);
     topics.notices().forEach(report::notice);
-    List<LogId> all =
+    List<PartitionId> all =
         Stream.concat(
-                logs.stream(),
-                topics.tiered().keySet().stream().sorted(Comparator.comparing(LogId::toString)))
+                partitions.stream(),
+                topics.tiered().keySet().stream()
+                    .sorted(Comparator.comparing(PartitionId::toString)))
             .distinct()
             .toList();
     long segments = audit(bucket, all, cluster, topics, console, report);
-    boolean uploadsChecked = findLeftovers(bucket, logs, topics, report);
+    boolean uploadsChecked = findLeftovers(bucket, partitions, topics, report);
     boolean empty = report.unreadable() == 0 && segments == report.unfinished();
     boolean passed = report.unreadable() == 0 && (allowEmpty || !empty);
     report.end(
@@ -74,7 +76,7 @@ final class Verify extends BucketCommand {
     if (empty && !allowEmpty) {
       throw new ReadException(
           "nothing was checked: "
-              + (logs.isEmpty() ? bucket.whyEmpty() : "no upload has finished")
+              + (partitions.isEmpty() ? bucket.whyEmpty() : "no upload has finished")
               + "; check the bucket and the prefix, or add --allow-empty");
     }
     return passed ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE;
@@ -83,7 +85,7 @@ final class Verify extends BucketCommand {
   /** Returns how many segments there are. */
   private long audit(
       BucketReader bucket,
-      List<LogId> logs,
+      List<PartitionId> partitions,
       @Nullable Cluster cluster,
       Cluster.Answer topics,
       Console console,
@@ -100,7 +102,7 @@ final class Verify extends BucketCommand {
                 report.finding(finding);
               });
       // JSON is one long line, which the bar would write over.
-      audit.check(logs, json && console.outIsTerminal() ? fraction -> {} : progress::at);
+      audit.check(partitions, json && console.outIsTerminal() ? fraction -> {} : progress::at);
       if (cluster != null) {
         audit.reportMissing(cluster);
       }
@@ -110,13 +112,16 @@ final class Verify extends BucketCommand {
 
   /** Returns whether the store listed its unfinished uploads. */
   private boolean findLeftovers(
-      BucketReader bucket, List<LogId> logs, Cluster.Answer topics, VerifyReport report)
+      BucketReader bucket, List<PartitionId> partitions, Cluster.Answer topics, VerifyReport report)
       throws IOException {
     String prefix = bucket.layout().prefix();
     List<String> prefixes =
         topic == null
             ? List.of(prefix)
-            : logs.stream().map(log -> prefix + Topics.folder(log) + "/").distinct().toList();
+            : partitions.stream()
+                .map(partition -> prefix + Topics.folder(partition) + "/")
+                .distinct()
+                .toList();
     new LeftoverObjects(bucket.store(), bucket.calls(), bucket.layout(), topics.deleted(), report)
         .find(prefixes);
     return new LeftoverUploads(bucket.store(), bucket.calls(), report).find(prefixes);

@@ -67,7 +67,7 @@ final class VerifyReport implements Leftover.Sink {
     if (json) {
       print((findings == 0 ? FINDINGS_BEGIN : ",") + describe(finding).encode());
     } else {
-      Object subject = finding.segment() == null ? finding.log() : finding.segment();
+      Object subject = finding.segment() == null ? finding.partition() : finding.segment();
       printLine(finding.kind().label() + ": " + subject + ": " + finding.detail());
     }
     findings++;
@@ -77,7 +77,7 @@ final class VerifyReport implements Leftover.Sink {
 
   private static JsonObject describe(Finding finding) {
     JsonObject described =
-        BucketCommand.jsonOf(finding.log())
+        BucketCommand.jsonOf(finding.partition())
             .put("segment", finding.segment() == null ? null : finding.segment().name())
             .put("kind", finding.kind().label())
             .put("unreadable", finding.kind().isUnreadable())

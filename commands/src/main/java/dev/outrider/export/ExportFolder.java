@@ -7,7 +7,7 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.setup.Modes;
 import java.io.Closeable;
 import java.io.IOException;
@@ -47,17 +47,17 @@ final class ExportFolder implements Closeable {
   }
 
   /** Throws unless the log's folder is absent or an export of it. Changes nothing. */
-  static void refuseOthers(Path parent, LogId log) throws IOException {
-    Path path = locate(parent, log);
+  static void refuseOthers(Path parent, PartitionId partition) throws IOException {
+    Path path = locate(parent, partition);
     if (Files.exists(path, NOFOLLOW_LINKS)) {
-      identify(parent, path, log);
+      identify(parent, path, partition);
     }
   }
 
   /** Opens the log's folder, or creates it as unfinished. */
-  static ExportFolder open(Path parent, LogId log) throws IOException {
-    refuseOthers(parent, log);
-    Path path = Files.createDirectories(locate(parent, log));
+  static ExportFolder open(Path parent, PartitionId partition) throws IOException {
+    refuseOthers(parent, partition);
+    Path path = Files.createDirectories(locate(parent, partition));
     // Before it has any records, and also if an earlier run left it open.
     Modes.set(path, MODE);
     FileChannel lock =
@@ -66,7 +66,7 @@ final class ExportFolder implements Closeable {
       if (!tryLock(lock)) {
         throw new ExportException("another export is writing " + path);
       }
-      ExportFolder folder = new ExportFolder(parent, path, identify(parent, path, log), lock);
+      ExportFolder folder = new ExportFolder(parent, path, identify(parent, path, partition), lock);
       folder.checkSizes();
       if (!Files.exists(path.resolve(JOURNAL))) {
         folder.save();
@@ -87,20 +87,20 @@ final class ExportFolder implements Closeable {
     }
   }
 
-  private static Path finishedPath(Path parent, LogId log) {
-    return parent.resolve(log.topic() + "-" + log.partition());
+  private static Path finishedPath(Path parent, PartitionId partition) {
+    return parent.resolve(partition.topic() + "-" + partition.number());
   }
 
   /** Kafka cannot parse a partition's number from this name, and so will not start on it. */
-  private static Path unfinishedPath(Path parent, LogId log) {
-    String end = "-" + log.partition() + ".unfinished";
-    boolean fits = log.topic().length() + end.length() <= MAX_NAME_LENGTH;
-    return parent.resolve((fits ? log.topic() : log.topicId()) + end);
+  private static Path unfinishedPath(Path parent, PartitionId partition) {
+    String end = "-" + partition.number() + ".unfinished";
+    boolean fits = partition.topic().length() + end.length() <= MAX_NAME_LENGTH;
+    return parent.resolve((fits ? partition.topic() : partition.topicId()) + end);
   }
 
-  private static Path locate(Path parent, LogId log) {
-    Path finished = finishedPath(parent, log);
-    Path unfinished = unfinishedPath(parent, log);
+  private static Path locate(Path parent, PartitionId partition) {
+    Path finished = finishedPath(parent, partition);
+    Path unfinished = unfinishedPath(parent, partition);
     if (!Files.exists(finished, NOFOLLOW_LINKS)) {
       return unfinished;
     }
@@ -110,18 +110,19 @@ final class ExportFolder implements Closeable {
     return finished;
   }
 
-  private static Journal identify(Path parent, Path path, LogId log) throws IOException {
+  private static Journal identify(Path parent, Path path, PartitionId partition)
+      throws IOException {
     if (!Files.isDirectory(path, NOFOLLOW_LINKS)) {
       throw refusal(path, "is a file or a link");
     }
-    boolean namedFinished = path.equals(finishedPath(parent, log));
+    boolean namedFinished = path.equals(finishedPath(parent, partition));
     List<Path> files = list(path);
     if (!Files.exists(path.resolve(JOURNAL))) {
       // A run that was killed before its first journal leaves no more than this.
       if (namedFinished || !List.of(path.resolve(LOCK), path.resolve(DRAFT)).containsAll(files)) {
         throw refusal(path, "was not written by an export");
       }
-      return new Journal(log);
+      return new Journal(partition);
     }
     Journal journal;
     try {
@@ -129,8 +130,8 @@ final class ExportFolder implements Closeable {
     } catch (RuntimeException e) {
       throw refusal(path, "has an " + JOURNAL + " that is damaged, or of another version");
     }
-    if (!journal.log.equals(log)) {
-      throw refusal(path, "is an export of " + journal.log + ", not of " + log);
+    if (!journal.partition.equals(partition)) {
+      throw refusal(path, "is an export of " + journal.partition + ", not of " + partition);
     }
     for (Path file : files) {
       String name = String.valueOf(file.getFileName());
@@ -139,7 +140,8 @@ final class ExportFolder implements Closeable {
       }
     }
     if (namedFinished && !journal.finished) {
-      throw refusal(path, "is unfinished, and was renamed from " + unfinishedPath(parent, log));
+      throw refusal(
+          path, "is unfinished, and was renamed from " + unfinishedPath(parent, partition));
     }
     return journal;
   }
@@ -166,13 +168,13 @@ final class ExportFolder implements Closeable {
   }
 
   boolean isFinished() {
-    return path.equals(finishedPath(parent, journal.log));
+    return path.equals(finishedPath(parent, journal.partition));
   }
 
   /** Makes the folder unfinished, and end at its last checkpoint at or before an offset. */
   void cutBack(long offset) throws IOException {
     if (isFinished()) {
-      moveTo(unfinishedPath(parent, journal.log));
+      moveTo(unfinishedPath(parent, journal.partition));
     }
     long limit = Math.min(offset, journal.nextOffset);
     List<Path> files = list(path);
@@ -218,7 +220,7 @@ final class ExportFolder implements Closeable {
     journal.finished = true;
     sync(path);
     save();
-    moveTo(finishedPath(parent, journal.log));
+    moveTo(finishedPath(parent, journal.partition));
   }
 
   private void save() throws IOException {

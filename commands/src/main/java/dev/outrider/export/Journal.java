@@ -1,7 +1,7 @@
 package dev.outrider.export;
 
 import dev.outrider.format.LeaderEpochs;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.util.ArrayList;
@@ -12,7 +12,7 @@ import java.util.function.Function;
 final class Journal {
   private static final int VERSION = 1;
 
-  final LogId log;
+  final PartitionId partition;
   final List<Skipped> skipped = new ArrayList<>();
   final List<Undecided> undecided = new ArrayList<>();
 
@@ -38,8 +38,8 @@ final class Journal {
   /** The leader epochs that the records had in the bucket. */
   LeaderEpochs epochs = LeaderEpochs.EMPTY;
 
-  Journal(LogId log) {
-    this.log = log;
+  Journal(PartitionId partition) {
+    this.partition = partition;
   }
 
   /** Starts over, while nothing has been exported. */
@@ -66,9 +66,9 @@ final class Journal {
   String encode() {
     return new JsonObject()
             .put("version", VERSION)
-            .put("topic", log.topic())
-            .put("topicId", log.topicId())
-            .put("partition", log.partition())
+            .put("topic", partition.topic())
+            .put("topicId", partition.topicId())
+            .put("partition", partition.number())
             .put("finished", finished)
             .put("startOffset", startOffset)
             .put("nextOffset", nextOffset)
@@ -102,7 +102,7 @@ final class Journal {
     }
     Journal journal =
         new Journal(
-            new LogId(
+            new PartitionId(
                 json.getString("topic"), json.getString("topicId"), json.getInteger("partition")));
     journal.finished = json.getBoolean("finished");
     journal.startOffset = json.getLong("startOffset");

@@ -1,12 +1,12 @@
 package dev.outrider.export;
 
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import java.nio.file.Path;
 import java.util.List;
 
 /** What became of one partition. */
 public sealed interface Outcome {
-  LogId log();
+  PartitionId partition();
 
   Path folder();
 
@@ -17,7 +17,7 @@ public sealed interface Outcome {
    * @param endOffset the offset that a broker will give the next record
    */
   record Finished(
-      LogId log,
+      PartitionId partition,
       Path folder,
       long firstOffset,
       long lastOffset,
@@ -28,5 +28,5 @@ public sealed interface Outcome {
       implements Outcome {}
 
   /** The export cannot pass something in the bucket, or an earlier run has skipped it. */
-  record Stopped(LogId log, Path folder, String reason) implements Outcome {}
+  record Stopped(PartitionId partition, Path folder, String reason) implements Outcome {}
 }

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.SegmentKey;
-import dev.outrider.metastore.Extent;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.Location;
+import dev.outrider.metastore.Segment;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -31,8 +31,8 @@ final class PartitionExport implements Closeable {
   /** Null until there is something to write, so that a finished folder is left as it is. */
   private @Nullable LogWriter writer;
 
-  /** The extent that the last batches came from. */
-  private @Nullable SegmentKey extent;
+  /** The segment that the last batches came from. */
+  private @Nullable SegmentKey segment;
 
   /** The leader epochs that the bucket showed last. */
   private LeaderEpochs shown = LeaderEpochs.EMPTY;
@@ -72,12 +72,13 @@ final class PartitionExport implements Closeable {
         writer.finish(position);
       }
     } catch (Stop stop) {
-      return new Outcome.Stopped(journal.log, folder.path(), String.valueOf(stop.getMessage()));
+      return new Outcome.Stopped(
+          journal.partition, folder.path(), String.valueOf(stop.getMessage()));
     }
     long markers =
         journal.undecided.stream().filter(it -> it.markerOffset() >= journal.nextOffset).count();
     return new Outcome.Finished(
-        journal.log,
+        journal.partition,
         folder.path(),
         journal.startOffset,
         journal.nextOffset - 1,
@@ -141,11 +142,12 @@ final class PartitionExport implements Closeable {
 
   /** No read comes across a damaged manifest while another segment holds its offsets. */
   private static void refuseHiddenDamage(History history) throws Stop {
-    for (Extent extent : history.extents()) {
-      if (extent.isUnreadable() && history.locate(extent.startOffset()) instanceof Location.Held) {
+    for (Segment segment : history.segments()) {
+      if (segment.isUnreadable()
+          && history.locate(segment.startOffset()) instanceof Location.Held) {
         throw new Stop(
             "the manifest of "
-                + extent.key()
+                + segment.key()
                 + " is damaged, so it is unknown whether that segment replaces the others at its"
                 + " offsets; restore it and run this again, or add --skip-holes to use the others");
       }
@@ -189,9 +191,9 @@ final class PartitionExport implements Closeable {
   /** The reconciled offset leaves out a last segment whose manifest cannot be read. */
   private static long lastUnreadable(History history) {
     long beyond = history.reconciledOffset().orElse(-1) + 1;
-    return history.extents().stream()
-        .filter(Extent::isUnreadable)
-        .mapToLong(Extent::startOffset)
+    return history.segments().stream()
+        .filter(Segment::isUnreadable)
+        .mapToLong(Segment::startOffset)
         .reduce(history.locate(beyond) instanceof Location.Unreadable ? beyond : -1, Math::max);
   }
 
@@ -200,7 +202,7 @@ final class PartitionExport implements Closeable {
     folder.cutBack(offset);
     writer = new LogWriter(folder, decision);
     position = journal.nextOffset;
-    extent = null;
+    segment = null;
   }
 
   private void take(Source.Step step) throws IOException, Stop {
@@ -234,8 +236,8 @@ final class PartitionExport implements Closeable {
       }
       if (at == 0
           && batches.history().locate(batch.lastOffset()) instanceof Location.Held held
-          && !held.extent().key().equals(extent)) {
-        extent = held.extent().key();
+          && !held.segment().key().equals(segment)) {
+        segment = held.segment().key();
         out.rollBefore(baseOffset);
       }
       out.append(batch, baseOffset, bytes.slice(at, batch.sizeInBytes()));

@@ -8,11 +8,11 @@ import dev.outrider.engine.FetchRequest;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.Damage;
 import dev.outrider.format.LeaderEpochs;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.inspect.BucketReader;
-import dev.outrider.metastore.Extent;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.Location;
+import dev.outrider.metastore.Segment;
 import java.nio.ByteBuffer;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +29,7 @@ final class Source {
     History history();
   }
 
-  /** Whole, verified batches of one extent, which the receiver may change. */
+  /** Whole, verified batches of one segment, which the receiver may change. */
   record Batches(History history, ByteBuffer bytes) implements Step {}
 
   /** Compaction has left no record before {@code nextOffset}. */
@@ -41,15 +41,15 @@ final class Source {
   record Lost(History history, long nextOffset, String reason) implements Step {}
 
   private final BucketReader bucket;
-  private final LogId log;
+  private final PartitionId partition;
 
-  Source(BucketReader bucket, LogId log) {
+  Source(BucketReader bucket, PartitionId partition) {
     this.bucket = bucket;
-    this.log = log;
+    this.partition = partition;
   }
 
   History history() {
-    return bucket.history(log);
+    return bucket.history(partition);
   }
 
   /**
@@ -57,9 +57,9 @@ final class Source {
    * hold its offsets, it may be the one that shows a newer leader to have replaced them.
    */
   void refuseUnsupported(History history) {
-    for (Extent extent : history.extents()) {
-      if (extent.condition() == Extent.Condition.UNSUPPORTED) {
-        bucket.manifest(extent.key());
+    for (Segment segment : history.segments()) {
+      if (segment.condition() == Segment.Condition.UNSUPPORTED) {
+        bucket.manifest(segment.key());
       }
     }
   }
@@ -82,7 +82,7 @@ final class Source {
       return new Lost(history(), purged.startOffset(), "retention has deleted them");
     } else if (outcome instanceof FetchOutcome.Cede cede) {
       return absent(cede.history(), offset, cede.nextOffset());
-    } else if (outcome instanceof FetchOutcome.MissingExtent missing) {
+    } else if (outcome instanceof FetchOutcome.MissingSegment missing) {
       return absent(history(), offset, missing.hole().first());
     }
     throw new IllegalStateException("a fetch without an epoch was answered with " + outcome);
@@ -95,7 +95,7 @@ final class Source {
     // The history may be newer than the answer, and then the next fetch has the records.
     return history.locate(offset) instanceof Location.Held
         ? new Compacted(history, offset)
-        : new Lost(history, nextExtent(history, offset), "no segment in the bucket holds them");
+        : new Lost(history, nextSegment(history, offset), "no segment in the bucket holds them");
   }
 
   private Step damaged(long offset, RuntimeException failure) {
@@ -116,18 +116,20 @@ final class Source {
           held.lastOffset() + 1,
           fault + " (no end of the damage was found in the segment)");
     }
-    long next = nextExtent(history, offset);
+    long next = nextSegment(history, offset);
     return new Lost(
         history,
         next,
         fault + (next == Long.MAX_VALUE ? " (how many more offsets it held is unknown)" : ""));
   }
 
-  /** Unreadable extents count, so that one that only lacks its key is not passed with a hole. */
-  private static long nextExtent(History history, long offset) {
+  /** Unreadable segments count, so that one that only lacks its key is not passed with a hole. */
+  private static long nextSegment(History history, long offset) {
     return LongStream.concat(
             history.timeline().stream().mapToLong(Location.Held::firstOffset),
-            history.extents().stream().filter(Extent::isUnreadable).mapToLong(Extent::startOffset))
+            history.segments().stream()
+                .filter(Segment::isUnreadable)
+                .mapToLong(Segment::startOffset))
         .filter(start -> start > offset)
         .min()
         .orElse(Long.MAX_VALUE);
@@ -137,7 +139,8 @@ final class Source {
   private BucketReader.Fetched fetch(long offset) {
     for (int attempt = 1; ; attempt++) {
       try {
-        return bucket.fetch(new FetchRequest(log, offset, FETCH_BYTES, LeaderEpochs.NONE, false));
+        return bucket.fetch(
+            new FetchRequest(partition, offset, FETCH_BYTES, LeaderEpochs.NONE, false));
       } catch (RuntimeException e) {
         boolean mayPass =
             switch (FailureKind.of(e)) {

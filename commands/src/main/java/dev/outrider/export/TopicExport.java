@@ -1,6 +1,6 @@
 package dev.outrider.export;
 
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.inspect.BucketReader;
 import dev.outrider.setup.Modes;
 import java.io.IOException;
@@ -19,7 +19,7 @@ public final class TopicExport {
     void progressed(double fraction);
 
     /** A newer leader's records have replaced exported ones, which are written again. */
-    void replaced(LogId log, long fromOffset);
+    void replaced(PartitionId partition, long fromOffset);
 
     void ended(Outcome outcome);
   }
@@ -49,22 +49,22 @@ public final class TopicExport {
    *
    * @throws ExportException if a folder is not this export's, or cannot be written
    */
-  public List<Outcome> run(List<LogId> logs) {
+  public List<Outcome> run(List<PartitionId> partitions) {
     try {
-      claim(logs);
+      claim(partitions);
       List<Outcome> outcomes = new ArrayList<>();
-      for (LogId log : logs) {
+      for (PartitionId partition : partitions) {
         int done = outcomes.size();
         Outcome outcome;
-        try (ExportFolder folder = ExportFolder.open(parent, log);
+        try (ExportFolder folder = ExportFolder.open(parent, partition);
             PartitionExport export =
                 new PartitionExport(
-                    new Source(bucket, log),
+                    new Source(bucket, partition),
                     folder,
                     skipHoles,
                     decision,
-                    part -> listener.progressed((done + part) / logs.size()),
-                    offset -> listener.replaced(log, offset))) {
+                    part -> listener.progressed((done + part) / partitions.size()),
+                    offset -> listener.replaced(partition, offset))) {
           outcome = export.run();
         }
         outcomes.add(outcome);
@@ -86,7 +86,7 @@ public final class TopicExport {
   }
 
   /** Refuses before any work is done, and leaves a sign of each partition that is still to come. */
-  private void claim(List<LogId> logs) throws IOException {
+  private void claim(List<PartitionId> partitions) throws IOException {
     if (Files.exists(parent) && !Files.isDirectory(parent)) {
       throw new ExportException(parent + " is not a folder");
     }
@@ -96,12 +96,12 @@ public final class TopicExport {
               + " is a broker's log directory, where the broker would set the export aside as"
               + " stray; export into another folder on the same disk");
     }
-    for (LogId log : logs) {
-      ExportFolder.refuseOthers(parent, log);
+    for (PartitionId partition : partitions) {
+      ExportFolder.refuseOthers(parent, partition);
     }
     Files.createDirectories(parent, Modes.of(parent, ExportFolder.MODE));
-    for (LogId log : logs) {
-      ExportFolder.open(parent, log).close();
+    for (PartitionId partition : partitions) {
+      ExportFolder.open(parent, partition).close();
     }
   }
 }

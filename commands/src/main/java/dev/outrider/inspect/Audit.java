@@ -3,14 +3,14 @@ package dev.outrider.inspect;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.Footer;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.format.UnsupportedSegmentException;
 import dev.outrider.inspect.Finding.Kind;
-import dev.outrider.metastore.Extent;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.Location;
 import dev.outrider.metastore.OffsetRange;
+import dev.outrider.metastore.Segment;
 import dev.outrider.store.StoreException;
 import java.io.InterruptedIOException;
 import java.util.LinkedHashMap;
@@ -26,8 +26,8 @@ public final class Audit {
   private final BucketReader bucket;
   private final boolean deep;
   private final Consumer<Finding> report;
-  private final Map<LogId, OffsetRange> tiered;
-  private final Map<LogId, List<OffsetRange>> lacking = new LinkedHashMap<>();
+  private final Map<PartitionId, OffsetRange> tiered;
+  private final Map<PartitionId, List<OffsetRange>> lacking = new LinkedHashMap<>();
   private long segments;
 
   /**
@@ -35,7 +35,10 @@ public final class Audit {
    * offsets that a cluster, asked before this begins, takes to be in the bucket.
    */
   public Audit(
-      BucketReader bucket, Map<LogId, OffsetRange> tiered, boolean deep, Consumer<Finding> report) {
+      BucketReader bucket,
+      Map<PartitionId, OffsetRange> tiered,
+      boolean deep,
+      Consumer<Finding> report) {
     this.bucket = bucket;
     this.deep = deep;
     this.tiered = tiered;
@@ -48,16 +51,18 @@ public final class Audit {
   }
 
   /** Checks logs, and tells {@code progress} what fraction is done. */
-  public void check(List<LogId> logs, Consumer<Double> progress) {
+  public void check(List<PartitionId> partitions, Consumer<Double> progress) {
     AtomicInteger done = new AtomicInteger();
     bucket.histories(
-        logs,
-        (log, history) -> {
+        partitions,
+        (partition, history) -> {
           int before = done.getAndIncrement();
           attempt(
-              log,
+              partition,
               null,
-              () -> check(history.get(), part -> progress.accept((before + part) / logs.size())));
+              () ->
+                  check(
+                      history.get(), part -> progress.accept((before + part) / partitions.size())));
         });
   }
 
@@ -65,24 +70,32 @@ public final class Audit {
     for (OffsetRange hole : history.holes()) {
       report.accept(
           new Finding(
-              Kind.HOLE, history.log(), null, "no readable segment holds the offsets " + hole));
+              Kind.HOLE,
+              history.partition(),
+              null,
+              "no readable segment holds the offsets " + hole));
     }
     checkEnds(history);
     checkOrder(history);
-    List<Extent> withManifest =
-        history.extents().stream()
+    List<Segment> withManifest =
+        history.segments().stream()
             .filter(
-                extent -> extent.isUnreadable() || extent.condition() == Extent.Condition.COMPLETE)
+                segment ->
+                    segment.isUnreadable() || segment.condition() == Segment.Condition.COMPLETE)
             .toList();
     AtomicInteger done = new AtomicInteger();
     bucket.footers(
         withManifest,
-        (extent, footer) -> {
+        (segment, footer) -> {
           Kind failed =
-              attempt(history.log(), extent.key(), () -> checkContent(extent, footer.get()));
+              attempt(
+                  history.partition(), segment.key(), () -> checkContent(segment, footer.get()));
           // Damaged indexes, or an object of the wrong size, leave records that can be read.
-          if (deep && !extent.isUnreadable() && (failed == null || failed == Kind.CORRUPT)) {
-            attempt(history.log(), extent.key(), () -> DeepCheck.run(bucket, extent.key(), report));
+          if (deep && !segment.isUnreadable() && (failed == null || failed == Kind.CORRUPT)) {
+            attempt(
+                history.partition(),
+                segment.key(),
+                () -> DeepCheck.run(bucket, segment.key(), report));
           }
           progress.accept((double) done.incrementAndGet() / withManifest.size());
         });
@@ -90,7 +103,7 @@ public final class Audit {
 
   /** The bucket alone cannot tell a lost end from retention, or from records not yet tiered. */
   private void checkEnds(History history) {
-    OffsetRange expected = tiered.get(history.log());
+    OffsetRange expected = tiered.get(history.partition());
     if (expected == null) {
       return;
     }
@@ -106,7 +119,7 @@ public final class Audit {
                         && !(history.locate(end.first()) instanceof Location.Unreadable))
             .toList();
     if (!ends.isEmpty()) {
-      lacking.put(history.log(), ends);
+      lacking.put(history.partition(), ends);
     }
   }
 
@@ -114,16 +127,17 @@ public final class Audit {
    * Reports the ends that the bucket lacks, unless the cluster's retention has passed them since.
    */
   public void reportMissing(Cluster cluster) throws InterruptedIOException {
-    Map<LogId, Long> earliest = lacking.isEmpty() ? Map.of() : cluster.earliest(lacking.keySet());
+    Map<PartitionId, Long> earliest =
+        lacking.isEmpty() ? Map.of() : cluster.earliest(lacking.keySet());
     lacking.forEach(
-        (log, ends) -> {
+        (partition, ends) -> {
           for (OffsetRange end : ends) {
-            long first = Math.max(end.first(), earliest.getOrDefault(log, 0L));
+            long first = Math.max(end.first(), earliest.getOrDefault(partition, 0L));
             if (first <= end.last()) {
               report.accept(
                   new Finding(
                       Kind.MISSING,
-                      log,
+                      partition,
                       null,
                       "the cluster has tiered the offsets "
                           + new OffsetRange(first, end.last())
@@ -135,63 +149,64 @@ public final class Audit {
 
   private void checkOrder(History history) {
     long covered = -1;
-    for (Extent extent : history.extents()) {
+    for (Segment segment : history.segments()) {
       segments++;
-      long last = history.lastOffsetOf(extent);
-      if (extent.condition() == Extent.Condition.UNFINISHED) {
+      long last = history.lastOffsetOf(segment);
+      if (segment.condition() == Segment.Condition.UNFINISHED) {
         found(
             Kind.UNFINISHED,
-            extent,
+            segment,
             "it has no manifest, so it is no segment: an upload or deletion has not finished");
-      } else if (extent.condition() == Extent.Condition.HALF_DELETED) {
+      } else if (segment.condition() == Segment.Condition.HALF_DELETED) {
         found(
             Kind.HALF_DELETED,
-            extent,
+            segment,
             "it has a manifest, but its .log or .indexes object is gone");
-      } else if (extent.condition() == Extent.Condition.COMPLETE) {
-        if (last < extent.endOffset()) {
+      } else if (segment.condition() == Segment.Condition.COMPLETE) {
+        if (last < segment.endOffset()) {
           found(
               Kind.SUPERSEDED,
-              extent,
+              segment,
               "a newer leader's history replaces the offsets "
-                  + new OffsetRange(last + 1, extent.endOffset()));
+                  + new OffsetRange(last + 1, segment.endOffset()));
         }
-        if (Math.min(covered, last) >= extent.startOffset()) {
+        if (Math.min(covered, last) >= segment.startOffset()) {
           found(
               Kind.OVERLAPPING,
-              extent,
+              segment,
               "another segment also holds the offsets "
-                  + new OffsetRange(extent.startOffset(), Math.min(covered, last)));
+                  + new OffsetRange(segment.startOffset(), Math.min(covered, last)));
         }
-        covered = last >= extent.startOffset() ? Math.max(covered, last) : covered;
+        covered = last >= segment.startOffset() ? Math.max(covered, last) : covered;
       }
     }
   }
 
-  private void checkContent(Extent extent, Footer footer) {
+  private void checkContent(Segment segment, Footer footer) {
     int size = footer.manifest().segmentBytes();
-    long expected = footer.manifest().pieces().stored(new ByteRange(0, size)).to();
-    if (size > 0 && extent.logBytes() != expected) {
+    long expected = footer.manifest().chunks().stored(new ByteRange(0, size)).to();
+    if (size > 0 && segment.logBytes() != expected) {
       found(
           Kind.CORRUPT,
-          extent,
-          "its .log object has " + extent.logBytes() + " bytes, expected " + expected);
+          segment,
+          "its .log object has " + segment.logBytes() + " bytes, expected " + expected);
       return;
     }
     String damage = footer.indexDamage();
     if (damage != null) {
-      found(Kind.DAMAGED_INDEX, extent, damage);
+      found(Kind.DAMAGED_INDEX, segment, damage);
     }
     var unused = footer.leaderEpochs();
   }
 
   /** Returns what it has reported, if the check failed. */
-  private @Nullable Kind attempt(LogId log, @Nullable SegmentKey segment, Runnable check) {
+  private @Nullable Kind attempt(
+      PartitionId partition, @Nullable SegmentKey segment, Runnable check) {
     try {
       check.run();
       return null;
     } catch (CorruptException | UnsupportedSegmentException | StoreException e) {
-      report.accept(new Finding(kindOf(e), log, segment, String.valueOf(e.getMessage())));
+      report.accept(new Finding(kindOf(e), partition, segment, String.valueOf(e.getMessage())));
       return kindOf(e);
     }
   }
@@ -207,7 +222,7 @@ public final class Audit {
     return failure instanceof CorruptException ? Kind.CORRUPT : Kind.UNSUPPORTED;
   }
 
-  private void found(Kind kind, Extent extent, String detail) {
-    report.accept(new Finding(kind, extent.key().log(), extent.key(), detail));
+  private void found(Kind kind, Segment segment, String detail) {
+    report.accept(new Finding(kind, segment.key().partition(), segment.key(), detail));
   }
 }

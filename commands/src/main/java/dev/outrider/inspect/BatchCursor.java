@@ -2,7 +2,7 @@ package dev.outrider.inspect;
 
 import dev.outrider.engine.FetchOutcome;
 import dev.outrider.engine.FetchRequest;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import java.util.Collections;
 import java.util.Iterator;
 import org.apache.kafka.common.record.internal.MemoryRecords;
@@ -14,15 +14,15 @@ final class BatchCursor {
   private static final int FETCH_BYTES = 1 << 20;
 
   private final BucketReader bucket;
-  private final LogId log;
+  private final PartitionId partition;
   private Iterator<? extends RecordBatch> fetched = Collections.emptyIterator();
   private long nextOffset;
   private int lastEpoch;
 
   /** {@code lastEpoch} is that of the batch before {@code offset}, if the caller has read it. */
-  BatchCursor(BucketReader bucket, LogId log, long offset, int lastEpoch) {
+  BatchCursor(BucketReader bucket, PartitionId partition, long offset, int lastEpoch) {
     this.bucket = bucket;
-    this.log = log;
+    this.partition = partition;
     this.nextOffset = offset;
     this.lastEpoch = lastEpoch;
   }
@@ -36,7 +36,7 @@ final class BatchCursor {
   @Nullable RecordBatch next() {
     if (!fetched.hasNext()) {
       BucketReader.Fetched answer =
-          bucket.fetch(new FetchRequest(log, nextOffset, FETCH_BYTES, lastEpoch, false));
+          bucket.fetch(new FetchRequest(partition, nextOffset, FETCH_BYTES, lastEpoch, false));
       refuseLoss(answer.outcome());
       fetched = MemoryRecords.readableRecords(answer.batches()).batches().iterator();
     }
@@ -57,7 +57,7 @@ final class BatchCursor {
               + " has been purged; the log now starts at --from "
               + purged.startOffset());
     }
-    if (outcome instanceof FetchOutcome.MissingExtent missing) {
+    if (outcome instanceof FetchOutcome.MissingSegment missing) {
       throw new ReadException(
           "the offsets "
               + missing.hole()

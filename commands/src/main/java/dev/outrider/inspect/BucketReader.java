@@ -10,13 +10,13 @@ import dev.outrider.engine.RangeOutcome;
 import dev.outrider.engine.RangeRequest;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.Footer;
-import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.memory.Lease;
-import dev.outrider.metastore.Extent;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.Metastore;
+import dev.outrider.metastore.Segment;
 import dev.outrider.probe.BucketProbe;
 import dev.outrider.sidecar.ReadPath;
 import dev.outrider.store.BlockingCalls;
@@ -73,8 +73,9 @@ public final class BucketReader implements AutoCloseable {
     return BucketProbe.whyEmpty(path.bucket, calls, path.layout);
   }
 
-  public History history(LogId log) {
-    return path.loop.call(() -> path.engine.metastore().history(log, Metastore.Freshness.RECENT));
+  public History history(PartitionId partition) {
+    return path.loop.call(
+        () -> path.engine.metastore().history(partition, Metastore.Freshness.RECENT));
   }
 
   public Manifest manifest(SegmentKey segment) {
@@ -86,13 +87,17 @@ public final class BucketReader implements AutoCloseable {
   }
 
   /** Hands each log, in order, a way to get its history or that failure. */
-  public void histories(List<LogId> logs, BiConsumer<LogId, Supplier<History>> each) {
-    inOrder(logs, log -> path.engine.metastore().history(log, Metastore.Freshness.RECENT), each);
+  public void histories(
+      List<PartitionId> partitions, BiConsumer<PartitionId, Supplier<History>> each) {
+    inOrder(
+        partitions,
+        partition -> path.engine.metastore().history(partition, Metastore.Freshness.RECENT),
+        each);
   }
 
-  /** Hands each extent, in order, a way to get its footer or that failure. */
-  public void footers(List<Extent> extents, BiConsumer<Extent, Supplier<Footer>> each) {
-    inOrder(extents, extent -> path.engine.metastore().footer(extent.key()), each);
+  /** Hands each segment, in order, a way to get its footer or that failure. */
+  public void footers(List<Segment> segments, BiConsumer<Segment, Supplier<Footer>> each) {
+    inOrder(segments, segment -> path.engine.metastore().footer(segment.key()), each);
   }
 
   private <K, V> void inOrder(

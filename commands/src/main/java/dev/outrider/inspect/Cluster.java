@@ -1,6 +1,6 @@
 package dev.outrider.inspect;
 
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.metastore.OffsetRange;
 import dev.outrider.setup.SettingsException;
 import java.io.InterruptedIOException;
@@ -52,7 +52,7 @@ public final class Cluster {
    */
   public record Answer(
       Map<String, String> deleted,
-      Map<LogId, OffsetRange> tiered,
+      Map<PartitionId, OffsetRange> tiered,
       boolean complete,
       List<String> notices) {
     public static final Answer NOT_ASKED = new Answer(Map.of(), Map.of(), false, List.of());
@@ -83,13 +83,15 @@ public final class Cluster {
    * @throws SettingsException if Kafka's client cannot work with the settings
    * @throws ReadException if the cluster does not answer, or refuses the caller
    */
-  public Answer about(List<LogId> logs, @Nullable String topic) throws InterruptedIOException {
-    return using(admin -> ask(admin, logs, topic));
+  public Answer about(List<PartitionId> partitions, @Nullable String topic)
+      throws InterruptedIOException {
+    return using(admin -> ask(admin, partitions, topic));
   }
 
   /** Returns where logs begin now. One that does not answer is left out. */
-  public Map<LogId, Long> earliest(Collection<LogId> logs) throws InterruptedIOException {
-    return using(admin -> new TieredOffsets(admin).ask(logs, OffsetSpec.earliest()));
+  public Map<PartitionId, Long> earliest(Collection<PartitionId> partitions)
+      throws InterruptedIOException {
+    return using(admin -> new TieredOffsets(admin).ask(partitions, OffsetSpec.earliest()));
   }
 
   private interface Question<T> {
@@ -126,13 +128,14 @@ public final class Cluster {
     }
   }
 
-  private Answer ask(Admin admin, List<LogId> logs, @Nullable String only)
+  private Answer ask(Admin admin, List<PartitionId> partitions, @Nullable String only)
       throws ExecutionException, InterruptedException {
     String clusterId = admin.describeCluster().clusterId().get();
-    Map<String, List<LogId>> byName = logs.stream().collect(Collectors.groupingBy(LogId::topic));
+    Map<String, List<PartitionId>> byName =
+        partitions.stream().collect(Collectors.groupingBy(PartitionId::topic));
     Map<String, String> deleted = new TreeMap<>();
     Set<String> unanswered = new TreeSet<>();
-    List<LogId> live = new ArrayList<>();
+    List<PartitionId> live = new ArrayList<>();
     // A topic may be gone from the bucket altogether.
     Set<String> names = new HashSet<>(byName.keySet());
     if (only == null) {
@@ -140,25 +143,26 @@ public final class Cluster {
     }
     for (Map.Entry<String, KafkaFuture<TopicDescription>> topic :
         admin.describeTopics(names).topicNameValues().entrySet()) {
-      List<LogId> named = byName.getOrDefault(topic.getKey(), List.of());
+      List<PartitionId> named = byName.getOrDefault(topic.getKey(), List.of());
       try {
         Uuid id = topic.getValue().get().topicId();
         if (id == null || id.equals(Uuid.ZERO_UUID)) {
           throw new ReadException("the cluster at " + servers + " does not tell its topics' ids");
         }
         topic.getValue().get().partitions().stream()
-            .map(partition -> new LogId(topic.getKey(), id.toString(), partition.partition()))
-            .filter(log -> Topics.isMeant(only, log))
+            .map(partition -> new PartitionId(topic.getKey(), id.toString(), partition.partition()))
+            .filter(partitionId -> Topics.isMeant(only, partitionId))
             .forEach(live::add);
         String why = "the cluster's topic of this name has the id " + id;
         named.stream()
-            .filter(log -> !log.topicId().equals(id.toString()))
-            .forEach(log -> deleted.put(Topics.folder(log), why));
+            .filter(partitionId -> !partitionId.topicId().equals(id.toString()))
+            .forEach(partitionId -> deleted.put(Topics.folder(partitionId), why));
       } catch (ExecutionException e) {
         if (e.getCause() instanceof UnknownTopicOrPartitionException
             || e.getCause() instanceof InvalidTopicException) {
           named.forEach(
-              log -> deleted.put(Topics.folder(log), "the cluster has no topic of this name"));
+              partitionId ->
+                  deleted.put(Topics.folder(partitionId), "the cluster has no topic of this name"));
         } else if (e.getCause() instanceof TopicAuthorizationException) {
           unanswered.add(topic.getKey());
         } else {
@@ -173,16 +177,17 @@ public final class Cluster {
               + shortList(unanswered));
     }
     if (!deleted.isEmpty()
-        && logs.stream()
+        && partitions.stream()
             .allMatch(
-                log ->
-                    deleted.containsKey(Topics.folder(log)) || unanswered.contains(log.topic()))) {
+                partitionId ->
+                    deleted.containsKey(Topics.folder(partitionId))
+                        || unanswered.contains(partitionId.topic()))) {
       notices.add(
           "none of the topics checked was found in the cluster %s at %s; make sure that it is the one that writes to this bucket and prefix"
               .formatted(clusterId, servers));
     }
     TieredOffsets offsets = new TieredOffsets(admin);
-    Map<LogId, OffsetRange> tiered = offsets.of(live, Set.copyOf(logs));
+    Map<PartitionId, OffsetRange> tiered = offsets.of(live, Set.copyOf(partitions));
     if (!offsets.unanswered.isEmpty()) {
       notices.add(
           "the cluster has not told the offsets of these partitions, so they were not compared: "

@@ -25,7 +25,8 @@ final class DeepCheck {
           throw e;
         }
         String detail = String.valueOf(e.getMessage());
-        report.accept(new Finding(Finding.Kind.CORRUPT, segment.log(), segment, detail, damage));
+        report.accept(
+            new Finding(Finding.Kind.CORRUPT, segment.partition(), segment, detail, damage));
         position = damage.bytes().to();
       }
     }

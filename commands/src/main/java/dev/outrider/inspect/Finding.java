@@ -1,7 +1,7 @@
 package dev.outrider.inspect;
 
 import dev.outrider.format.Damage;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -13,9 +13,13 @@ import org.jspecify.annotations.Nullable;
  * @param damage null unless it is about damaged batches whose offsets are known
  */
 public record Finding(
-    Kind kind, LogId log, @Nullable SegmentKey segment, String detail, @Nullable Damage damage) {
-  public Finding(Kind kind, LogId log, @Nullable SegmentKey segment, String detail) {
-    this(kind, log, segment, detail, null);
+    Kind kind,
+    PartitionId partition,
+    @Nullable SegmentKey segment,
+    String detail,
+    @Nullable Damage damage) {
+  public Finding(Kind kind, PartitionId partition, @Nullable SegmentKey segment, String detail) {
+    this(kind, partition, segment, detail, null);
   }
 
   public enum Kind {

@@ -109,7 +109,7 @@ public final class LeftoverObjects {
       takeUnknown(object);
       return;
     }
-    String folder = Topics.folder(parsed.segment().log());
+    String folder = Topics.folder(parsed.segment().partition());
     if (deletedTopics.containsKey(folder)) {
       deletedSums.merge(folder, new Sum(1, object.sizeBytes(), object.written()), Sum::plus);
       return;

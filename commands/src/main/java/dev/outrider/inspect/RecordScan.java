@@ -1,7 +1,7 @@
 package dev.outrider.inspect;
 
 import dev.outrider.format.LeaderEpochs;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.Location;
 import java.io.IOException;
@@ -19,7 +19,7 @@ import org.apache.kafka.common.record.internal.RecordBatch;
  * @param toTimestampMs they end before the first after that whose timestamp is later than this
  */
 public record RecordScan(
-    LogId log,
+    PartitionId partition,
     long firstOffset,
     long fromTimestampMs,
     long lastOffset,
@@ -52,11 +52,12 @@ public record RecordScan(
         // The record may be in this hole, which the scan will report.
         return offset;
       }
-      if (bucket.manifest(held.extent().key()).info().maxTimestampMs() >= timestampMs) {
+      if (bucket.manifest(held.segment().key()).info().maxTimestampMs() >= timestampMs) {
         long indexed =
             bucket
-                .footer(held.extent().key())
-                .offsetBefore(timestampMs, at -> maxTimestampAt(bucket, history.log(), held, at));
+                .footer(held.segment().key())
+                .offsetBefore(
+                    timestampMs, at -> maxTimestampAt(bucket, history.partition(), held, at));
         return Math.max(offset, indexed);
       }
       offset = held.lastOffset() + 1;
@@ -64,19 +65,21 @@ public record RecordScan(
     return offset;
   }
 
-  /** Another extent answers for offsets outside {@code held}, and says nothing about this one's. */
+  /**
+   * Another segment answers for offsets outside {@code held}, and says nothing about this one's.
+   */
   private static long maxTimestampAt(
-      BucketReader bucket, LogId log, Location.Held held, long offset) {
+      BucketReader bucket, PartitionId partition, Location.Held held, long offset) {
     RecordBatch batch =
         offset < held.firstOffset() || offset > held.lastOffset()
             ? null
-            : new BatchCursor(bucket, log, offset, LeaderEpochs.NONE).next();
+            : new BatchCursor(bucket, partition, offset, LeaderEpochs.NONE).next();
     return batch == null ? Long.MAX_VALUE : batch.maxTimestamp();
   }
 
   public End run(BucketReader bucket, Sink sink) throws IOException {
-    BatchCursor cursor = new BatchCursor(bucket, log, firstOffset, LeaderEpochs.NONE);
-    Transactions transactions = new Transactions(bucket, log);
+    BatchCursor cursor = new BatchCursor(bucket, partition, firstOffset, LeaderEpochs.NONE);
+    Transactions transactions = new Transactions(bucket, partition);
     boolean begun = false;
     while (cursor.nextOffset() <= lastOffset) {
       RecordBatch batch = cursor.next();

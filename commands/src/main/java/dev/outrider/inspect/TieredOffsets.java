@@ -2,7 +2,7 @@ package dev.outrider.inspect;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.metastore.OffsetRange;
 import java.util.Collection;
 import java.util.HashMap;
@@ -28,40 +28,43 @@ final class TieredOffsets {
     this.admin = admin;
   }
 
-  Map<LogId, OffsetRange> of(List<LogId> logs, Set<LogId> inBucket) throws InterruptedException {
-    Map<LogId, Long> last = ask(logs, OffsetSpec.latestTiered());
+  Map<PartitionId, OffsetRange> of(List<PartitionId> partitions, Set<PartitionId> inBucket)
+      throws InterruptedException {
+    Map<PartitionId, Long> last = ask(partitions, OffsetSpec.latestTiered());
     last.entrySet().removeIf(entry -> entry.getValue() < 0 && !inBucket.contains(entry.getKey()));
     // A new leader does not know its last tiered offset at once, but it knows what its disk lacks.
     ask(List.copyOf(last.keySet()), OffsetSpec.earliestLocal())
-        .forEach((log, local) -> last.merge(log, local - 1, Math::max));
-    Map<LogId, OffsetRange> tiered = new HashMap<>();
+        .forEach((partition, local) -> last.merge(partition, local - 1, Math::max));
+    Map<PartitionId, OffsetRange> tiered = new HashMap<>();
     ask(last.keySet(), OffsetSpec.earliest())
         .forEach(
-            (log, first) -> {
-              long lastOffset = requireNonNull(last.get(log));
+            (partition, first) -> {
+              long lastOffset = requireNonNull(last.get(partition));
               if (first <= lastOffset) {
-                tiered.put(log, new OffsetRange(first, lastOffset));
+                tiered.put(partition, new OffsetRange(first, lastOffset));
               }
             });
     return tiered;
   }
 
-  Map<LogId, Long> ask(Collection<LogId> logs, OffsetSpec which) throws InterruptedException {
+  Map<PartitionId, Long> ask(Collection<PartitionId> partitions, OffsetSpec which)
+      throws InterruptedException {
     ListOffsetsResult answers =
         admin.listOffsets(
-            logs.stream().collect(Collectors.toMap(TieredOffsets::partitionOf, log -> which)));
-    Map<LogId, Long> offsets = new HashMap<>();
-    for (LogId log : logs) {
+            partitions.stream()
+                .collect(Collectors.toMap(TieredOffsets::partitionOf, partition -> which)));
+    Map<PartitionId, Long> offsets = new HashMap<>();
+    for (PartitionId partition : partitions) {
       try {
-        offsets.put(log, answers.partitionResult(partitionOf(log)).get().offset());
+        offsets.put(partition, answers.partitionResult(partitionOf(partition)).get().offset());
       } catch (ExecutionException e) {
-        unanswered.add(partitionOf(log).toString());
+        unanswered.add(partitionOf(partition).toString());
       }
     }
     return offsets;
   }
 
-  private static TopicPartition partitionOf(LogId log) {
-    return new TopicPartition(log.topic(), log.partition());
+  private static TopicPartition partitionOf(PartitionId partition) {
+    return new TopicPartition(partition.topic(), partition.number());
   }
 }

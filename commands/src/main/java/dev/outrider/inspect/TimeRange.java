@@ -32,16 +32,17 @@ public record TimeRange(@Nullable Long firstMs, @Nullable Long lastMs) {
    */
   public static TimeRange of(BucketReader bucket, History history, Consumer<String> unreadable) {
     List<Location.Held> timeline =
-        history.timeline().stream().filter(held -> held.extent().segmentBytes() > 0).toList();
+        history.timeline().stream().filter(held -> held.segment().segmentBytes() > 0).toList();
     if (timeline.isEmpty()) {
       return UNKNOWN;
     }
     FetchRequest first =
-        new FetchRequest(history.log(), timeline.get(0).firstOffset(), 1, LeaderEpochs.NONE, true);
+        new FetchRequest(
+            history.partition(), timeline.get(0).firstOffset(), 1, LeaderEpochs.NONE, true);
     Location.Held last = timeline.get(timeline.size() - 1);
     return new TimeRange(
         known(() -> firstTimestamp(bucket.fetch(first)), unreadable),
-        known(() -> bucket.manifest(last.extent().key()).info().maxTimestampMs(), unreadable));
+        known(() -> bucket.manifest(last.segment().key()).info().maxTimestampMs(), unreadable));
   }
 
   /** From the header alone, so that nothing has to be decompressed. */

@@ -1,6 +1,6 @@
 package dev.outrider.inspect;
 
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Iterator;
@@ -23,13 +23,13 @@ final class Transactions {
   private record Marker(long producerId, long offset, Outcome outcome) {}
 
   private final BucketReader bucket;
-  private final LogId log;
+  private final PartitionId partition;
   private final ArrayDeque<Marker> markers = new ArrayDeque<>();
   private @Nullable BatchCursor scout;
 
-  Transactions(BucketReader bucket, LogId log) {
+  Transactions(BucketReader bucket, PartitionId partition) {
     this.bucket = bucket;
-    this.log = log;
+    this.partition = partition;
   }
 
   /** Returns how the transaction of a batch ended. Batches must be asked about in order. */
@@ -43,7 +43,7 @@ final class Transactions {
       }
     }
     if (scout == null || scout.nextOffset() < batch.nextOffset()) {
-      scout = new BatchCursor(bucket, log, batch.nextOffset(), batch.partitionLeaderEpoch());
+      scout = new BatchCursor(bucket, partition, batch.nextOffset(), batch.partitionLeaderEpoch());
     }
     for (RecordBatch ahead = scout.next(); ahead != null; ahead = scout.next()) {
       Outcome outcome = markedBy(ahead);

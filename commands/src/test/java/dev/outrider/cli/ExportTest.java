@@ -9,8 +9,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.KeyRing;
-import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.probe.TestSegments;
 import dev.outrider.testkit.Fixture;
@@ -174,7 +174,7 @@ class ExportTest {
       String stem = stem(fixture, partition, name);
       var range =
           Manifest.parse(
-                  SegmentKey.parse(LogId.parse(fixture.log(partition)), name),
+                  SegmentKey.parse(PartitionId.parse(fixture.log(partition)), name),
                   Files.readAllBytes(Path.of(stem + ".rsm-manifest")),
                   KeyRing.EMPTY)
               .indexes()

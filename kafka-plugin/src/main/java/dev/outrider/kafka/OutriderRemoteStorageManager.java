@@ -6,7 +6,7 @@ import dev.outrider.format.BucketLayout;
 import dev.outrider.format.CustomFields;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.LeaderEpochs;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentInfo;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.kafka.metrics.CountedStore;
@@ -152,7 +152,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
   public Optional<RemoteLogSegmentMetadata.CustomMetadata> copyLogSegmentData(
       RemoteLogSegmentMetadata metadata, LogSegmentData data) throws RemoteStorageException {
     SegmentKey segment = keyOf(metadata);
-    try (SegmentStats.Call call = parts().stats().segments.upload(segment.log().topic())) {
+    try (SegmentStats.Call call = parts().stats().segments.upload(segment.partition().topic())) {
       SegmentInfo info =
           new SegmentInfo(
               segment,
@@ -244,7 +244,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
   public void deleteLogSegmentData(RemoteLogSegmentMetadata metadata)
       throws RemoteStorageException {
     SegmentKey segment = keyOf(metadata);
-    try (SegmentStats.Call call = parts().stats().segments.delete(segment.log().topic())) {
+    try (SegmentStats.Call call = parts().stats().segments.delete(segment.partition().topic())) {
       for (StoredSegment stored : parts().whereabouts().of(segment, keptOf(metadata))) {
         parts().store().delete(stored);
         parts().source().notice(stored, false);
@@ -317,9 +317,10 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
 
   private static SegmentKey keyOf(RemoteLogSegmentMetadata metadata) {
     TopicIdPartition partition = metadata.topicIdPartition();
-    LogId log = new LogId(partition.topic(), partition.topicId().toString(), partition.partition());
+    PartitionId partitionId =
+        new PartitionId(partition.topic(), partition.topicId().toString(), partition.partition());
     return new SegmentKey(
-        log, metadata.startOffset(), metadata.remoteLogSegmentId().id().toString());
+        partitionId, metadata.startOffset(), metadata.remoteLogSegmentId().id().toString());
   }
 
   private static IndexKind kindOf(IndexType type) {

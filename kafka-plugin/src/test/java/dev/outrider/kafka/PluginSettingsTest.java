@@ -197,7 +197,7 @@ class PluginSettingsTest {
                     "prefetch.read.timeout", "1m"))
             .options();
     assertThat(options.budget().totalBytes()).isEqualTo(256 << 20);
-    assertThat(options.prefetch().minChunkBytes()).as("the default gives way").isEqualTo(4096);
+    assertThat(options.prefetch().minRangeBytes()).as("the default gives way").isEqualTo(4096);
     assertThat(options.downloads().maxBytesPerSecond()).isEqualTo(1 << 20);
     assertThat(options.prefetch().readTimeout()).hasMinutes(1);
   }

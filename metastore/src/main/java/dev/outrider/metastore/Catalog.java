@@ -3,7 +3,7 @@ package dev.outrider.metastore;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
@@ -16,12 +16,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps one log's history up to date, by listing the stretches that may have changed. */
+/** Keeps one partition's history up to date, by listing the stretches that may have changed. */
 final class Catalog {
-  /** Stretches of a log that one refresh lists apart. Any more are joined. */
+  /** Stretches of a partition that one refresh lists apart. Any more are joined. */
   private static final int MAX_RANGES = 4;
 
-  /** How long a log that was too long to list is refused without another try. */
+  /** How long a partition that was too long to list is refused without another try. */
   private static final Duration TOO_LARGE_FOR = Duration.ofMinutes(5);
 
   /** How long the store's "no such object" outweighs a listing that shows the object. */
@@ -59,13 +59,13 @@ final class Catalog {
   private long reflected;
 
   Catalog(
-      LogId log,
+      PartitionId partition,
       EventLoop loop,
       Lister lister,
       Footers footers,
       RelistPace pace,
       Listener listener) {
-    this.history = History.none(log);
+    this.history = History.none(partition);
     this.loop = loop;
     this.lister = lister;
     this.survey = new Survey(footers, loop);
@@ -73,8 +73,8 @@ final class Catalog {
     this.listener = listener;
   }
 
-  LogId log() {
-    return history.log();
+  PartitionId partition() {
+    return history.partition();
   }
 
   List<Listed> listing() {
@@ -191,7 +191,7 @@ final class Catalog {
   private CompletableFuture<StartCheck.Finding> look(
       List<Listed> known, List<OffsetRange> starts, Lister.Allowance allowance) {
     return lister
-        .relist(log(), known, starts, allowance)
+        .relist(partition(), known, starts, allowance)
         .thenCompose(
             listed -> {
               // Taken at once, so that a survey that fails is charged for what it keeps.

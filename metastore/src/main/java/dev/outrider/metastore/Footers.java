@@ -189,7 +189,7 @@ final class Footers {
         object -> new Footer(manifest, object));
   }
 
-  /** Reads the log's leader epochs up to the end of a segment. */
+  /** Reads the partition's leader epochs up to the end of a segment. */
   CompletableFuture<LeaderEpochs> leaderEpochs(Manifest manifest) {
     ByteRange range = requireNonNull(manifest.indexes().get(IndexKind.LEADER_EPOCH));
     return readIndexes(

@@ -2,7 +2,7 @@ package dev.outrider.metastore;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.loop.EventLoop;
 import java.time.Duration;
 import java.util.HashMap;
@@ -12,7 +12,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The catalog of each log that is read by offset. One that is being refreshed cannot be evicted.
+ * The catalog of each partition that is read by offset. One that is being refreshed cannot be
+ * evicted.
  */
 final class Histories {
   private static final int EMPTY_CATALOG_BYTES = 1024;
@@ -21,24 +22,24 @@ final class Histories {
   private final Lister lister;
   private final Footers footers;
   private final Duration refreshInterval;
-  private final TrackedLogs tracked;
+  private final TrackedPartitions tracked;
   private final Consumer<History> onChange;
-  private final HeapShare.Section<LogId, Catalog> cached;
-  private final Map<LogId, Catalog> refreshing = new HashMap<>();
+  private final HeapShare.Section<PartitionId, Catalog> cached;
+  private final Map<PartitionId, Catalog> refreshing = new HashMap<>();
 
   private final Catalog.Listener listener = new Refreshes();
 
   private final class Refreshes implements Catalog.Listener {
     @Override
     public void began(Catalog catalog) {
-      refreshing.put(catalog.log(), catalog);
+      refreshing.put(catalog.partition(), catalog);
     }
 
     @Override
     public void ended(Catalog catalog, @Nullable History changed) {
-      refreshing.remove(catalog.log());
+      refreshing.remove(catalog.partition());
       long listingBytes = (long) catalog.listing().size() * Lister.HEAP_BYTES_PER_SEGMENT;
-      cached.put(catalog.log(), catalog, EMPTY_CATALOG_BYTES + listingBytes);
+      cached.put(catalog.partition(), catalog, EMPTY_CATALOG_BYTES + listingBytes);
       if (changed != null) {
         onChange.accept(changed);
       }
@@ -49,7 +50,7 @@ final class Histories {
       EventLoop loop,
       Lister lister,
       Footers footers,
-      HeapShare.Section<LogId, Catalog> cached,
+      HeapShare.Section<PartitionId, Catalog> cached,
       Metastore.Options options,
       Consumer<History> onChange) {
     this.loop = loop;
@@ -57,26 +58,27 @@ final class Histories {
     this.footers = footers;
     this.cached = cached;
     this.refreshInterval = options.refreshInterval();
-    this.tracked = new TrackedLogs(options.maxLogs());
+    this.tracked = new TrackedPartitions(options.maxPartitions());
     this.onChange = onChange;
   }
 
-  CompletableFuture<History> history(LogId log, Metastore.Freshness freshness) {
+  CompletableFuture<History> history(PartitionId partition, Metastore.Freshness freshness) {
     try {
-      tracked.admit(log, loop.nanoTime());
+      tracked.admit(partition, loop.nanoTime());
     } catch (OverloadedException e) {
       return failedFuture(e);
     }
-    Catalog catalog = find(log);
+    Catalog catalog = find(partition);
     if (catalog == null) {
       catalog =
-          new Catalog(log, loop, lister, footers, new RelistPace(loop, refreshInterval), listener);
+          new Catalog(
+              partition, loop, lister, footers, new RelistPace(loop, refreshInterval), listener);
     }
     return catalog.history(freshness);
   }
 
-  @Nullable Catalog find(LogId log) {
-    Catalog catalog = cached.get(log);
-    return catalog == null ? refreshing.get(log) : catalog;
+  @Nullable Catalog find(PartitionId partition) {
+    Catalog catalog = cached.get(partition);
+    return catalog == null ? refreshing.get(partition) : catalog;
   }
 }

@@ -1,7 +1,7 @@
 package dev.outrider.metastore;
 
 import dev.outrider.format.LeaderEpochs;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.format.Sorted;
 import dev.outrider.metastore.Location.Held;
@@ -12,28 +12,30 @@ import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** What the bucket held of one log at one moment, with each offset assigned to one extent. */
+/**
+ * What the bucket held of one partition at one moment, with each offset assigned to one segment.
+ */
 public final class History {
   private static final long UNKNOWN = -1;
 
-  private final LogId log;
-  private final List<Extent> extents;
+  private final PartitionId partition;
+  private final List<Segment> segments;
   private final Lineage lineage;
   private final List<Held> timeline;
   private final long startOffset;
   private final long reconciledOffset;
 
-  /** Returns the history of a log of which nothing is known yet. */
-  static History none(LogId log) {
-    return new History(log, List.of(), Lineage.NONE, UNKNOWN, UNKNOWN);
+  /** Returns the history of a partition of which nothing is known yet. */
+  static History none(PartitionId partition) {
+    return new History(partition, List.of(), Lineage.NONE, UNKNOWN, UNKNOWN);
   }
 
-  /** Returns the history that follows this one, from extents in order of their start. */
-  History next(List<Extent> listed, Lineage newest) {
+  /** Returns the history that follows this one, from segments in order of their start. */
+  History next(List<Segment> listed, Lineage newest) {
     // How far the old leader had come says nothing about what a new one has tiered and purged.
     boolean sameLeader = newest.epochs().latestEpoch() == leaderEpochs().latestEpoch();
     return new History(
-        log,
+        partition,
         listed,
         newest.carriedBackThrough(listed),
         startOffset,
@@ -41,18 +43,23 @@ public final class History {
   }
 
   private History(
-      LogId log, List<Extent> extents, Lineage lineage, long floor, long reconciledBefore) {
-    this.log = log;
-    this.extents = extents;
+      PartitionId partition,
+      List<Segment> segments,
+      Lineage lineage,
+      long floor,
+      long reconciledBefore) {
+    this.partition = partition;
+    this.segments = segments;
     this.lineage = lineage;
     long first = Long.MAX_VALUE;
     long last = UNKNOWN;
-    for (Extent extent : extents) {
-      long shared = lastOffsetOf(extent);
-      boolean current = shared >= Math.max(extent.startOffset(), floor);
+    for (Segment segment : segments) {
+      long shared = lastOffsetOf(segment);
+      boolean current = shared >= Math.max(segment.startOffset(), floor);
       last = current ? Math.max(last, shared) : last;
-      if (extent.isUnreadable() || (current && extent.condition() == Extent.Condition.COMPLETE)) {
-        first = Math.min(first, extent.startOffset());
+      if (segment.isUnreadable()
+          || (current && segment.condition() == Segment.Condition.COMPLETE)) {
+        first = Math.min(first, segment.startOffset());
       }
     }
     if (first == Long.MAX_VALUE) {
@@ -65,10 +72,10 @@ public final class History {
     this.timeline = assignOffsets();
   }
 
-  /** Gives each stretch to the extent that reaches furthest, so readers change extent least. */
+  /** Gives each stretch to the segment that reaches furthest, so readers change segment least. */
   private List<Held> assignOffsets() {
-    List<Extent> complete =
-        extents.stream().filter(e -> e.condition() == Extent.Condition.COMPLETE).toList();
+    List<Segment> complete =
+        segments.stream().filter(e -> e.condition() == Segment.Condition.COMPLETE).toList();
     List<Held> spans = new ArrayList<>();
     long next = startOffset;
     for (int i = 0; i < complete.size(); ) {
@@ -88,13 +95,13 @@ public final class History {
     return spans;
   }
 
-  public LogId log() {
-    return log;
+  public PartitionId partition() {
+    return partition;
   }
 
   /** Returns everything that was listed, in order of start offset. */
-  public List<Extent> extents() {
-    return extents;
+  public List<Segment> segments() {
+    return segments;
   }
 
   /** Returns the readable stretches, in order and without overlap. */
@@ -116,7 +123,7 @@ public final class History {
     return lineage.epochs();
   }
 
-  /** Returns the ranges between the start and reconciled offsets that no extent can answer for. */
+  /** Returns the ranges between the start and reconciled offsets that no segment can answer for. */
   public List<OffsetRange> holes() {
     return IntStream.rangeClosed(0, timeline.size())
         .mapToObj(this::gapBefore)
@@ -132,7 +139,7 @@ public final class History {
     if (passed < timeline.size() && timeline.get(passed).firstOffset() <= offset) {
       return timeline.get(passed);
     }
-    Extent unreadable = unreadableAt(offset);
+    Segment unreadable = unreadableAt(offset);
     if (unreadable != null) {
       return new Location.Unreadable(unreadable);
     }
@@ -146,9 +153,9 @@ public final class History {
     return lineage.divergence(epoch, offset);
   }
 
-  /** Returns the last offset of an extent that is in this history, or less than its start. */
-  public long lastOffsetOf(Extent extent) {
-    return extent.isDescribed() ? lineage.lastSharedOffset(extent) : extent.startOffset() - 1;
+  /** Returns the last offset of a segment that is in this history, or less than its start. */
+  public long lastOffsetOf(Segment segment) {
+    return segment.isDescribed() ? lineage.lastSharedOffset(segment) : segment.startOffset() - 1;
   }
 
   /**
@@ -158,13 +165,13 @@ public final class History {
   public long lastOffsetOf(SegmentKey segment) {
     int from =
         Sorted.countWhile(
-            extents.size(), i -> extents.get(i).startOffset() < segment.startOffset());
+            segments.size(), i -> segments.get(i).startOffset() < segment.startOffset());
     for (int i = from;
-        i < extents.size() && extents.get(i).startOffset() == segment.startOffset();
+        i < segments.size() && segments.get(i).startOffset() == segment.startOffset();
         i++) {
-      Extent extent = extents.get(i);
-      if (extent.key().equals(segment) && extent.isDescribed()) {
-        long last = lastOffsetOf(extent);
+      Segment listedSegment = segments.get(i);
+      if (listedSegment.key().equals(segment) && listedSegment.isDescribed()) {
+        long last = lastOffsetOf(listedSegment);
         return last < startOffset ? UNKNOWN : last;
       }
     }
@@ -181,16 +188,16 @@ public final class History {
         span == timeline.size() ? reconciledOffset : timeline.get(span).firstOffset() - 1);
   }
 
-  /** An unreadable extent's end is unknown, so it may reach as far as the next one's start. */
-  private @Nullable Extent unreadableAt(long offset) {
+  /** An unreadable segment's end is unknown, so it may reach as far as the next one's start. */
+  private @Nullable Segment unreadableAt(long offset) {
     long nearestStart = UNKNOWN;
-    int begun = Sorted.countWhile(extents.size(), i -> extents.get(i).startOffset() <= offset);
-    for (int i = begun - 1; i >= 0 && extents.get(i).startOffset() >= nearestStart; i--) {
-      if (extents.get(i).isUnreadable()) {
-        return extents.get(i);
+    int begun = Sorted.countWhile(segments.size(), i -> segments.get(i).startOffset() <= offset);
+    for (int i = begun - 1; i >= 0 && segments.get(i).startOffset() >= nearestStart; i--) {
+      if (segments.get(i).isUnreadable()) {
+        return segments.get(i);
       }
-      if (extents.get(i).isDescribed()) {
-        nearestStart = extents.get(i).startOffset();
+      if (segments.get(i).isDescribed()) {
+        nearestStart = segments.get(i).startOffset();
       }
     }
     return null;

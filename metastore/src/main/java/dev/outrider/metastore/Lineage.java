@@ -13,11 +13,11 @@ import org.jspecify.annotations.Nullable;
 final class Lineage {
   static final Lineage NONE = new Lineage(LeaderEpochs.EMPTY, false);
 
-  /** Orders extents so that the greatest ends the newest history. */
-  static final Comparator<Extent> NEWEST_LAST =
-      Comparator.comparingInt(Extent::lastEpoch)
-          .thenComparingLong(Extent::endOffset)
-          .thenComparing(extent -> extent.condition() == Extent.Condition.COMPLETE);
+  /** Orders segments so that the greatest ends the newest history. */
+  static final Comparator<Segment> NEWEST_LAST =
+      Comparator.comparingInt(Segment::lastEpoch)
+          .thenComparingLong(Segment::endOffset)
+          .thenComparing(segment -> segment.condition() == Segment.Condition.COMPLETE);
 
   private final LeaderEpochs epochs;
 
@@ -29,7 +29,7 @@ final class Lineage {
   }
 
   /** Returns the lineage that ends in {@code tip}, as far back as its manifest tells. */
-  static Lineage endingIn(Extent tip) {
+  static Lineage endingIn(Segment tip) {
     List<Entry> own =
         tip.leaderEpochs().entries().stream()
             .filter(entry -> entry.startOffset() <= tip.endOffset())
@@ -51,27 +51,27 @@ final class Lineage {
   }
 
   /**
-   * Returns this lineage carried back through the extents that agree with it, newest first. The
+   * Returns this lineage carried back through the segments that agree with it, newest first. The
    * leader-epoch index reaches only to the broker's start offset, and the bucket may hold more.
    */
-  Lineage carriedBackThrough(List<Extent> extents) {
+  Lineage carriedBackThrough(List<Segment> segments) {
     Lineage lineage = this;
-    for (Extent extent :
-        extents.stream().filter(this::beginsBefore).sorted(NEWEST_LAST.reversed()).toList()) {
-      if (lineage.beginsBefore(extent)
-          && lineage.firstDifference(extent, lineage.firstOffset()) > extent.endOffset()) {
-        lineage = lineage.precededBy(extent.leaderEpochs());
+    for (Segment segment :
+        segments.stream().filter(this::beginsBefore).sorted(NEWEST_LAST.reversed()).toList()) {
+      if (lineage.beginsBefore(segment)
+          && lineage.firstDifference(segment, lineage.firstOffset()) > segment.endOffset()) {
+        lineage = lineage.precededBy(segment.leaderEpochs());
       }
     }
     return lineage;
   }
 
   /**
-   * Returns the last offset up to which an extent belongs to this lineage, or one less than its
+   * Returns the last offset up to which a segment belongs to this lineage, or one less than its
    * start. Histories that have parted never meet again, so what it shares is always its front.
    */
-  long lastSharedOffset(Extent extent) {
-    return Math.min(extent.endOffset(), firstDifference(extent, extent.startOffset()) - 1);
+  long lastSharedOffset(Segment segment) {
+    return Math.min(segment.endOffset(), firstDifference(segment, segment.startOffset()) - 1);
   }
 
   /** Answers as Kafka's fetch does for a caller that last read {@code epoch}. */
@@ -86,20 +86,20 @@ final class Lineage {
     return shared < epoch || endOffset < offset ? new Divergence(shared, endOffset) : null;
   }
 
-  private boolean beginsBefore(Extent extent) {
-    return extent.isDescribed() && extent.startOffset() < firstOffset();
+  private boolean beginsBefore(Segment segment) {
+    return segment.isDescribed() && segment.startOffset() < firstOffset();
   }
 
   private long firstOffset() {
     return epochs.entries().isEmpty() ? 0 : epochs.entries().get(0).startOffset();
   }
 
-  private long firstDifference(Extent extent, long from) {
-    for (long at = from; at <= extent.endOffset(); ) {
-      if (epochs.epochAt(at) != extent.leaderEpochs().epochAt(at)) {
+  private long firstDifference(Segment segment, long from) {
+    for (long at = from; at <= segment.endOffset(); ) {
+      if (epochs.epochAt(at) != segment.leaderEpochs().epochAt(at)) {
         return at;
       }
-      at = Math.min(epochs.nextChange(at), extent.leaderEpochs().nextChange(at));
+      at = Math.min(epochs.nextChange(at), segment.leaderEpochs().nextChange(at));
     }
     return Long.MAX_VALUE;
   }

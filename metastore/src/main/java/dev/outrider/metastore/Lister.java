@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.outrider.download.RetryingStore;
 import dev.outrider.download.Slots;
 import dev.outrider.format.BucketLayout;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.format.Sorted;
 import dev.outrider.store.ObjectStore;
@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Lists the segments of a log, page by page. */
+/** Lists the segments of a partition, page by page. */
 final class Lister {
   /** What a segment costs in a listing and a history together, by the sizes of its objects. */
   static final int HEAP_BYTES_PER_SEGMENT = 288;
@@ -69,19 +69,19 @@ final class Lister {
    * pages, listed anew.
    */
   CompletableFuture<List<Listed>> relist(
-      LogId log, List<Listed> known, List<OffsetRange> ranges, Allowance allowance) {
+      PartitionId partition, List<Listed> known, List<OffsetRange> ranges, Allowance allowance) {
     CompletableFuture<List<Listed>> listing = completedFuture(known);
     for (OffsetRange starts : ranges) {
-      listing = listing.thenCompose(before -> relist(log, before, starts, allowance));
+      listing = listing.thenCompose(before -> relist(partition, before, starts, allowance));
     }
     return listing;
   }
 
   private CompletableFuture<List<Listed>> relist(
-      LogId log, List<Listed> known, OffsetRange starts, Allowance allowance) {
+      PartitionId partition, List<Listed> known, OffsetRange starts, Allowance allowance) {
     int before = Sorted.countWhile(known.size(), i -> known.get(i).startOffset() < starts.first());
     List<Listed> listed = new ArrayList<>(known.subList(0, before));
-    return page(log, starts, paging(log, starts.first()), listed, allowance)
+    return page(partition, starts, paging(partition, starts.first()), listed, allowance)
         .thenApply(
             seenThrough -> {
               listed.addAll(
@@ -89,7 +89,7 @@ final class Lister {
                       Sorted.countWhile(
                           known.size(), i -> known.get(i).startOffset() <= seenThrough),
                       known.size()));
-              checkSize(log, listed);
+              checkSize(partition, listed);
               return List.copyOf(listed);
             });
   }
@@ -98,21 +98,25 @@ final class Lister {
    * Adds to {@code listed}, and completes with the start offset up to which nothing else exists.
    */
   private CompletableFuture<Long> page(
-      LogId log, OffsetRange starts, Paging paging, List<Listed> listed, Allowance allowance) {
+      PartitionId partition,
+      OffsetRange starts,
+      Paging paging,
+      List<Listed> listed,
+      Allowance allowance) {
     return paging
         .next()
         .thenCompose(
             page -> {
               int before = listed.size();
-              addAll(listed, log, starts.first(), page);
-              checkSize(log, listed);
+              addAll(listed, partition, starts.first(), page);
+              checkSize(partition, listed);
               allowance.take((long) (listed.size() - before) * HEAP_BYTES_PER_SEGMENT);
               if (page.nextToken() == null) {
                 return completedFuture(Long.MAX_VALUE);
               }
               long last = listed.isEmpty() ? 0 : listed.get(listed.size() - 1).startOffset();
               if (last <= starts.last()) {
-                return page(log, starts, paging, listed, allowance);
+                return page(partition, starts, paging, listed, allowance);
               }
               // The page may end among the objects of its last start offset.
               listed.removeIf(segment -> segment.startOffset() == last);
@@ -121,45 +125,48 @@ final class Lister {
   }
 
   /**
-   * The first segments from a start offset on. The last may lack objects, unless it ends the log.
+   * The first segments from a start offset on. The last may lack objects, unless it ends the
+   * partition.
    */
   record Front(List<Listed> segments, boolean reachesEnd) {}
 
   /** Lists from a start offset on, until more than {@code count} segments are seen. */
-  CompletableFuture<Front> from(LogId log, long startOffset, int count) {
-    return front(log, startOffset, count, paging(log, startOffset), new ArrayList<>());
+  CompletableFuture<Front> from(PartitionId partition, long startOffset, int count) {
+    return front(partition, startOffset, count, paging(partition, startOffset), new ArrayList<>());
   }
 
   private CompletableFuture<Front> front(
-      LogId log, long startOffset, int count, Paging paging, List<Listed> listed) {
+      PartitionId partition, long startOffset, int count, Paging paging, List<Listed> listed) {
     return paging
         .next()
         .thenCompose(
             page -> {
-              addAll(listed, log, startOffset, page);
+              addAll(listed, partition, startOffset, page);
               return page.nextToken() == null || listed.size() > count
                   ? completedFuture(new Front(listed, page.nextToken() == null))
-                  : front(log, startOffset, count, paging, listed);
+                  : front(partition, startOffset, count, paging, listed);
             });
   }
 
-  private void addAll(List<Listed> listed, LogId log, long startOffset, ObjectStore.Page page) {
+  private void addAll(
+      List<Listed> listed, PartitionId partition, long startOffset, ObjectStore.Page page) {
     for (ObjectStore.ListedObject object : page.objects()) {
       BucketLayout.SegmentObject parsed = layout.parse(object.key());
       if (parsed != null && parsed.segment().startOffset() >= startOffset) {
-        add(listed, log, parsed, object.sizeBytes());
+        add(listed, partition, parsed, object.sizeBytes());
       }
     }
   }
 
-  private Paging paging(LogId log, long startOffset) {
-    String folder = layout.folder(log);
+  private Paging paging(PartitionId partition, long startOffset) {
+    String folder = layout.folder(partition);
     return new Paging(
         store, slots, folder, startOffset == 0 ? "" : folder + SegmentKey.padded(startOffset));
   }
 
   /**
-   * Finds the logs whose folders begin with {@code namePrefix}, skipping the rest of each long one.
+   * Finds the partitions whose folders begin with {@code namePrefix}, skipping the rest of each
+   * long one.
    */
   CompletableFuture<Metastore.Logs> logs(String namePrefix) {
     return logs(
@@ -167,16 +174,16 @@ final class Lister {
   }
 
   private CompletableFuture<Metastore.Logs> logs(
-      Paging paging, Set<LogId> found, @Nullable String otherPrefix) {
+      Paging paging, Set<PartitionId> found, @Nullable String otherPrefix) {
     return paging
         .next()
         .thenCompose(
             page -> {
               String other = otherPrefix;
-              LogId last = null;
+              PartitionId last = null;
               for (ObjectStore.ListedObject object : page.objects()) {
                 BucketLayout.SegmentObject parsed = layout.parse(object.key());
-                last = parsed == null ? null : parsed.segment().log();
+                last = parsed == null ? null : parsed.segment().partition();
                 if (last != null) {
                   found.add(last);
                 } else if (other == null) {
@@ -195,10 +202,13 @@ final class Lister {
   }
 
   private static void add(
-      List<Listed> listed, LogId log, BucketLayout.SegmentObject object, long sizeBytes) {
-    // Rebuilt around the caller's LogId, so that a long log holds one copy of its name.
+      List<Listed> listed,
+      PartitionId partition,
+      BucketLayout.SegmentObject object,
+      long sizeBytes) {
+    // Rebuilt around the caller's PartitionId, so that a long partition holds one copy of its name.
     SegmentKey key =
-        new SegmentKey(log, object.segment().startOffset(), object.segment().segmentId());
+        new SegmentKey(partition, object.segment().startOffset(), object.segment().segmentId());
     Listed next = Listed.of(new BucketLayout.SegmentObject(key, object.kind()), sizeBytes);
     int last = listed.size() - 1;
     if (last >= 0 && listed.get(last).key().equals(key)) {
@@ -207,14 +217,15 @@ final class Lister {
       listed.add(next);
     } else {
       throw new StoreException(
-          StoreException.Kind.REFUSED, "the store does not list the keys of " + log + " in order");
+          StoreException.Kind.REFUSED,
+          "the store does not list the keys of " + partition + " in order");
     }
   }
 
-  private void checkSize(LogId log, List<Listed> listed) {
+  private void checkSize(PartitionId partition, List<Listed> listed) {
     long bytes = (long) listed.size() * HEAP_BYTES_PER_SEGMENT;
     if (bytes > maxHeapBytes) {
-      throw new TooLargeException("the listing of " + log, bytes, maxHeapBytes);
+      throw new TooLargeException("the listing of " + partition, bytes, maxHeapBytes);
     }
   }
 }

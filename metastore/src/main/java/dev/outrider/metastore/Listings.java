@@ -3,7 +3,7 @@ package dev.outrider.metastore;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
@@ -21,15 +21,17 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Short listings that begin at a segment that a broker is reading. They serve only to guess what it
- * will read next, so their cost does not depend on how long the log is.
+ * will read next, so their cost does not depend on how long the partition is.
  */
 final class Listings {
   private static final Logger LOG = LoggerFactory.getLogger(Listings.class);
 
-  /** Readers at so many places of one log each keep a listing of their own. */
-  private static final int MAX_PER_LOG = 8;
+  /** Readers at so many places of one partition each keep a listing of their own. */
+  private static final int MAX_PER_PARTITION = 8;
 
-  /** Only an unclean election changes the middle of a log, and costs a wrong guess until then. */
+  /**
+   * Only an unclean election changes the middle of a partition, and costs a wrong guess until then.
+   */
   private static final Duration LIFETIME = Duration.ofMinutes(10);
 
   /** Rights are seldom granted while a broker runs, and each refused request is paid for. */
@@ -40,21 +42,21 @@ final class Listings {
    */
   record Listing(long fromOffset, List<Listed> segments, boolean reachesEnd, long nanos) {}
 
-  private record Start(LogId log, long offset) {}
+  private record Start(PartitionId partition, long offset) {}
 
   private final Lister lister;
   private final EventLoop loop;
-  private final HeapShare.Section<LogId, List<Listing>> cached;
+  private final HeapShare.Section<PartitionId, List<Listing>> cached;
   private final long roomBytes;
   private final Duration refreshInterval;
   private final Map<Start, CompletableFuture<List<Listed>>> loads = new HashMap<>();
   private @Nullable Long refusedNanos;
 
-  /** Listings are cut so that those of all logs together take about {@code roomBytes}. */
+  /** Listings are cut so that those of all partitions together take about {@code roomBytes}. */
   Listings(
       Lister lister,
       EventLoop loop,
-      HeapShare.Section<LogId, List<Listing>> cached,
+      HeapShare.Section<PartitionId, List<Listing>> cached,
       long roomBytes,
       Duration refreshInterval) {
     this.lister = lister;
@@ -65,12 +67,12 @@ final class Listings {
   }
 
   /**
-   * Returns segments around the one being read, and {@code count} after it if the log has them.
-   * {@code suffices} says whether fewer will do.
+   * Returns segments around the one being read, and {@code count} after it if the partition has
+   * them. {@code suffices} says whether fewer will do.
    */
   CompletableFuture<List<Listed>> after(
       SegmentKey read, int count, Predicate<List<Listed>> suffices) {
-    for (Listing listing : of(read.log())) {
+    for (Listing listing : of(read.partition())) {
       boolean isEnough = suffices.test(listing.segments());
       if (listing.fromOffset() <= read.startOffset()
           && (isEnough || listing.reachesEnd() || listing.fromOffset() == read.startOffset())
@@ -82,7 +84,7 @@ final class Listings {
     if (refusedNanos != null && loop.nanoTime() - refusedNanos < REFUSED_FOR.toNanos()) {
       return completedFuture(List.of());
     }
-    Start start = new Start(read.log(), read.startOffset());
+    Start start = new Start(read.partition(), read.startOffset());
     CompletableFuture<List<Listed>> load = loads.get(start);
     return load == null ? load(start, count) : load;
   }
@@ -93,14 +95,14 @@ final class Listings {
     // Twice what is needed now, so that the listing lasts while the reader moves through it.
     int least = 2 * count + 1;
     Futures.then(
-        lister.from(start.log(), start.offset(), least),
+        lister.from(start.partition(), start.offset(), least),
         page -> {
           long share =
               roomBytes / Lister.HEAP_BYTES_PER_SEGMENT / (cached.size() + loads.size() + 1);
           List<Listed> kept = page.segments().stream().limit(Math.max(least, share)).toList();
           if (loads.remove(start, load)) {
             keep(
-                start.log(),
+                start.partition(),
                 new Listing(
                     start.offset(),
                     kept,
@@ -133,10 +135,12 @@ final class Listings {
     loads
         .keySet()
         .removeIf(
-            start -> start.log().equals(segment.log()) && start.offset() <= segment.startOffset());
+            start ->
+                start.partition().equals(segment.partition())
+                    && start.offset() <= segment.startOffset());
     store(
-        segment.log(),
-        of(segment.log()).stream()
+        segment.partition(),
+        of(segment.partition()).stream()
             .filter(listing -> !spans(listing, segment.startOffset()))
             .toList());
   }
@@ -148,21 +152,21 @@ final class Listings {
   }
 
   /** A new listing replaces those that it begins within, which their reader has left behind. */
-  private void keep(LogId log, Listing fresh) {
-    Stream<Listing> others = of(log).stream().filter(old -> !spans(old, fresh.fromOffset()));
-    store(log, Stream.concat(Stream.of(fresh), others).limit(MAX_PER_LOG).toList());
+  private void keep(PartitionId partition, Listing fresh) {
+    Stream<Listing> others = of(partition).stream().filter(old -> !spans(old, fresh.fromOffset()));
+    store(partition, Stream.concat(Stream.of(fresh), others).limit(MAX_PER_PARTITION).toList());
   }
 
-  private void store(LogId log, List<Listing> listings) {
+  private void store(PartitionId partition, List<Listing> listings) {
     if (listings.isEmpty()) {
-      cached.remove(log);
+      cached.remove(partition);
     } else {
       long segments = listings.stream().mapToLong(listing -> 1L + listing.segments().size()).sum();
-      cached.put(log, listings, segments * Lister.HEAP_BYTES_PER_SEGMENT);
+      cached.put(partition, listings, segments * Lister.HEAP_BYTES_PER_SEGMENT);
     }
   }
 
-  private List<Listing> of(LogId log) {
-    return requireNonNullElse(cached.get(log), List.of());
+  private List<Listing> of(PartitionId partition) {
+    return requireNonNullElse(cached.get(partition), List.of());
   }
 }

@@ -12,10 +12,10 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
-/** Guesses, from a listing, which extents a sequential reader will enter next. */
+/** Guesses, from a listing, which segments a sequential reader will enter next. */
 final class Lookahead {
-  /** Bounds the GETs that one guess can start, however small the extents are. */
-  private static final int MAX_EXTENTS = 64;
+  /** Bounds the GETs that one guess can start, however small the segments are. */
+  private static final int MAX_SEGMENTS = 64;
 
   /** Keys do not show where a segment ends, so a few that start earlier are looked at too. */
   private static final int EARLIER_CANDIDATES = 3;
@@ -35,18 +35,18 @@ final class Lookahead {
 
   CompletableFuture<Metastore.Guesses> after(
       Manifest after, Metastore.Reach reach, BooleanSupplier wanted) {
-    Catalog catalog = reach.byOffset() ? histories.find(after.key().log()) : null;
+    Catalog catalog = reach.byOffset() ? histories.find(after.key().partition()) : null;
     if (catalog != null) {
       return load(
           after, candidates(after, catalog.listing(), reach, catalog::rulesOut).keys(), wanted);
     }
     Function<List<Listed>, Candidates> choose =
         listing -> candidates(after, listing, reach, segment -> false);
-    long count = reach.extents() + reach.bytes() / (after.segmentBytes() + 1L);
+    long count = reach.segments() + reach.bytes() / (after.segmentBytes() + 1L);
     return listings
         .after(
             after.key(),
-            (int) Math.min(count, MAX_EXTENTS),
+            (int) Math.min(count, MAX_SEGMENTS),
             listing -> choose.apply(listing).suffice())
         .thenCompose(listing -> load(after, choose.apply(listing).keys(), wanted));
   }
@@ -98,18 +98,18 @@ final class Lookahead {
         later == listing.size() && later > 0 && listing.get(later - 1).key().equals(after.key());
     int first = adjoins || atEnd ? later : Math.max(0, later - EARLIER_CANDIDATES);
     List<SegmentKey> candidates = new ArrayList<>();
-    int extents = 0;
+    int segments = 0;
     long bytes = 0;
     for (int i = first; i < listing.size(); i++) {
       Listed listed = listing.get(i);
       if (listed.hasManifest() && listed.hasIndexes() && !ruledOut.test(listed.key())) {
         candidates.add(listed.key());
         if (i >= later) {
-          extents++;
+          segments++;
           bytes += listed.storedBytes();
         }
       }
-      if (extents == MAX_EXTENTS || (extents >= reach.extents() && bytes >= reach.bytes())) {
+      if (segments == MAX_SEGMENTS || (segments >= reach.segments() && bytes >= reach.bytes())) {
         return new Candidates(candidates, true);
       }
     }
@@ -126,7 +126,7 @@ final class Lookahead {
     return chain;
   }
 
-  /** The newest leader's extent that holds the next offset, or else the first after a hole. */
+  /** The newest leader's segment that holds the next offset, or else the first after a hole. */
   private static Optional<Manifest> successor(Manifest after, List<Manifest> candidates) {
     long next = after.info().endOffset() + 1;
     return candidates.stream()

@@ -4,9 +4,9 @@ import dev.outrider.download.RetryingStore;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.Footer;
 import dev.outrider.format.KeyRing;
-import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.OffsetIndex;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.EventLoop;
 import java.time.Duration;
@@ -18,8 +18,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a log's extents are, from nothing but the bucket, whose keys sort by offset. Futures fail
- * with the store's and the format's exceptions.
+ * Where a partition's segments are, from nothing but the bucket, whose keys sort by offset. Futures
+ * fail with the store's and the format's exceptions.
  */
 public final class Metastore {
   /**
@@ -34,43 +34,45 @@ public final class Metastore {
   /**
    * The metastore's limits.
    *
-   * @param refreshInterval how often a log that is being read is listed, unless a notice comes
+   * @param refreshInterval how often a partition that is being read is listed, unless a notice
+   *     comes
    */
-  public record Options(long heapShareBytes, int maxLogs, Duration refreshInterval) {}
+  public record Options(long heapShareBytes, int maxPartitions, Duration refreshInterval) {}
 
   /** Why a history is wanted, which decides how hard the metastore looks. */
   public enum Freshness {
     /** To read from: it reflects every notice, and is otherwise recent. */
     RECENT,
-    /** A reader is past its end: look for new extents, unless that was just done. */
+    /** A reader is past its end: look for new segments, unless that was just done. */
     END,
-    /** To report: look at both ends of the log, unless that was just done. */
+    /** To report: look at both ends of the partition, unless that was just done. */
     WHOLE,
     /** A reader has met a hole or damage: look there too, less often each time. */
     REPAIR
   }
 
   /**
-   * The logs that a search found.
+   * The partitions that a search found.
    *
    * @param otherPrefix another key prefix under which it came across segments, if any
    */
-  public record Logs(List<LogId> logs, @Nullable String otherPrefix) {}
+  public record Logs(List<PartitionId> partitions, @Nullable String otherPrefix) {}
 
   /**
-   * How far to look ahead: unless the log ends first, at least so many extents and about so many
-   * bytes.
+   * How far to look ahead: unless the partition ends first, at least so many segments and about so
+   * many bytes.
    *
-   * @param byOffset whether the reader goes by the log's history, rather than by a broker's choice
+   * @param byOffset whether the reader goes by the partition's history, rather than by a broker's
+   *     choice
    */
-  public record Reach(int extents, long bytes, boolean byOffset) {}
+  public record Reach(int segments, long bytes, boolean byOffset) {}
 
   /**
-   * The extents that are expected to follow one.
+   * The segments that are expected to follow one.
    *
    * @param complete if not, more are being loaded, and asking again waits for the next of them
    */
-  public record Guesses(List<Manifest> extents, boolean complete) {}
+  public record Guesses(List<Manifest> manifests, boolean complete) {}
 
   private final HeapShare share;
   private final HeapShare.Section<SegmentKey, OffsetIndex> offsetIndexes;
@@ -80,7 +82,7 @@ public final class Metastore {
   private final Histories histories;
   private final Lookahead lookahead;
 
-  /** {@code onChange} hears of each history that differs from its log's previous one. */
+  /** {@code onChange} hears of each history that differs from its partition's previous one. */
   public Metastore(
       RetryingStore store,
       BucketLayout layout,
@@ -101,7 +103,7 @@ public final class Metastore {
     lookahead = new Lookahead(footers, listings, histories);
   }
 
-  /** Finds the logs whose topic begins with {@code namePrefix}. The answer is not cached. */
+  /** Finds the partitions whose topic begins with {@code namePrefix}. The answer is not cached. */
   public CompletableFuture<Logs> logs(String namePrefix) {
     return lister.logs(namePrefix);
   }
@@ -141,12 +143,12 @@ public final class Metastore {
    * Reads and keeps an offset index that is not empty, for a caller that holds pages and so must
    * not wait for more.
    */
-  public CompletableFuture<OffsetIndex> loadOffsetIndex(Manifest extent) {
+  public CompletableFuture<OffsetIndex> loadOffsetIndex(Manifest manifest) {
     return footers
-        .offsetIndex(extent)
+        .offsetIndex(manifest)
         .thenApply(
             index -> {
-              keep(extent.key(), index);
+              keep(manifest.key(), index);
               return index;
             });
   }
@@ -164,15 +166,15 @@ public final class Metastore {
   }
 
   /**
-   * Guesses the extents that follow one, and loads their manifests. Loads that have not begun when
+   * Guesses the segments that follow one, and loads their manifests. Loads that have not begun when
    * {@code wanted} turns false are dropped.
    */
   public CompletableFuture<Guesses> lookahead(Manifest after, Reach reach, BooleanSupplier wanted) {
     return lookahead.after(after, reach, wanted);
   }
 
-  public CompletableFuture<History> history(LogId log, Freshness freshness) {
-    return histories.history(log, freshness);
+  public CompletableFuture<History> history(PartitionId partition, Freshness freshness) {
+    return histories.history(partition, freshness);
   }
 
   /** Takes the plugin's hint that it uploaded or deleted a segment. */
@@ -189,7 +191,7 @@ public final class Metastore {
     footers.forget(segment);
     offsetIndexes.remove(segment);
     listings.notice(segment);
-    Catalog catalog = histories.find(segment.log());
+    Catalog catalog = histories.find(segment.partition());
     if (catalog != null) {
       tell.accept(catalog, segment);
     }

@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 
-/** When one log was listed, and how soon its readers may have it listed again. */
+/** When one partition was listed, and how soon its readers may have it listed again. */
 final class RelistPace {
   /** Readers may force one listing in this time, after a first few. */
   private static final Duration FORCED_INTERVAL = Duration.ofSeconds(1);
@@ -29,7 +29,9 @@ final class RelistPace {
     this.nextRepairNanos = loop.nanoTime();
   }
 
-  /** Notes the end of a refresh. From its start, a long log's first would be stale when done. */
+  /**
+   * Notes the end of a refresh. From its start, a long partition's first would be stale when done.
+   */
   void listed(List<OffsetRange> starts) {
     if (starts.get(0).first() == 0 && starts.get(starts.size() - 1).last() == Long.MAX_VALUE) {
       edgesListedNanos = loop.nanoTime();

@@ -50,8 +50,8 @@ final class StartCheck {
     if (start <= before.startOffset().orElse(0)) {
       return false;
     }
-    if (before.startOffset().isEmpty() && before.extents().isEmpty()) {
-      // The usual first sight of a log after retention: nothing at all lies before its start.
+    if (before.startOffset().isEmpty() && before.segments().isEmpty()) {
+      // The usual first sight of a partition after retention: nothing at all lies before its start.
       return finding.listing().get(0).startOffset() < start;
     }
     // The usual step of retention passes only offsets whose segments were seen, and seen to go.

@@ -4,7 +4,9 @@ import dev.outrider.format.Sorted;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The ranges of start offsets in which a log changes, each about a page of its listing long. */
+/**
+ * The ranges of start offsets in which a partition changes, each about a page of its listing long.
+ */
 record Stretches(List<Listed> listing) {
   static final List<OffsetRange> WHOLE = List.of(OffsetRange.ALL);
 
@@ -15,14 +17,14 @@ record Stretches(List<Listed> listing) {
     return 1L + listing.size() / PAGE_SEGMENTS;
   }
 
-  /** From the log's start to a page after an offset. */
+  /** From the partition's start to a page after an offset. */
   OffsetRange through(long offset) {
     int last = begunBy(offset) + PAGE_SEGMENTS;
     return new OffsetRange(
         0, last < listing.size() ? listing.get(last).startOffset() : Long.MAX_VALUE);
   }
 
-  /** The last page, not only what is past the end: a new leader's extents may start earlier. */
+  /** The last page, not only what is past the end: a new leader's segments may start earlier. */
   OffsetRange end() {
     return new OffsetRange(pageBefore(Long.MAX_VALUE), Long.MAX_VALUE);
   }
@@ -31,7 +33,7 @@ record Stretches(List<Listed> listing) {
     return List.of(through(-1), end());
   }
 
-  /** An extent that starts in a hole or a little before can fill it, and retention can reach it. */
+  /** A segment that starts in a hole or a little before can fill it, and retention can reach it. */
   List<OffsetRange> around(List<OffsetRange> holes) {
     Stream<OffsetRange> fillers =
         holes.stream().map(hole -> new OffsetRange(pageBefore(hole.first()), hole.last()));

@@ -10,7 +10,7 @@ import dev.outrider.format.Sorted;
 import dev.outrider.format.UnsupportedSegmentException;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
-import dev.outrider.metastore.Extent.Condition;
+import dev.outrider.metastore.Segment.Condition;
 import dev.outrider.store.StoreException;
 import java.util.ArrayDeque;
 import java.util.HashMap;
@@ -22,22 +22,22 @@ import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns the listings of one log into its histories. Keys show neither end offsets nor epochs, and a
- * newer leader's extent can lie anywhere among an older one's, so every manifest has to be read
- * once.
+ * Turns the listings of one partition into its histories. Keys show neither end offsets nor epochs,
+ * and a newer leader's segment can lie anywhere among an older one's, so every manifest has to be
+ * read once.
  */
 final class Survey {
   /** Leaves most of the footers' GETs to readers and lookahead. */
   private static final int CONCURRENT_GETS = 24;
 
-  /** A long log's manifests are not cached, or they would push everything else out. */
+  /** A long partition's manifests are not cached, or they would push everything else out. */
   private static final int MANIFESTS_KEPT = 256;
 
   private final Footers footers;
   private final EventLoop loop;
 
   /** What has been read since the last history was adopted, which a second try need not read. */
-  private Map<SegmentKey, Extent> kept = Map.of();
+  private Map<SegmentKey, Segment> kept = Map.of();
 
   /** The manifests that one try has yet to read. */
   private static final class Backlog {
@@ -52,8 +52,8 @@ final class Survey {
 
   /** Returns the next history, which is the same object as before if nothing has changed. */
   CompletableFuture<History> next(History before, List<Listed> listing) {
-    Map<SegmentKey, Extent> known = new HashMap<>(kept);
-    before.extents().forEach(extent -> known.putIfAbsent(extent.key(), extent));
+    Map<SegmentKey, Segment> known = new HashMap<>(kept);
+    before.segments().forEach(segment -> known.putIfAbsent(segment.key(), segment));
     known.values().removeIf(old -> !old.isDescribed() && old.condition() != Condition.UNSUPPORTED);
     kept = known;
     Backlog queue = new Backlog();
@@ -74,14 +74,14 @@ final class Survey {
     kept = Map.of();
   }
 
-  private Extent extentOf(Listed listed) {
-    Extent read = kept.get(listed.key());
+  private Segment segmentOf(Listed listed) {
+    Segment read = kept.get(listed.key());
     if (read == null || !listed.hasManifest()) {
-      return Extent.undescribed(listed, Condition.UNFINISHED);
+      return Segment.undescribed(listed, Condition.UNFINISHED);
     }
     return read.isDescribed()
-        ? Extent.described(listed, read.endOffset(), read.leaderEpochs(), read.segmentBytes())
-        : Extent.undescribed(listed, read.condition());
+        ? Segment.described(listed, read.endOffset(), read.leaderEpochs(), read.segmentBytes())
+        : Segment.undescribed(listed, read.condition());
   }
 
   private void readNext(Backlog queue, CompletableFuture<Boolean> done) {
@@ -93,11 +93,11 @@ final class Survey {
     long successesBefore = queue.successes;
     Futures.then(
         describe(listed),
-        extent -> {
-          kept.put(extent.key(), extent);
+        segment -> {
+          kept.put(segment.key(), segment);
           queue.successes++;
           if (queue.unread.size() > MANIFESTS_KEPT) {
-            footers.forget(extent.key());
+            footers.forget(segment.key());
           }
           loop.execute(() -> readNext(queue, done));
         },
@@ -113,18 +113,18 @@ final class Survey {
         });
   }
 
-  private CompletableFuture<Extent> describe(Listed listed) {
+  private CompletableFuture<Segment> describe(Listed listed) {
     return footers
         .described(listed.key())
         .thenApply(
             manifest ->
-                Extent.described(
+                Segment.described(
                     listed,
                     manifest.info().endOffset(),
                     manifest.info().leaderEpochs(),
                     manifest.segmentBytes()))
         .exceptionally(
-            failure -> Extent.undescribed(listed, conditionAfter(Futures.cause(failure))));
+            failure -> Segment.undescribed(listed, conditionAfter(Futures.cause(failure))));
   }
 
   private static Condition conditionAfter(Throwable failure) {
@@ -142,11 +142,11 @@ final class Survey {
   }
 
   private CompletableFuture<History> conclude(History before, List<Listed> listing) {
-    List<Extent> all = listing.stream().map(this::extentOf).toList();
-    if (all.equals(before.extents())) {
+    List<Segment> all = listing.stream().map(this::segmentOf).toList();
+    if (all.equals(before.segments())) {
       return completedFuture(before);
     }
-    Extent tip = all.stream().filter(Extent::isDescribed).max(Lineage.NEWEST_LAST).orElse(null);
+    Segment tip = all.stream().filter(Segment::isDescribed).max(Lineage.NEWEST_LAST).orElse(null);
     return newestLineage(before, all, tip)
         .thenCompose(
             lineage ->
@@ -157,11 +157,11 @@ final class Survey {
   }
 
   /**
-   * The newest extent has been deleted since it was listed, and with it the word on which of the
+   * The newest segment has been deleted since it was listed, and with it the word on which of the
    * older ones its leader kept. To guess that could pass replaced records off as its history.
    */
   private CompletableFuture<History> concludeWithout(
-      Extent gone, History before, List<Listed> listing) {
+      Segment gone, History before, List<Listed> listing) {
     kept.remove(gone.key());
     footers.forget(gone.key());
     return conclude(before, listing);
@@ -169,7 +169,7 @@ final class Survey {
 
   /**
    * The start offset never falls again, so a listing alone may not raise it: a stale one lacks
-   * extents that exist. The store is asked for the last that it would pass over.
+   * segments that exist. The store is asked for the last that it would pass over.
    */
   private CompletableFuture<History> confirmed(
       History before, History after, List<Listed> listing) {
@@ -177,7 +177,7 @@ final class Survey {
     List<Location.Held> timeline = before.timeline();
     int passed =
         Sorted.countWhile(timeline.size(), i -> timeline.get(i).firstOffset() < startOffset);
-    Extent last = passed == 0 ? null : timeline.get(passed - 1).extent();
+    Segment last = passed == 0 ? null : timeline.get(passed - 1).segment();
     if (last == null
         || listing.stream()
             .anyMatch(listed -> listed.hasManifest() && listed.key().equals(last.key()))) {
@@ -203,19 +203,19 @@ final class Survey {
    * Returns the lineage that ends in the tip; empty if that was listed whole, and has gone since.
    */
   private CompletableFuture<Optional<Lineage>> newestLineage(
-      History before, List<Extent> all, @Nullable Extent tip) {
+      History before, List<Segment> all, @Nullable Segment tip) {
     int latestEpoch = before.leaderEpochs().latestEpoch();
     if (tip == null
         || tip.lastEpoch() < latestEpoch
         || (tip.lastEpoch() == latestEpoch && before.lineage().isIndexed())) {
       return completedFuture(Optional.of(before.lineage()));
     }
-    // An older leader's extent can show late, as when its manifest could not be read at first.
+    // An older leader's segment can show late, as when its manifest could not be read at first.
     Lineage known = tip.lastEpoch() == latestEpoch ? before.lineage() : Lineage.endingIn(tip);
     Optional<Lineage> alone = Optional.of(known);
     if (all.stream()
-        .filter(Extent::isDescribed)
-        .allMatch(extent -> isAllIn(extent, tip.lastEpoch()))) {
+        .filter(Segment::isDescribed)
+        .allMatch(segment -> isAllIn(segment, tip.lastEpoch()))) {
       // One leader wrote it all, so there is no other history to tell it from.
       return completedFuture(alone);
     }
@@ -231,8 +231,8 @@ final class Survey {
                     : failedFuture(failure));
   }
 
-  private static boolean isAllIn(Extent extent, int epoch) {
-    return extent.leaderEpochs().epochAt(extent.startOffset()) == epoch
-        && extent.lastEpoch() == epoch;
+  private static boolean isAllIn(Segment segment, int epoch) {
+    return segment.leaderEpochs().epochAt(segment.startOffset()) == epoch
+        && segment.lastEpoch() == epoch;
   }
 }

@@ -12,8 +12,8 @@ import dev.outrider.download.SimulatedStore.Fault;
 import dev.outrider.download.SimulatedStore.Request;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.KeyRing;
-import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.Futures;
 import dev.outrider.metastore.Metastore.Freshness;
@@ -30,10 +30,10 @@ import org.junit.jupiter.api.Test;
 import org.openjdk.jol.info.GraphLayout;
 
 class MetastoreTest {
-  private static final LogId LOG = new LogId("t", "A".repeat(22), 0);
+  private static final PartitionId PARTITION = new PartitionId("t", "A".repeat(22), 0);
   private static final long SHARE = 4 << 20;
   private static final long DEFAULT_SHARE = 32 << 20;
-  private static final int MAX_LOGS = 10_000;
+  private static final int MAX_PARTITIONS = 10_000;
   private final SimulatedLoop loop = new SimulatedLoop();
   private final SimulatedStore store = new SimulatedStore(loop);
   private Metastore metastore = restart(SHARE);
@@ -47,13 +47,13 @@ class MetastoreTest {
         new BucketLayout(""),
         KeyRing.EMPTY,
         loop,
-        new Metastore.Options(shareBytes, MAX_LOGS, Duration.ofSeconds(10)),
+        new Metastore.Options(shareBytes, MAX_PARTITIONS, Duration.ofSeconds(10)),
         history -> {});
   }
 
   /** Tiers the offsets first to last; {@code epochs} alternates an epoch and where it began. */
   private SyntheticSegment tier(long first, long last, int... epochs) {
-    SyntheticSegment segment = new SyntheticSegment(LOG.toString(), first, serial++);
+    SyntheticSegment segment = new SyntheticSegment(PARTITION.toString(), first, serial++);
     for (int i = 0; i < epochs.length; i += 2) {
       segment.epoch(epochs[i], epochs[i + 1]);
     }
@@ -70,35 +70,35 @@ class MetastoreTest {
   }
 
   private static SegmentKey key(SyntheticSegment segment) {
-    return SegmentKey.parse(LOG, segment.name());
+    return SegmentKey.parse(PARTITION, segment.name());
   }
 
   private History history(Freshness freshness) {
-    return loop.await(metastore.history(LOG, freshness));
+    return loop.await(metastore.history(PARTITION, freshness));
   }
 
   private List<String> timeline() {
     return history(Freshness.WHOLE).timeline().stream()
         .map(
             held ->
-                held.firstOffset() + "-" + held.lastOffset() + "@" + held.extent().startOffset())
+                held.firstOffset() + "-" + held.lastOffset() + "@" + held.segment().startOffset())
         .toList();
   }
 
-  private List<SegmentKey> lookahead(SyntheticSegment after, int extents, long bytes) {
+  private List<SegmentKey> lookahead(SyntheticSegment after, int segments, long bytes) {
     Manifest manifest = loop.await(metastore.manifest(key(after)));
     Metastore.Guesses guesses;
     do {
       guesses =
           loop.await(
               metastore.lookahead(
-                  manifest, new Metastore.Reach(extents, bytes, false), () -> true));
+                  manifest, new Metastore.Reach(segments, bytes, false), () -> true));
     } while (!guesses.complete());
-    return guesses.extents().stream().map(Manifest::key).toList();
+    return guesses.manifests().stream().map(Manifest::key).toList();
   }
 
   @Test
-  void aSlowManifestDoesNotHoldUpTheExtentsBeforeIt() {
+  void aSlowManifestDoesNotHoldUpTheSegmentsBeforeIt() {
     List<SyntheticSegment> segments = tierTens(6);
     store.answers =
         request ->
@@ -109,7 +109,7 @@ class MetastoreTest {
                 loop.await(metastore.manifest(key(segments.get(0)))),
                 new Metastore.Reach(4, 0, false),
                 () -> true));
-    assertThat(first.extents()).map(Manifest::key).containsExactly(key(segments.get(1)));
+    assertThat(first.manifests()).map(Manifest::key).containsExactly(key(segments.get(1)));
     assertThat(first.complete()).isFalse();
     assertThat(lookahead(segments.get(0), 4, 0)).hasSize(4);
   }
@@ -119,7 +119,7 @@ class MetastoreTest {
     store.pageKeys = 4;
     tierTens(5);
     store.objects.remove(tier(50, 59).key(".rsm-manifest"));
-    store.objects.put(LOG + "/notes.txt", new byte[1]);
+    store.objects.put(PARTITION + "/notes.txt", new byte[1]);
     History history = history(Freshness.RECENT);
     assertThat(history.startOffset()).hasValue(0);
     assertThat(history.reconciledOffset()).hasValue(49);
@@ -212,11 +212,12 @@ class MetastoreTest {
     metastore = restart(DEFAULT_SHARE);
     List<CompletableFuture<History>> histories = new ArrayList<>();
     for (int partition = 0; partition < 10_000; partition++) {
-      LogId log = new LogId("t", LOG.topicId(), partition);
+      PartitionId partitionId = new PartitionId("t", PARTITION.topicId(), partition);
       for (int i = 0; i < 3; i++) {
-        store.objects.putAll(new SyntheticSegment(log.toString(), i, 0).append(1, 1, 1).objects());
+        store.objects.putAll(
+            new SyntheticSegment(partitionId.toString(), i, 0).append(1, 1, 1).objects());
       }
-      histories.add(metastore.history(log, Freshness.RECENT));
+      histories.add(metastore.history(partitionId, Freshness.RECENT));
     }
     histories.forEach(history -> assertThat(loop.await(history).reconciledOffset()).hasValue(2));
     assertThat(measuredHeapBytes()).isBetween(DEFAULT_SHARE / 2, DEFAULT_SHARE);
@@ -233,11 +234,12 @@ class MetastoreTest {
 
   @Test
   void oneLogTooManyIsRefusedUntilAnotherHasRested() {
-    for (int partition = 1; partition <= MAX_LOGS; partition++) {
+    for (int partition = 1; partition <= MAX_PARTITIONS; partition++) {
       Futures.speculate(
-          metastore.history(new LogId("t", LOG.topicId(), partition), Freshness.RECENT));
+          metastore.history(
+              new PartitionId("t", PARTITION.topicId(), partition), Freshness.RECENT));
     }
-    assertThat(metastore.history(LOG, Freshness.RECENT)).isCompletedExceptionally();
+    assertThat(metastore.history(PARTITION, Freshness.RECENT)).isCompletedExceptionally();
     assertThatThrownBy(() -> history(Freshness.RECENT))
         .isInstanceOf(OverloadedException.class)
         .hasMessageContaining("metastore.logs.max");
@@ -251,11 +253,12 @@ class MetastoreTest {
     store.pageKeys = 90;
     List<CompletableFuture<History>> histories = new ArrayList<>();
     for (int partition = 0; partition < 4; partition++) {
-      LogId log = new LogId("t", LOG.topicId(), partition);
+      PartitionId partitionId = new PartitionId("t", PARTITION.topicId(), partition);
       for (int i = 0; i < 600; i++) {
-        store.objects.putAll(new SyntheticSegment(log.toString(), i, 0).append(1, 1, 1).objects());
+        store.objects.putAll(
+            new SyntheticSegment(partitionId.toString(), i, 0).append(1, 1, 1).objects());
       }
-      histories.add(metastore.history(log, Freshness.RECENT));
+      histories.add(metastore.history(partitionId, Freshness.RECENT));
     }
     loop.runFor(Duration.ofSeconds(10));
     assertThat(histories)
@@ -276,18 +279,18 @@ class MetastoreTest {
           segments.get(i).key(".rsm-manifest"),
           (key, json) -> (new String(json, UTF_8) + padding).getBytes(UTF_8));
     }
-    assertThat(history(Freshness.RECENT).extents())
-        .map(Extent::condition)
-        .containsExactly(Extent.Condition.COMPLETE, Extent.Condition.DAMAGED);
+    assertThat(history(Freshness.RECENT).segments())
+        .map(Segment::condition)
+        .containsExactly(Segment.Condition.COMPLETE, Segment.Condition.DAMAGED);
   }
 
   @Test
   void findsEveryLogWithoutPagingThroughLongOnes() {
     store.pageKeys = 10;
     tierTens(100);
-    LogId next = new LogId("t", LOG.topicId(), 1);
+    PartitionId next = new PartitionId("t", PARTITION.topicId(), 1);
     store.objects.putAll(new SyntheticSegment(next.toString(), 0, 0).append(1, 1, 1).objects());
-    assertThat(loop.await(metastore.logs("t-")).logs()).containsExactly(LOG, next);
+    assertThat(loop.await(metastore.logs("t-")).partitions()).containsExactly(PARTITION, next);
     assertThat(store.requests).hasSize(2);
   }
 
@@ -333,7 +336,7 @@ class MetastoreTest {
     tier(60, 69);
     tier(70, 79);
     tier(80, 89);
-    CompletableFuture<History> first = metastore.history(LOG, Freshness.RECENT);
+    CompletableFuture<History> first = metastore.history(PARTITION, Freshness.RECENT);
     loop.runUntil(() -> store.count(Request::isList) == 2, Duration.ofSeconds(1));
 
     tier(40, 74, 1, 45);
@@ -408,7 +411,7 @@ class MetastoreTest {
   }
 
   @Test
-  void overlappingExtentsGiveEachOffsetOnce() {
+  void overlappingSegmentsGiveEachOffsetOnce() {
     tier(0, 19);
     tier(0, 9);
     tier(5, 14);
@@ -436,7 +439,7 @@ class MetastoreTest {
     tier(10, 19, 2, 10);
     tier(20, 29, 1, 10, 3, 20);
     History history = history(Freshness.WHOLE);
-    assertThat(((Location.Held) history.locate(15)).extent().key()).isEqualTo(key(survivor));
+    assertThat(((Location.Held) history.locate(15)).segment().key()).isEqualTo(key(survivor));
     assertThat(history.divergence(2, 15)).isEqualTo(new Divergence(1, 20));
     assertThat(history.divergence(0, 11)).isEqualTo(new Divergence(0, 10));
     assertThat(history.divergence(0, 10)).isNull();
@@ -456,7 +459,7 @@ class MetastoreTest {
     History history = history(Freshness.WHOLE);
 
     assertThat(history.leaderEpochs().latestEpoch()).isZero();
-    assertThat(history.timeline()).noneMatch(held -> held.extent().key().equals(key(newest)));
+    assertThat(history.timeline()).noneMatch(held -> held.segment().key().equals(key(newest)));
   }
 
   @Test

@@ -9,7 +9,7 @@ import dev.outrider.download.SimulatedLoop;
 import dev.outrider.download.SimulatedStore;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.KeyRing;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.store.ObjectStore;
 import dev.outrider.store.Patience;
@@ -27,8 +27,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Every way to list ends, whatever the store does with tokens and the key to start after. */
 class StuckListingTest implements ObjectStore {
-  private static final LogId LOG = new LogId("t", "A".repeat(22), 0);
-  private static final LogId OTHER = new LogId("t", "A".repeat(22), 1);
+  private static final PartitionId PARTITION = new PartitionId("t", "A".repeat(22), 0);
+  private static final PartitionId OTHER = new PartitionId("t", "A".repeat(22), 1);
 
   private interface Pages {
     CompletableFuture<Page> list(String prefix, String startAfter, String token);
@@ -57,8 +57,9 @@ class StuckListingTest implements ObjectStore {
 
   StuckListingTest() {
     for (int i = 0; i < 10; i++) {
-      LogId log = i < 5 ? LOG : OTHER;
-      store.objects.putAll(new SyntheticSegment(log.toString(), i, 0).append(1, 1, 1).objects());
+      PartitionId partition = i < 5 ? PARTITION : OTHER;
+      store.objects.putAll(
+          new SyntheticSegment(partition.toString(), i, 0).append(1, 1, 1).objects());
     }
     first = new BucketLayout("").parse(store.objects.firstKey()).segment();
     store.pageKeys = 3;
@@ -99,7 +100,7 @@ class StuckListingTest implements ObjectStore {
     List<Supplier<CompletableFuture<?>>> listings =
         List.of(
             () -> metastore.logs(""),
-            () -> metastore.history(LOG, Metastore.Freshness.WHOLE),
+            () -> metastore.history(PARTITION, Metastore.Freshness.WHOLE),
             () ->
                 metastore.lookahead(
                     loop.await(metastore.manifest(first)),
@@ -120,7 +121,7 @@ class StuckListingTest implements ObjectStore {
   @Test
   void aStoreThatIgnoresWhereToStartIsFollowedByItsTokens() {
     pages = (prefix, startAfter, token) -> store.list(prefix, "", token);
-    assertThat(loop.await(metastore.logs("")).logs()).containsExactly(LOG, OTHER);
+    assertThat(loop.await(metastore.logs("")).partitions()).containsExactly(PARTITION, OTHER);
   }
 
   @Test
@@ -133,7 +134,8 @@ class StuckListingTest implements ObjectStore {
               ? store.list(prefix, after, null)
               : completedFuture(new Page(List.of(), requests + " " + after));
         };
-    assertThat(loop.await(metastore.history(LOG, Metastore.Freshness.WHOLE)).extents()).hasSize(5);
+    assertThat(loop.await(metastore.history(PARTITION, Metastore.Freshness.WHOLE)).segments())
+        .hasSize(5);
   }
 
   @Test
@@ -141,7 +143,8 @@ class StuckListingTest implements ObjectStore {
     store.pageKeys = 6;
     pages =
         (prefix, startAfter, token) -> store.list(prefix, startAfter, requests == 2 ? null : token);
-    assertThat(loop.await(metastore.history(LOG, Metastore.Freshness.WHOLE)).extents()).hasSize(5);
+    assertThat(loop.await(metastore.history(PARTITION, Metastore.Freshness.WHOLE)).segments())
+        .hasSize(5);
   }
 
   @Test
@@ -151,18 +154,20 @@ class StuckListingTest implements ObjectStore {
             token == null && !startAfter.isEmpty()
                 ? completedFuture(new Page(List.of(), null))
                 : store.list(prefix, startAfter, token);
-    assertThat(loop.await(metastore.logs("")).logs()).containsExactly(LOG, OTHER);
+    assertThat(loop.await(metastore.logs("")).partitions()).containsExactly(PARTITION, OTHER);
 
     // Long enough that its end is listed from a key.
     store.pageKeys = 1000;
     for (int i = 5; i < 700; i++) {
-      store.objects.putAll(new SyntheticSegment(LOG.toString(), i, 0).append(1, 1, 1).objects());
+      store.objects.putAll(
+          new SyntheticSegment(PARTITION.toString(), i, 0).append(1, 1, 1).objects());
     }
-    loop.await(metastore.history(LOG, Metastore.Freshness.RECENT));
-    store.objects.putAll(new SyntheticSegment(LOG.toString(), 700, 0).append(1, 1, 1).objects());
+    loop.await(metastore.history(PARTITION, Metastore.Freshness.RECENT));
+    store.objects.putAll(
+        new SyntheticSegment(PARTITION.toString(), 700, 0).append(1, 1, 1).objects());
     loop.runFor(Duration.ofSeconds(2));
-    History history = loop.await(metastore.history(LOG, Metastore.Freshness.END));
+    History history = loop.await(metastore.history(PARTITION, Metastore.Freshness.END));
     assertThat(history.reconciledOffset()).hasValue(700);
-    assertThat(history.extents()).hasSize(701);
+    assertThat(history.segments()).hasSize(701);
   }
 }

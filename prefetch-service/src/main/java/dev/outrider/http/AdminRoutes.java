@@ -86,7 +86,7 @@ public final class AdminRoutes {
     for (StreamStatus stream : engine.streams()) {
       streams.add(
           new JsonObject()
-              .put("log", stream.segment().log().toString())
+              .put("log", stream.segment().partition().toString())
               .put("segment", stream.segment().name())
               .put("position", stream.position())
               .put("windowBytes", stream.windowBytes())

@@ -6,7 +6,7 @@ import dev.outrider.engine.RangeRequest;
 import dev.outrider.engine.ReadEngine;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.IndexKind;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.http.RequestMeters.Route;
 import dev.outrider.loop.EventLoop;
@@ -144,10 +144,10 @@ public final class DataRoutes {
           "/v1/bucket, or a route under /v1/logs/{topic}-{topicId}/{partition}; see docs/api.md");
     }
     exchange.route = routeOf(path);
-    LogId log = Parameters.log(path.group("log"));
-    exchange.log = log;
+    PartitionId partition = Parameters.partition(path.group("log"));
+    exchange.partition = partition;
     SegmentKey segment =
-        path.group("segment") == null ? null : Parameters.segment(log, path.group("segment"));
+        path.group("segment") == null ? null : Parameters.segment(partition, path.group("segment"));
     if (segment != null && exchange.route == Route.NOTICE) {
       allow(exchange, "PUT", "DELETE");
       engine.notice(segment);
@@ -189,10 +189,13 @@ public final class DataRoutes {
     } else if (path.group("fetch") != null) {
       answer(
           exchange,
-          engine.fetch(Parameters.fetch(log, exchange.request)),
+          engine.fetch(Parameters.fetch(partition, exchange.request)),
           outcome -> sendFetch(exchange, outcome));
     } else {
-      answer(exchange, engine.describe(log), history -> exchange.send(LogJson.of(history)));
+      answer(
+          exchange,
+          engine.describe(partition),
+          history -> exchange.send(PartitionJson.of(history)));
     }
   }
 
@@ -268,7 +271,7 @@ public final class DataRoutes {
           .with("epoch", at.epoch())
           .with("endOffset", at.endOffset());
     } else {
-      OffsetRange hole = ((FetchOutcome.MissingExtent) outcome).hole();
+      OffsetRange hole = ((FetchOutcome.MissingSegment) outcome).hole();
       throw new ApiError(
               503, "missing_extent", "the bucket has no readable segment for the offsets " + hole)
           .with("firstOffset", hole.first())
@@ -292,8 +295,8 @@ public final class DataRoutes {
     ApiError error = ApiError.of(failure);
     // A broker asks only for segments that it knows to be tiered, so its consumer is stuck at one.
     if (error.status() >= 500 || error.error().equals("no_such_segment")) {
-      if (exchange.log != null) {
-        failing.add(exchange.log, error.error(), String.valueOf(error.getMessage()));
+      if (exchange.partition != null) {
+        failing.add(exchange.partition, error.error(), String.valueOf(error.getMessage()));
       }
       // The log limits repeats by format, so each kind of error has its own.
       LOG.warn(

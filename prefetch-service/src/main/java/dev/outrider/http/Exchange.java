@@ -1,6 +1,6 @@
 package dev.outrider.http;
 
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.memory.Lease;
 import io.netty.buffer.Unpooled;
@@ -22,7 +22,7 @@ final class Exchange {
   private final long arrivedNanos;
   private final OpenRequest open;
   RequestMeters.Route route = RequestMeters.Route.OTHER;
-  @Nullable LogId log;
+  @Nullable PartitionId partition;
 
   Exchange(HttpServerRequest request, EventLoop loop, RequestMeters meters) {
     this.meters = meters;

@@ -1,6 +1,6 @@
 package dev.outrider.http;
 
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.time.Duration;
@@ -18,7 +18,7 @@ public final class FailingReads {
   /** When the store is down, all partitions fail alike, and some stand for the rest. */
   private static final int MAX_ROWS = 200;
 
-  private record Key(LogId log, String cause) {}
+  private record Key(PartitionId partition, String cause) {}
 
   private record Row(long count, long firstNanos, long lastNanos, String message) {}
 
@@ -31,9 +31,9 @@ public final class FailingReads {
     this.nanoTime = nanoTime;
   }
 
-  void add(LogId log, String cause, String message) {
+  void add(PartitionId partition, String cause, String message) {
     long now = expire();
-    Key key = new Key(log, cause);
+    Key key = new Key(partition, cause);
     Row before = rows.remove(key);
     rows.put(
         key,
@@ -61,7 +61,7 @@ public final class FailingReads {
         (key, row) ->
             all.add(
                 new JsonObject()
-                    .put("log", key.log().toString())
+                    .put("log", key.partition().toString())
                     .put("error", key.cause())
                     .put("message", row.message())
                     .put("count", row.count())

@@ -6,7 +6,7 @@ import dev.outrider.engine.FetchRequest;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.LeaderEpochs;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import io.vertx.core.MultiMap;
 import io.vertx.core.http.HttpServerRequest;
@@ -31,17 +31,17 @@ final class Parameters {
 
   private Parameters() {}
 
-  static LogId log(String path) {
-    LogId log = LogId.parse(path);
-    if (log == null) {
+  static PartitionId partition(String path) {
+    PartitionId partition = PartitionId.parse(path);
+    if (partition == null) {
       throw ApiError.badRequest(
           "log: expected {topic}-{topicId}/{partition} with a 22-character id, got " + path);
     }
-    return log;
+    return partition;
   }
 
-  static SegmentKey segment(LogId log, String name) {
-    SegmentKey segment = SegmentKey.parse(log, name);
+  static SegmentKey segment(PartitionId partition, String name) {
+    SegmentKey segment = SegmentKey.parse(partition, name);
     if (segment == null) {
       throw ApiError.badRequest(
           "segment: expected {startOffset}-{segmentId} with 20 digits and a 22-character id, got "
@@ -109,7 +109,7 @@ final class Parameters {
             DEADLINE + ", which is 4/5 of a broker's sidecar.timeout.ms");
   }
 
-  static FetchRequest fetch(LogId log, HttpServerRequest request) {
+  static FetchRequest fetch(PartitionId partition, HttpServerRequest request) {
     MultiMap query;
     try {
       query = request.params();
@@ -129,7 +129,7 @@ final class Parameters {
     String maxBytes = query.get("maxBytes");
     String epoch = query.get("lastFetchedEpoch");
     return new FetchRequest(
-        log,
+        partition,
         number("offset", query.get("offset"), 0, Long.MAX_VALUE),
         maxBytes == null ? DEFAULT_MAX_BYTES : number("maxBytes", maxBytes, 1, Long.MAX_VALUE),
         epoch == null

@@ -50,7 +50,7 @@ public record Sample(
       }
       if (last != null) {
         // On to the next log: segments' names begin with a digit, and a colon sorts after those.
-        startAfter = layout.folder(last.segment().log()) + ":";
+        startAfter = layout.folder(last.segment().partition()) + ":";
         token = null;
       }
     }

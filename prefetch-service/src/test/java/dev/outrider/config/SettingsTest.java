@@ -227,7 +227,7 @@ class SettingsTest {
 
   @Test
   void aDefaultBoundGivesWayButTwoGivenOnesMustAgree() {
-    assertThat(with("prefetch.chunk.max", "4KiB").get(EngineSettings.CHUNK_MIN)).isEqualTo(4096);
+    assertThat(with("prefetch.chunk.max", "4KiB").get(EngineSettings.RANGE_MIN)).isEqualTo(4096);
     Map<String, String> crossed =
         Map.of("s3.bucket", "b", "prefetch.window.min", "2MiB", "prefetch.window.max", "1MiB");
     assertThatThrownBy(() -> Settings.load(null, Map.of(), crossed))

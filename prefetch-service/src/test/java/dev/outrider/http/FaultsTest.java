@@ -137,7 +137,7 @@ class FaultsTest extends SidecarFixture {
   }
 
   @Test
-  void aBatchLargerThanAChunkIsWholeAndOneLargerThanTheBudgetIsRefused() throws Exception {
+  void aBatchLargerThanARangeIsWholeAndOneLargerThanTheBudgetIsRefused() throws Exception {
     SyntheticSegment segment =
         tier(segment(0).append(2, 1, 100).append(2, 1, 1_700_000).append(1, 1, 2_200_000));
     start("prefetch.memory.budget=2MiB", "prefetch.chunk.max=128KiB");

@@ -15,8 +15,8 @@ import dev.outrider.format.CustomFields;
 import dev.outrider.format.Footer;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.KeyRing;
-import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.format.UnsupportedSegmentException;
 import dev.outrider.testkit.SyntheticSegment;
@@ -35,9 +35,12 @@ import org.apache.kafka.common.record.internal.RecordBatch;
  */
 public final class FuzzTargets {
   static final SegmentKey KEY =
-      new SegmentKey(new LogId("t", "A".repeat(22), 0), 0, "AAAAAAAAAAEAAAAAAAAAAA");
+      new SegmentKey(new PartitionId("t", "A".repeat(22), 0), 0, "AAAAAAAAAAEAAAAAAAAAAA");
   static final SyntheticSegment SEGMENT =
-      new SyntheticSegment(KEY.log().toString(), 0, 0).append(2, 2, 10).skip(3).append(2, 1, 10);
+      new SyntheticSegment(KEY.partition().toString(), 0, 0)
+          .append(2, 2, 10)
+          .skip(3)
+          .append(2, 1, 10);
   static final byte[] MANIFEST = SEGMENT.objects().get(SEGMENT.key(".rsm-manifest"));
 
   private static final Manifest PARSED = Manifest.parse(KEY, MANIFEST, KeyRing.EMPTY);
@@ -80,7 +83,7 @@ public final class FuzzTargets {
 
   private static void manifest(byte[] json) {
     Manifest manifest = Manifest.parse(KEY, json, KeyRing.EMPTY);
-    check(manifest.pieces().stored(new ByteRange(0, manifest.segmentBytes())).to() >= 0);
+    check(manifest.chunks().stored(new ByteRange(0, manifest.segmentBytes())).to() >= 0);
     check(
         Arrays.equals(
             Manifest.parse(KEY, manifest.toJson(), KeyRing.EMPTY).toJson(), manifest.toJson()));
@@ -108,7 +111,7 @@ public final class FuzzTargets {
           new ByteRange(
               0, kind == IndexKind.OFFSET && file.length > 0 && file[0] == '0' ? 0 : file.length));
     }
-    Footer footer = new Footer(new Manifest(PARSED.info(), PARSED.pieces(), ranges, null), file);
+    Footer footer = new Footer(new Manifest(PARSED.info(), PARSED.chunks(), ranges, null), file);
     for (long target : new long[] {0, 1, 7, 100, 300, Long.MAX_VALUE}) {
       Boundary byOffset = footer.offsetIndex().beforeOffset(target);
       check(

@@ -26,7 +26,7 @@ class HolesTest extends SidecarFixture {
 
   @ParameterizedTest
   @CsvSource({".log,true", ".log,false", ".indexes,true", ".rsm-manifest,true"})
-  void noReaderAdvancesOverAHalfDeletedExtentUntilItIsBack(String suffix, boolean beforeStart)
+  void noReaderAdvancesOverAHalfDeletedSegmentUntilItIsBack(String suffix, boolean beforeStart)
       throws Exception {
     List<SyntheticSegment> segments = tier(3, 3);
     start("prefetch.enabled=false");
@@ -46,7 +46,7 @@ class HolesTest extends SidecarFixture {
   }
 
   @Test
-  void anOverlappingExtentStandsInForOneThatVanishes() throws Exception {
+  void anOverlappingSegmentStandsInForOneThatVanishes() throws Exception {
     tier(segment(0).append(3, 10, 1000));
     SyntheticSegment chosen = tier(segment(30).append(3, 10, 1000));
     tier(segment(20).append(3, 10, 1000));

@@ -45,7 +45,7 @@ class PrefetchTest extends SidecarFixture {
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
-  void theNextExtentsFootersAndDataAreRequestedBeforeTheReaderArrives(boolean byOffset)
+  void theNextSegmentsFootersAndDataAreRequestedBeforeTheReaderArrives(boolean byOffset)
       throws Exception {
     List<SyntheticSegment> segments = tier(12, 10);
     start("prefetch.window.min=512KiB", "prefetch.window.max=512KiB", "prefetch.chunk.min=32KiB");
@@ -141,7 +141,7 @@ class PrefetchTest extends SidecarFixture {
   }
 
   @Test
-  void aRunIsServedWhileLaterChunksAreStillOnTheirWay() throws Exception {
+  void aRunIsServedWhileLaterRangesAreStillOnTheirWay() throws Exception {
     SyntheticSegment segment = tier(1, 100).get(0);
     start("prefetch.chunk.max=64KiB");
     hold(request -> request.gets(".log") && request.from() > 300_000);
@@ -240,7 +240,8 @@ class PrefetchTest extends SidecarFixture {
     start("prefetch.stream.idle.timeout=" + (seek ? "1h" : "2s"), "store.request.timeout=1h");
     hold(request -> request.gets(segments.get(1).key(".log")));
     fetch(fetch(0, ONE_BATCH).nextOffset(), ONE_BATCH);
-    Await.until("the next extent is being downloaded", () -> wasRequested(segments.get(1), ".log"));
+    Await.until(
+        "the next segment is being downloaded", () -> wasRequested(segments.get(1), ".log"));
     if (seek) {
       fetch(5500, ONE_BATCH);
     }

@@ -1,11 +1,11 @@
 package dev.outrider.probe;
 
 import dev.outrider.format.ByteRange;
+import dev.outrider.format.ChunkIndex;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.KeyRing;
-import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
-import dev.outrider.format.PieceIndex;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentCipher;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.format.SegmentWriter;
@@ -67,9 +67,9 @@ public final class TestSegments {
         new SyntheticSegment(LOG, 1000, 0).append(20, 10, 100).writeTo(bucket);
     int batchBytes = segment.batches().get(0).bytes().length;
     SegmentCipher cipher = keys == null ? null : cipher("k", keys);
-    PieceIndex pieces =
+    ChunkIndex chunks =
         rewrite(bucket, segment, new SegmentWriter(2 * batchBytes, compress, cipher));
-    ByteRange third = pieces.stored(new ByteRange(4L * batchBytes, 6L * batchBytes));
+    ByteRange third = chunks.stored(new ByteRange(4L * batchBytes, 6L * batchBytes));
     Path log = bucket.resolve(segment.key(".log"));
     byte[] bytes = Files.readAllBytes(log);
     Arrays.fill(bytes, (int) third.from(), (int) third.to(), (byte) 0);
@@ -81,16 +81,16 @@ public final class TestSegments {
     return SegmentCipher.create(keyId, PemFiles.rsaPublicKey(keys.publicPart()));
   }
 
-  private static PieceIndex rewrite(Path bucket, SyntheticSegment segment, SegmentWriter writer)
+  private static ChunkIndex rewrite(Path bucket, SyntheticSegment segment, SegmentWriter writer)
       throws IOException {
     Path manifestFile = bucket.resolve(segment.key(".rsm-manifest"));
     Path indexesFile = bucket.resolve(segment.key(".indexes"));
-    SegmentKey key = SegmentKey.parse(LogId.parse(LOG), segment.name());
+    SegmentKey key = SegmentKey.parse(PartitionId.parse(LOG), segment.name());
     Manifest plain = Manifest.parse(key, Files.readAllBytes(manifestFile), KeyRing.EMPTY);
     byte[] plainIndexes = Files.readAllBytes(indexesFile);
     try (OutputStream log = Files.newOutputStream(bucket.resolve(segment.key(".log")));
         OutputStream indexes = Files.newOutputStream(indexesFile)) {
-      PieceIndex pieces = writer.writeLog(new ByteArrayInputStream(segment.bytes()), log);
+      ChunkIndex chunks = writer.writeLog(new ByteArrayInputStream(segment.bytes()), log);
       Map<IndexKind, ByteRange> ranges =
           writer.writeIndexes(
               kind -> {
@@ -101,8 +101,8 @@ public final class TestSegments {
               },
               indexes);
       Files.write(
-          manifestFile, new Manifest(plain.info(), pieces, ranges, writer.cipher()).toJson());
-      return pieces;
+          manifestFile, new Manifest(plain.info(), chunks, ranges, writer.cipher()).toJson());
+      return chunks;
     }
   }
 }

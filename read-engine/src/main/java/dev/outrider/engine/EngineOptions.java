@@ -1,6 +1,6 @@
 package dev.outrider.engine;
 
-import dev.outrider.download.ChunkDownloader;
+import dev.outrider.download.RangeDownloader;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.KeyRing;
 import dev.outrider.store.Patience;
@@ -11,18 +11,18 @@ import java.time.Duration;
  *
  * @param requestTimeout the deadline of one attempt at a request to the store
  * @param patience how long such a request is retried
- * @param maxLogs how many logs may be read by offset within a minute
- * @param refreshInterval how often a log that is being read is listed again
+ * @param maxPartitions how many partitions may be read by offset within a minute
+ * @param refreshInterval how often a partition that is being read is listed again
  */
 public record EngineOptions(
     BucketLayout layout,
     KeyRing keys,
     Budget budget,
     PrefetchOptions prefetch,
-    ChunkDownloader.Options downloads,
+    RangeDownloader.Options downloads,
     Duration requestTimeout,
     Patience patience,
-    int maxLogs,
+    int maxPartitions,
     Duration refreshInterval) {
 
   /** Lets one thing of up to this size be read beside the budget. */
@@ -35,7 +35,7 @@ public record EngineOptions(
         downloads,
         requestTimeout,
         patience,
-        maxLogs,
+        maxPartitions,
         refreshInterval);
   }
 }

@@ -22,7 +22,7 @@ public record EngineStats(
    * The fetch streams.
    *
    * @param starved those that download bytes again, because the budget cannot keep their place
-   * @param wrongGuesses how often a reader entered another extent than the one prefetched
+   * @param wrongGuesses how often a reader entered another segment than the one prefetched
    */
   public record Streams(int open, int starved, long opened, long refused, long wrongGuesses) {}
 

@@ -20,5 +20,5 @@ public sealed interface FetchOutcome {
 
   record Diverged(Divergence divergence) implements FetchOutcome {}
 
-  record MissingExtent(OffsetRange hole) implements FetchOutcome {}
+  record MissingSegment(OffsetRange hole) implements FetchOutcome {}
 }

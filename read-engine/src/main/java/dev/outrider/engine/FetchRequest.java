@@ -1,6 +1,6 @@
 package dev.outrider.engine;
 
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 
 /**
  * A read by offset.
@@ -9,4 +9,4 @@ import dev.outrider.format.LogId;
  * @param skipPurged whether to go on from the start offset if {@code offset} has been purged
  */
 public record FetchRequest(
-    LogId log, long offset, long maxBytes, int lastFetchedEpoch, boolean skipPurged) {}
+    PartitionId partition, long offset, long maxBytes, int lastFetchedEpoch, boolean skipPurged) {}

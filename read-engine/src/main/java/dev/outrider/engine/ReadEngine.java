@@ -3,7 +3,7 @@ package dev.outrider.engine;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.outrider.download.ChunkDownloader;
+import dev.outrider.download.RangeDownloader;
 import dev.outrider.download.RetryingStore;
 import dev.outrider.download.StoreStats;
 import dev.outrider.engine.ahead.FetchStreams;
@@ -19,7 +19,7 @@ import dev.outrider.engine.read.PositionReader;
 import dev.outrider.engine.read.Reader;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.IndexKind;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.EventLoop;
@@ -52,7 +52,7 @@ public final class ReadEngine implements AutoCloseable {
   private final PrefetchOptions options;
   private final Counts counts;
   private final RetryingStore store;
-  private final ChunkDownloader downloader;
+  private final RangeDownloader downloader;
   private final Metastore metastore;
   private final WorkingSet workingSet;
   private final FetchStreams streams;
@@ -80,9 +80,10 @@ public final class ReadEngine implements AutoCloseable {
     store = new RetryingStore(bucket, loop, random, all.requestTimeout(), all.patience());
     counts = new Counts(loop);
     store.onDownloaded((key, bytes) -> counts.topics.downloaded(layout.parse(key), bytes));
-    downloader = new ChunkDownloader(store, loop, all.downloads());
+    downloader = new RangeDownloader(store, loop, all.downloads());
     Metastore.Options limits =
-        new Metastore.Options(all.budget().metadataBytes(), all.maxLogs(), all.refreshInterval());
+        new Metastore.Options(
+            all.budget().metadataBytes(), all.maxPartitions(), all.refreshInterval());
     metastore = new Metastore(store, layout, all.keys(), loop, limits, this::historyChanged);
     workingSet =
         new WorkingSet(
@@ -117,15 +118,15 @@ public final class ReadEngine implements AutoCloseable {
         new IndexReader(loop, metastore, workingSet.indexes, walks, segment, kind), deadline);
   }
 
-  public CompletableFuture<History> describe(LogId log) {
-    return start(new HistoryReader(loop, metastore, log), null);
+  public CompletableFuture<History> describe(PartitionId partition) {
+    return start(new HistoryReader(loop, metastore, partition), null);
   }
 
   /** Takes the plugin's hint that it uploaded or deleted a segment. */
   public void notice(SegmentKey segment) {
     checkOn(loop);
     metastore.notice(segment);
-    streams.revise(segment.log(), segment::equals);
+    streams.revise(segment.partition(), segment::equals);
     workingSet.drop(segment, run -> true);
     workingSet.indexes.forget(segment);
     workingSet.damages.forget(segment);
@@ -212,11 +213,13 @@ public final class ReadEngine implements AutoCloseable {
 
   private void historyChanged(History history) {
     for (Reader<?> reader : List.copyOf(readers)) {
-      if (reader instanceof OffsetReader byOffset && byOffset.log().equals(history.log())) {
+      if (reader instanceof OffsetReader byOffset
+          && byOffset.partition().equals(history.partition())) {
         byOffset.historyChanged(history);
       }
     }
-    streams.revise(history.log(), segment -> history.lastOffsetOf(segment) < segment.startOffset());
+    streams.revise(
+        history.partition(), segment -> history.lastOffsetOf(segment) < segment.startOffset());
     workingSet.dropOutdated(history);
   }
 

@@ -1,7 +1,7 @@
 package dev.outrider.settings;
 
+import dev.outrider.format.ChunkIndex;
 import dev.outrider.format.KeyRing;
-import dev.outrider.format.PieceIndex;
 import dev.outrider.format.SegmentCipher;
 import dev.outrider.setup.GivenSettings;
 import dev.outrider.setup.PemFiles;
@@ -160,10 +160,10 @@ public class BrokerSettings extends GivenSettings {
     if (get(HEURISTIC) && !get(COMPRESSION)) {
       throw invalid(HEURISTIC, "needs " + prefix + COMPRESSION + "=true");
     }
-    if ((get(COMPRESSION) || get(ENCRYPTION)) && get(CHUNK_SIZE) > PieceIndex.MAX_PIECE_BYTES) {
+    if ((get(COMPRESSION) || get(ENCRYPTION)) && get(CHUNK_SIZE) > ChunkIndex.MAX_CHUNK_BYTES) {
       throw invalid(
           CHUNK_SIZE,
-          "can be at most " + PieceIndex.MAX_PIECE_BYTES + " with compression or encryption");
+          "can be at most " + ChunkIndex.MAX_CHUNK_BYTES + " with compression or encryption");
     }
   }
 

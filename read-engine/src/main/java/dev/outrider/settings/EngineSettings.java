@@ -1,6 +1,6 @@
 package dev.outrider.settings;
 
-import dev.outrider.download.ChunkDownloader;
+import dev.outrider.download.RangeDownloader;
 import dev.outrider.engine.Budget;
 import dev.outrider.engine.EngineOptions;
 import dev.outrider.engine.PrefetchOptions;
@@ -47,20 +47,20 @@ public final class EngineSettings {
           Values.size("1KiB", "1GiB"),
           "The largest window. A stream gets less if its reader does not need that much, or"
               + " the budget is short.");
-  public static final Setting<Long> CHUNK_MIN =
+  public static final Setting<Long> RANGE_MIN =
       define(
           "prefetch.chunk.min",
           "256KiB",
           Values.size("1KiB", "256MiB"),
           "The smallest ranged GET for reading ahead, unless the window is too small for"
               + " two of them or the segment ends first.");
-  public static final Setting<Long> CHUNK_MAX =
+  public static final Setting<Long> RANGE_MAX =
       define(
           "prefetch.chunk.max",
           "8MiB",
           Values.size("1KiB", "256MiB"),
           "The largest ranged GET for records.");
-  public static final Setting<Integer> LOOKAHEAD_EXTENTS =
+  public static final Setting<Integer> LOOKAHEAD_SEGMENTS =
       define(
           "prefetch.lookahead.extents",
           "4",
@@ -118,7 +118,7 @@ public final class EngineSettings {
           Values::duration,
           "How often the oldest and newest segments of a partition are listed again while"
               + " it is being read by offset.");
-  public static final Setting<Integer> LOGS_MAX =
+  public static final Setting<Integer> PARTITIONS_MAX =
       define(
           "metastore.logs.max",
           "20000",
@@ -147,13 +147,13 @@ public final class EngineSettings {
   public static void check(GivenSettings given) {
     BY_NAME.values().forEach(given::get);
     given.order(WINDOW_MIN, WINDOW_MAX);
-    given.order(CHUNK_MIN, CHUNK_MAX);
+    given.order(RANGE_MIN, RANGE_MAX);
   }
 
   /** Returns the options for settings that have been checked. */
   public static EngineOptions options(
       GivenSettings given, BucketLayout layout, KeyRing keys, Duration requestTimeout) {
-    int maxChunkBytes = Math.toIntExact(given.get(CHUNK_MAX));
+    int maxRangeBytes = Math.toIntExact(given.get(RANGE_MAX));
     return new EngineOptions(
         layout,
         keys,
@@ -162,20 +162,20 @@ public final class EngineSettings {
             given.get(PREFETCH_ENABLED),
             given.get(WINDOW_MIN),
             given.get(WINDOW_MAX),
-            Math.toIntExact(given.get(CHUNK_MIN)),
-            maxChunkBytes,
-            given.get(LOOKAHEAD_EXTENTS),
+            Math.toIntExact(given.get(RANGE_MIN)),
+            maxRangeBytes,
+            given.get(LOOKAHEAD_SEGMENTS),
             given.get(STREAMS_MAX),
             given.get(STREAM_IDLE_TIMEOUT),
             given.get(READ_TIMEOUT)),
-        new ChunkDownloader.Options(
+        new RangeDownloader.Options(
             given.get(DOWNLOADS_MAX),
-            maxChunkBytes,
+            maxRangeBytes,
             given.get(BANDWIDTH_MAX),
             given.get(HEDGE_ENABLED)),
         requestTimeout,
         Patience.of(given.get(READ_TIMEOUT)),
-        given.get(LOGS_MAX),
+        given.get(PARTITIONS_MAX),
         given.get(REFRESH_INTERVAL));
   }
 }

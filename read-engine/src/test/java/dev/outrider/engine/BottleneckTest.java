@@ -3,7 +3,7 @@ package dev.outrider.engine;
 import static dev.outrider.virtual.VirtualBucket.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.outrider.download.ChunkDownloader;
+import dev.outrider.download.RangeDownloader;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.KeyRing;
 import dev.outrider.loop.Futures;
@@ -46,7 +46,7 @@ class BottleneckTest {
                 Budget.of(budgetBytes),
                 new PrefetchOptions(
                     true, 4 * MIB, 256 * MIB, 256 << 10, 8 << 20, 4, 4096, ten, patience),
-                new ChunkDownloader.Options(128, 8 << 20, capBytesPerSecond, true),
+                new RangeDownloader.Options(128, 8 << 20, capBytesPerSecond, true),
                 ten,
                 Patience.of(patience),
                 1000,

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Which offsets damage loses, and that all others stay readable. */
 class DamageTest {
   private static final int SEEDS = Integer.getInteger("damage.seeds", 4);
-  private static final int PIECE_BYTES = 10_000;
+  private static final int CHUNK_BYTES = 10_000;
 
   /** Small values leave zstd something to shrink. */
   private final SyntheticSegment segment = SegmentRig.emptySegment().append(60, 40, 4);
@@ -77,7 +77,7 @@ class DamageTest {
   }
 
   private DamagedSegment plain() throws IOException {
-    return new DamagedSegment(segment, Format.PLAIN, PIECE_BYTES);
+    return new DamagedSegment(segment, Format.PLAIN, CHUNK_BYTES);
   }
 
   @Test
@@ -114,9 +114,9 @@ class DamageTest {
   @ParameterizedTest
   @EnumSource
   void anObjectThatIsCutShortLosesTheRestOfTheSegment(Format format) throws IOException {
-    DamagedSegment rig = new DamagedSegment(segment, format, PIECE_BYTES);
-    int kept = 3 * PIECE_BYTES;
-    rig.store(log -> Arrays.copyOf(log, (int) rig.pieces.stored(new ByteRange(0, kept)).to()));
+    DamagedSegment rig = new DamagedSegment(segment, format, CHUNK_BYTES);
+    int kept = 3 * CHUNK_BYTES;
+    rig.store(log -> Arrays.copyOf(log, (int) rig.chunks.stored(new ByteRange(0, kept)).to()));
     assertThat(rig.sweep()).containsExactly(losing(segment, kept, Integer.MAX_VALUE));
   }
 
@@ -125,7 +125,7 @@ class DamageTest {
     SyntheticSegment large = SegmentRig.emptySegment().append(6, 10, 500);
     Batch host = large.batches().get(2);
     byte[] guests = new SyntheticSegment("", host.baseOffset() + 2, 0).append(3, 2, 10).bytes();
-    DamagedSegment rig = new DamagedSegment(large, Format.PLAIN, PIECE_BYTES);
+    DamagedSegment rig = new DamagedSegment(large, Format.PLAIN, CHUNK_BYTES);
     for (int lengthChange : new int[] {0, 1}) {
       rig.store(
           log ->
@@ -146,7 +146,7 @@ class DamageTest {
     SyntheticSegment large = SegmentRig.emptySegment().append(6, 10, 500);
     Batch host = large.batches().get(2);
     byte[] guests = new SyntheticSegment("", host.lastOffset() - 5, 0).append(3, 2, 10).bytes();
-    DamagedSegment rig = new DamagedSegment(large, Format.PLAIN, PIECE_BYTES);
+    DamagedSegment rig = new DamagedSegment(large, Format.PLAIN, CHUNK_BYTES);
     rig.store(
         log ->
             ByteBuffer.wrap(log)
@@ -169,7 +169,7 @@ class DamageTest {
   void theOffsetsOfACompactionGapAfterTheDamageCountAsLost() throws IOException {
     SyntheticSegment compacted =
         SegmentRig.emptySegment().append(3, 10, 9).skip(50).append(3, 10, 9);
-    DamagedSegment rig = new DamagedSegment(compacted, Format.PLAIN, PIECE_BYTES);
+    DamagedSegment rig = new DamagedSegment(compacted, Format.PLAIN, CHUNK_BYTES);
     rig.flip(0, compacted.batches().get(2).position() + 100);
     Damage damage = rig.fetch(1020);
     assertThat(List.of(damage.firstOffset(), damage.nextOffset())).containsExactly(1020L, 1080L);
@@ -215,34 +215,34 @@ class DamageTest {
   @EnumSource
   void aFlipAnywhereLosesNoMoreThanItMustAndEveryReaderHearsTheSame(Format format)
       throws IOException {
-    checkFlips(segment, format, PIECE_BYTES);
+    checkFlips(segment, format, CHUNK_BYTES);
   }
 
   @Test
-  void theFirstSeekIntoADamagedPieceHasABoundedCostAndLaterOnesGoRoundIt() throws IOException {
+  void theFirstSeekIntoADamagedChunkHasABoundedCostAndLaterOnesGoRoundIt() throws IOException {
     SyntheticSegment longer = SegmentRig.emptySegment().append(300, 1, 10_000);
-    int pieceBytes = 500_000;
-    DamagedSegment rig = new DamagedSegment(longer, Format.COMPRESSED, pieceBytes);
-    rig.flip(0, (int) rig.pieces.stored(new ByteRange(pieceBytes, pieceBytes + 1)).from());
-    Damage damage = losing(longer, pieceBytes, 2L * pieceBytes);
+    int chunkBytes = 500_000;
+    DamagedSegment rig = new DamagedSegment(longer, Format.COMPRESSED, chunkBytes);
+    rig.flip(0, (int) rig.chunks.stored(new ByteRange(chunkBytes, chunkBytes + 1)).from());
+    Damage damage = losing(longer, chunkBytes, 2L * chunkBytes);
     assertThat(rig.fetch(damage.lastOffset())).isEqualTo(damage);
     assertThat(rig.store.requests.stream().mapToLong(SimulatedStore.Request::length).sum())
-        .isLessThan(30L * pieceBytes);
+        .isLessThan(30L * chunkBytes);
     rig.store.requests.clear();
     assertThat(rig.fetch(damage.nextOffset())).isNull();
     assertThat(rig.store.requests.stream().mapToLong(SimulatedStore.Request::length).sum())
-        .isLessThan(3L * pieceBytes);
+        .isLessThan(3L * chunkBytes);
   }
 
   /** A zstd block has at most 128 KiB, and those before the damage still decode. */
   @Test
-  void soDoesAFlipInAPieceOfSeveralZstdBlocks() throws IOException {
+  void soDoesAFlipInAChunkOfSeveralZstdBlocks() throws IOException {
     checkFlips(SegmentRig.emptySegment().append(400, 40, 4), Format.COMPRESSED, 200_000);
   }
 
-  private static void checkFlips(SyntheticSegment segment, Format format, int pieceBytes)
+  private static void checkFlips(SyntheticSegment segment, Format format, int chunkBytes)
       throws IOException {
-    DamagedSegment rig = new DamagedSegment(segment, format, pieceBytes);
+    DamagedSegment rig = new DamagedSegment(segment, format, chunkBytes);
     for (int seed = 0; seed < SEEDS; seed++) {
       Random random = new Random(seed * 7919L);
       int position = random.nextInt(rig.storedBytes());
@@ -257,13 +257,13 @@ class DamageTest {
 
   private static void checkFlip(
       DamagedSegment rig, SyntheticSegment segment, Format format, int position, Random random) {
-    long from = format == Format.PLAIN ? position : pieceAt(rig, position);
+    long from = format == Format.PLAIN ? position : chunkAt(rig, position);
     Damage most =
-        losing(segment, from, format == Format.PLAIN ? from + 1 : rig.pieces.endOfPiece(from + 1));
+        losing(segment, from, format == Format.PLAIN ? from + 1 : rig.chunks.endOfChunk(from + 1));
     rig.restart();
     List<Damage> found = rig.sweep();
     if (format == Format.COMPRESSED) {
-      // A flip may spoil anything from none of its piece to all of it.
+      // A flip may spoil anything from none of its chunk to all of it.
       assertThat(found)
           .allSatisfy(
               damage -> {
@@ -293,10 +293,10 @@ class DamageTest {
             });
   }
 
-  private static long pieceAt(DamagedSegment rig, int storedPosition) {
+  private static long chunkAt(DamagedSegment rig, int storedPosition) {
     long from = 0;
-    while (rig.pieces.stored(new ByteRange(from, from + 1)).to() <= storedPosition) {
-      from += rig.pieces.pieceBytes();
+    while (rig.chunks.stored(new ByteRange(from, from + 1)).to() <= storedPosition) {
+      from += rig.chunks.chunkBytes();
     }
     return from;
   }

@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.outrider.download.SimulatedLoop;
 import dev.outrider.download.SimulatedStore;
 import dev.outrider.format.ByteRange;
+import dev.outrider.format.ChunkIndex;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.Damage;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.KeyRing;
 import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.Manifest;
-import dev.outrider.format.PieceIndex;
 import dev.outrider.format.SegmentCipher;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.format.SegmentWriter;
@@ -47,16 +47,16 @@ final class DamagedSegment {
 
   final SimulatedLoop loop = new SimulatedLoop();
   final SimulatedStore store = new SimulatedStore(loop);
-  final PieceIndex pieces;
+  final ChunkIndex chunks;
   private final SyntheticSegment segment;
   private final SegmentKey key;
   private final byte[] bytes;
   private final byte[] stored;
   private ReadEngine engine;
 
-  DamagedSegment(SyntheticSegment segment, Format format, int pieceBytes) throws IOException {
+  DamagedSegment(SyntheticSegment segment, Format format, int chunkBytes) throws IOException {
     this.segment = segment;
-    this.key = SegmentKey.parse(RandomLog.LOG, segment.name());
+    this.key = SegmentKey.parse(RandomPartition.PARTITION, segment.name());
     this.bytes = segment.bytes();
     Map<String, byte[]> objects = segment.objects();
     Manifest plain = Manifest.parse(key, objects.get(segment.key(".rsm-manifest")), KeyRing.EMPTY);
@@ -65,10 +65,10 @@ final class DamagedSegment {
             ? SegmentCipher.create("k", (RSAPublicKey) PAIR.getPublic())
             : null;
     SegmentWriter writer =
-        new SegmentWriter(pieceBytes, format == Format.COMPRESSED || format == Format.BOTH, cipher);
+        new SegmentWriter(chunkBytes, format == Format.COMPRESSED || format == Format.BOTH, cipher);
     ByteArrayOutputStream log = new ByteArrayOutputStream();
     ByteArrayOutputStream indexes = new ByteArrayOutputStream();
-    pieces = writer.writeLog(new ByteArrayInputStream(bytes), log);
+    chunks = writer.writeLog(new ByteArrayInputStream(bytes), log);
     Map<IndexKind, ByteRange> ranges =
         writer.writeIndexes(
             kind -> {
@@ -83,7 +83,7 @@ final class DamagedSegment {
     store.objects.put(segment.key(".log"), stored);
     store.objects.put(segment.key(".indexes"), indexes.toByteArray());
     store.objects.put(
-        segment.key(".rsm-manifest"), new Manifest(plain.info(), pieces, ranges, cipher).toJson());
+        segment.key(".rsm-manifest"), new Manifest(plain.info(), chunks, ranges, cipher).toJson());
     restart();
   }
 
@@ -148,7 +148,9 @@ final class DamagedSegment {
     try {
       FetchOutcome answer =
           loop.await(
-              engine.fetch(new FetchRequest(RandomLog.LOG, offset, 1, LeaderEpochs.NONE, false)));
+              engine.fetch(
+                  new FetchRequest(
+                      RandomPartition.PARTITION, offset, 1, LeaderEpochs.NONE, false)));
       Batch batch =
           segment.batches().stream()
               .filter(b -> b.lastOffset() >= offset)

@@ -1,6 +1,6 @@
 package dev.outrider.engine;
 
-import dev.outrider.download.ChunkDownloader;
+import dev.outrider.download.RangeDownloader;
 import dev.outrider.download.SimulatedLoop;
 import dev.outrider.download.SimulatedStore;
 import dev.outrider.format.BucketLayout;
@@ -42,8 +42,8 @@ final class Engines {
       Slabs slabs,
       KeyRing keys) {
     Duration tenSeconds = Duration.ofSeconds(10);
-    ChunkDownloader.Options downloads =
-        new ChunkDownloader.Options(maxGets, prefetch.maxChunkBytes(), 0, true);
+    RangeDownloader.Options downloads =
+        new RangeDownloader.Options(maxGets, prefetch.maxRangeBytes(), 0, true);
     return ReadEngine.open(
         new EngineOptions(
             new BucketLayout(""),

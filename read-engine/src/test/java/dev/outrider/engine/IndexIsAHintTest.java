@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Whatever is wrong with the offset index, every record can be read and none is passed over. */
 class IndexIsAHintTest {
-  private static final int CHUNK_BYTES = 8192;
+  private static final int RANGE_BYTES = 8192;
   private static final byte[] NONE = {};
 
   /** Where the offset and the position of the entry for batch 11 lie in the file. */
@@ -60,7 +60,7 @@ class IndexIsAHintTest {
   }
 
   private SegmentRig rig(byte[] offsetIndex) {
-    return new SegmentRig(segment, offsetIndex, NONE, CHUNK_BYTES);
+    return new SegmentRig(segment, offsetIndex, NONE, RANGE_BYTES);
   }
 
   @ParameterizedTest
@@ -92,7 +92,7 @@ class IndexIsAHintTest {
     rig.fetch(segment.endOffset(), 1);
     assertThat(rig.gets(".log"))
         .as("seven tries, and the walk from the start")
-        .isLessThanOrEqualTo(7 + segment.bytes().length / (CHUNK_BYTES / 2));
+        .isLessThanOrEqualTo(7 + segment.bytes().length / (RANGE_BYTES / 2));
   }
 
   @Test
@@ -112,7 +112,7 @@ class IndexIsAHintTest {
     for (int extraBytes : new int[] {5, 24, 29}) {
       SegmentRig rig =
           new SegmentRig(
-              segment, belowTheSegment, Arrays.copyOf(times.array(), 36 + extraBytes), CHUNK_BYTES);
+              segment, belowTheSegment, Arrays.copyOf(times.array(), 36 + extraBytes), RANGE_BYTES);
       assertThat(rig.index(IndexKind.OFFSET)).isEqualTo(offsets);
       assertThat(rig.index(IndexKind.TIMESTAMP)).isEqualTo(times.array());
     }

@@ -48,7 +48,7 @@ class MetadataCostTest {
   private void fetch(int partition, long offset) {
     FetchRequest request =
         new FetchRequest(
-            bucket.segment(partition, 0).log(), offset, 100_000, LeaderEpochs.NONE, false);
+            bucket.segment(partition, 0).partition(), offset, 100_000, LeaderEpochs.NONE, false);
     FetchOutcome.Batches batches = (FetchOutcome.Batches) bucket.loop.await(engine.fetch(request));
     try (Lease bytes = batches.bytes()) {
       assertThat(new BatchBytes(bytes.views()).lastOffset(0))
@@ -177,7 +177,7 @@ class MetadataCostTest {
   @Test
   void aSurveyThatAnOutageEndsKeepsWhatItHasLoaded() {
     start(new Shape(1 << 20, 16_000, 16_000, 0), 2000);
-    CompletableFuture<History> first = engine.describe(bucket.segment(0, 0).log());
+    CompletableFuture<History> first = engine.describe(bucket.segment(0, 0).partition());
     bucket.loop.runUntil(() -> bucket.count(ObjectKind.MANIFEST) > 1500, Duration.ofMinutes(1));
     bucket.throttlePercent = 100;
     assertThatThrownBy(() -> bucket.loop.await(first)).isInstanceOf(StoreException.class);

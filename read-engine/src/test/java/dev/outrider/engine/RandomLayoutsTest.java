@@ -29,7 +29,7 @@ import net.jqwik.api.ShrinkingMode;
 /** Concurrent readers on the production read path, with a simulated clock and an unruly store. */
 class RandomLayoutsTest {
   private Random random;
-  private RandomLog log;
+  private RandomPartition log;
   private SimulatedLoop loop;
   private ReadEngine engine;
   private final List<Throwable> failures = new ArrayList<>();
@@ -39,7 +39,7 @@ class RandomLayoutsTest {
   void everyAnswerAgreesWithAPlainListOfBatches(@ForAll long seed) {
     random = new Random(seed);
     int maxValueBytes = 500 << random.nextInt(7);
-    log = new RandomLog(random, maxValueBytes);
+    log = new RandomPartition(random, maxValueBytes);
     // From room for little more than the largest batch, to room for everything.
     start((maxValueBytes + 8192L) << random.nextInt(8));
     for (int i = random.nextInt(8); i >= 0; i--) {
@@ -73,14 +73,14 @@ class RandomLayoutsTest {
                 random.nextInt(5) == 0 && failed.add(request.key())
                     ? faults.get(random.nextInt(3))
                     : Fault.NONE);
-    int chunkBytes = 1024 << random.nextInt(7);
+    int rangeBytes = 1024 << random.nextInt(7);
     PrefetchOptions prefetch =
         new PrefetchOptions(
             random.nextInt(8) > 0,
-            chunkBytes,
-            64L * chunkBytes,
-            chunkBytes / 4,
-            chunkBytes,
+            rangeBytes,
+            64L * rangeBytes,
+            rangeBytes / 4,
+            rangeBytes,
             4,
             1 + random.nextInt(20),
             Duration.ofSeconds(30),
@@ -101,7 +101,9 @@ class RandomLayoutsTest {
     }
     int maxBytes = 1 << random.nextInt(17);
     Futures.then(
-        engine.fetch(new FetchRequest(RandomLog.LOG, offset, maxBytes, LeaderEpochs.NONE, false)),
+        engine.fetch(
+            new FetchRequest(
+                RandomPartition.PARTITION, offset, maxBytes, LeaderEpochs.NONE, false)),
         outcome ->
             later(
                 () -> {
@@ -123,7 +125,7 @@ class RandomLayoutsTest {
     } else if (ahead.isEmpty()) {
       assertThat(outcome)
           .isEqualTo(
-              new FetchOutcome.MissingExtent(
+              new FetchOutcome.MissingSegment(
                   new OffsetRange(log.covered.floor(until) + 1, log.covered.ceiling(until) - 1)));
     } else {
       FetchOutcome.Batches batches = (FetchOutcome.Batches) outcome;
@@ -155,7 +157,7 @@ class RandomLayoutsTest {
       Futures.then(
           engine.read(
               new RangeRequest(
-                  SegmentKey.parse(RandomLog.LOG, segment.name()),
+                  SegmentKey.parse(RandomPartition.PARTITION, segment.name()),
                   position,
                   64 << random.nextInt(11))),
           outcome ->

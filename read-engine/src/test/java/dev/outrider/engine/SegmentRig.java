@@ -31,9 +31,9 @@ final class SegmentRig {
   private final byte[] bytes;
   private final ReadEngine engine;
 
-  SegmentRig(SyntheticSegment segment, byte[] offsetIndex, byte[] timeIndex, int chunkBytes) {
+  SegmentRig(SyntheticSegment segment, byte[] offsetIndex, byte[] timeIndex, int rangeBytes) {
     this.segment = segment;
-    this.key = SegmentKey.parse(RandomLog.LOG, segment.name());
+    this.key = SegmentKey.parse(RandomPartition.PARTITION, segment.name());
     this.bytes = segment.bytes();
     store.objects.putAll(segment.objects());
     Manifest plain =
@@ -47,16 +47,16 @@ final class SegmentRig {
         segment.key(".indexes"), ByteBuffer.allocate(size).put(offsetIndex).put(timeIndex).array());
     store.objects.put(
         segment.key(".rsm-manifest"),
-        new Manifest(plain.info(), plain.pieces(), ranges, null).toJson());
+        new Manifest(plain.info(), plain.chunks(), ranges, null).toJson());
     Duration thirty = Duration.ofSeconds(30);
     PrefetchOptions prefetch =
         new PrefetchOptions(
-            true, 4L * chunkBytes, 8L * chunkBytes, chunkBytes, chunkBytes, 4, 16, thirty, thirty);
+            true, 4L * rangeBytes, 8L * rangeBytes, rangeBytes, rangeBytes, 4, 16, thirty, thirty);
     engine = Engines.open(store, loop, new Budget(512 << 10, 1 << 20), prefetch, 8);
   }
 
   static SyntheticSegment emptySegment() {
-    return new SyntheticSegment(RandomLog.LOG.toString(), START, 0);
+    return new SyntheticSegment(RandomPartition.PARTITION.toString(), START, 0);
   }
 
   /** Returns the offset to go on from. */
@@ -65,7 +65,8 @@ final class SegmentRig {
         (FetchOutcome.Batches)
             loop.await(
                 engine.fetch(
-                    new FetchRequest(RandomLog.LOG, offset, maxBytes, LeaderEpochs.NONE, false)));
+                    new FetchRequest(
+                        RandomPartition.PARTITION, offset, maxBytes, LeaderEpochs.NONE, false)));
     Batch first =
         segment.batches().stream().filter(b -> b.lastOffset() >= offset).findFirst().orElseThrow();
     check(first.position(), answer.bytes());

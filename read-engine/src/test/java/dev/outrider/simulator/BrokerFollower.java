@@ -24,7 +24,7 @@ final class BrokerFollower extends Follower {
   private boolean hasIndex;
   private int seeks;
 
-  BrokerFollower(World world, ModelLog log, int answers) {
+  BrokerFollower(World world, ModelPartition log, int answers) {
     super(world, log, answers);
     seek();
   }
@@ -56,7 +56,7 @@ final class BrokerFollower extends Follower {
     if (hasIndex && position == log.segments.get(index).bytes.length) {
       enter(index + 1);
     }
-    ModelLog.Tiered segment = log.segments.get(index);
+    ModelPartition.Tiered segment = log.segments.get(index);
     if (!hasIndex) {
       await(
           world.engine.index(segment.key, IndexKind.OFFSET, null),

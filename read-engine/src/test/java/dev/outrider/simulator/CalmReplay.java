@@ -7,8 +7,8 @@ import dev.outrider.engine.RangeOutcome;
 import dev.outrider.engine.RangeRequest;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.KeyRing;
-import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.Sorted;
 import dev.outrider.loop.Futures;
 import dev.outrider.testkit.SyntheticSegment;
@@ -59,7 +59,7 @@ final class CalmReplay {
     int readers = 1 + world.random.nextInt(4);
     world.store.requests.clear();
     for (reading = 0; reading < readers; reading++) {
-      List<Segment> log = tier(new LogId("calm", "A".repeat(22), reading));
+      List<Segment> log = tier(new PartitionId("calm", "A".repeat(22), reading));
       world.after(100, () -> fetch(log, 0));
     }
     // One GET at a time, of a few KiB, can take longer than that. Their number is bounded below.
@@ -74,18 +74,18 @@ final class CalmReplay {
     long workingBytes =
         fetchBytes
             + 3L * world.maxValueBytes
-            + 4L * world.chunkBytes
-            + 4L * ModelLog.MAX_PIECE_BYTES;
+            + 4L * world.rangeBytes
+            + 4L * ModelPartition.MAX_CHUNK_BYTES;
     boolean fits = world.budgetBytes >= 2L * readers * workingBytes;
     assertThat(bytes)
         .as("bytes downloaded in a calm replay of %d", storedBytes)
         .isLessThanOrEqualTo((long) (fits ? ONCE * storedBytes : ON_DEMAND * onDemandBytes));
     assertThat((long) gets.size())
         .as("GETs in a calm replay")
-        .isLessThanOrEqualTo(batchesFetched + bytes * 8 / world.chunkBytes);
+        .isLessThanOrEqualTo(batchesFetched + bytes * 8 / world.rangeBytes);
   }
 
-  private List<Segment> tier(LogId id) {
+  private List<Segment> tier(PartitionId id) {
     List<Segment> log = new ArrayList<>();
     for (long offset = 0; log.size() < 3; ) {
       SyntheticSegment source = new SyntheticSegment(id.toString(), offset, 0);
@@ -93,7 +93,7 @@ final class CalmReplay {
         source.skip(compacted ? 1 : 0);
         source.append(1, 1, world.random.nextInt(world.maxValueBytes / 2, world.maxValueBytes));
       }
-      ModelLog.Tiered tiered = new ModelLog.Tiered(id, source, null);
+      ModelPartition.Tiered tiered = new ModelPartition.Tiered(id, source, null);
       Map<String, byte[]> objects = tiered.objects(world);
       world.store.objects.putAll(objects);
       storedBytes += objects.get(source.key(".log")).length;
@@ -131,11 +131,11 @@ final class CalmReplay {
       int end = (int) Math.min(to, at + world.budgetBytes / 4);
       int first =
           batchAt.applyAsInt(Math.max(0, position.applyAsInt(batchAt.applyAsInt(at)) - 4096));
-      int last = batchAt.applyAsInt(Math.max(end, at + world.chunkBytes / 4)) + 1;
+      int last = batchAt.applyAsInt(Math.max(end, at + world.rangeBytes / 4)) + 1;
       onDemandBytes +=
           segment
               .manifest()
-              .pieces()
+              .chunks()
               .stored(new ByteRange(position.applyAsInt(first), position.applyAsInt(last)))
               .length();
       batchesFetched += last - first;

@@ -22,7 +22,7 @@ abstract class Follower {
 
   final World world;
   final Random random;
-  final ModelLog log;
+  final ModelPartition log;
   boolean done;
 
   /** The last failure, to explain a reader that never finishes. */
@@ -30,7 +30,7 @@ abstract class Follower {
 
   int answersLeft;
 
-  Follower(World world, ModelLog log, int answers) {
+  Follower(World world, ModelPartition log, int answers) {
     this.world = world;
     this.random = world.random;
     this.log = log;

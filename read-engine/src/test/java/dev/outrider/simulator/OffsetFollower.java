@@ -25,7 +25,7 @@ final class OffsetFollower extends Follower {
   private final boolean skips;
   private long begin;
 
-  OffsetFollower(World world, ModelLog log, int answers) {
+  OffsetFollower(World world, ModelPartition log, int answers) {
     super(world, log, answers);
     sendsEpoch = random.nextInt(4) > 0;
     skips = random.nextBoolean();

@@ -21,7 +21,7 @@ final class Simulation {
   private static final Duration REST = Duration.ofMinutes(21);
 
   private final World world;
-  private final List<ModelLog> logs = new ArrayList<>();
+  private final List<ModelPartition> logs = new ArrayList<>();
   private final List<Follower> followers = new ArrayList<>();
   private long answers;
 
@@ -31,10 +31,10 @@ final class Simulation {
     int readers = seed % 250 == 0 ? 1000 : 1 + random.nextInt(random.nextInt(25) == 0 ? 100 : 8);
     world.isCrowded = readers > 20;
     for (int i = random.nextInt(world.isCrowded ? 12 : 3); i >= 0; i--) {
-      logs.add(new ModelLog(world, logs.size()));
+      logs.add(new ModelPartition(world, logs.size()));
     }
     for (int i = 0; i < readers; i++) {
-      ModelLog log = logs.get(random.nextInt(logs.size()));
+      ModelPartition log = logs.get(random.nextInt(logs.size()));
       boolean byOffset = random.nextInt(3) > 0;
       int most = world.isCrowded ? 12 : byOffset ? 400 : 80;
       followers.add(
@@ -82,7 +82,7 @@ final class Simulation {
         world.store.snapshot();
       }
     }
-    world.loop.runUntil(() -> logs.stream().noneMatch(ModelLog::isBusy), SETTLING);
+    world.loop.runUntil(() -> logs.stream().noneMatch(ModelPartition::isBusy), SETTLING);
     world.stormy = false;
 
     List<Follower> reading = new ArrayList<>(followers);

@@ -2,7 +2,7 @@ package dev.outrider.simulator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.outrider.download.ChunkDownloader;
+import dev.outrider.download.RangeDownloader;
 import dev.outrider.download.SimulatedLoop;
 import dev.outrider.download.SimulatedStore;
 import dev.outrider.download.SimulatedStore.Answer;
@@ -55,7 +55,7 @@ final class World {
   long trace;
 
   final long budgetBytes;
-  final int chunkBytes;
+  final int rangeBytes;
   private final int maxGets;
   final int faultPercent;
 
@@ -80,18 +80,18 @@ final class World {
     store.pageKeys = random.nextBoolean() ? 1000 : 4 + random.nextInt(30);
     store.answers = this::answer;
 
-    chunkBytes = 2048 << random.nextInt(7);
+    rangeBytes = 2048 << random.nextInt(7);
     maxGets = 1 << random.nextInt(8);
-    ChunkDownloader.Options downloads =
-        new ChunkDownloader.Options(
-            maxGets, chunkBytes, random.nextInt(10) == 0 ? 4 << 20 : 0, random.nextBoolean());
+    RangeDownloader.Options downloads =
+        new RangeDownloader.Options(
+            maxGets, rangeBytes, random.nextInt(10) == 0 ? 4 << 20 : 0, random.nextBoolean());
     PrefetchOptions prefetch =
         new PrefetchOptions(
             random.nextInt(10) > 0,
-            chunkBytes,
-            64L * chunkBytes,
-            chunkBytes / 4,
-            chunkBytes,
+            rangeBytes,
+            64L * rangeBytes,
+            rangeBytes / 4,
+            rangeBytes,
             1 + random.nextInt(6),
             1 << random.nextInt(13),
             Duration.ofSeconds(30),
@@ -116,12 +116,12 @@ final class World {
   }
 
   /**
-   * The pages for the largest batch and the next one's offset, and for the pieces that hold them.
+   * The pages for the largest batch and the next one's offset, and for the chunks that hold them.
    */
   private long oneLargestBatch() {
     int batchBytes = maxValueBytes + 200;
     return pages(batchBytes)
-        + (compresses ? pages(batchBytes * 9 / 8 + 2 * ModelLog.MAX_PIECE_BYTES + 256) : 0);
+        + (compresses ? pages(batchBytes * 9 / 8 + 2 * ModelPartition.MAX_CHUNK_BYTES + 256) : 0);
   }
 
   private static long pages(int bytes) {
@@ -149,7 +149,7 @@ final class World {
    * Decides which faults a segment meets. A false index entry that happens to agree with a shifted
    * body cannot be told from the truth, so a segment has its GETs shifted or its index garbled.
    */
-  void expose(ModelLog.Tiered segment, boolean mayShift) {
+  void expose(ModelPartition.Tiered segment, boolean mayShift) {
     if (mayShift && random.nextInt(4) > 0) {
       shiftable.put(segment.source.key(".log"), segment.source);
     } else {

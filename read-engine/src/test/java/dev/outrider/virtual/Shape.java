@@ -39,24 +39,24 @@ public final class Shape {
   /** An index entry has the position of an append's first batch, and the offset of its last. */
   private final int batchesPerAppend;
 
-  private final int pieceBytes;
+  private final int chunkBytes;
   private final byte[] indexes;
   private final Map<Integer, Integer> crcBySize = new HashMap<>();
   private final Map<List<Long>, byte[]> frames = new HashMap<>();
 
   /**
-   * Batches have from {@code leastBatchBytes} to {@code mostBatchBytes}. With a {@code pieceBytes}
-   * other than 0, the segment is stored as zstd pieces that shrink 3 to 1.
+   * Batches have from {@code leastBatchBytes} to {@code mostBatchBytes}. With a {@code chunkBytes}
+   * other than 0, the segment is stored as zstd chunks that shrink 3 to 1.
    */
-  public Shape(int segmentBytes, int leastBatchBytes, int mostBatchBytes, int pieceBytes) {
-    this(segmentBytes, leastBatchBytes, mostBatchBytes, pieceBytes, 0, 1);
+  public Shape(int segmentBytes, int leastBatchBytes, int mostBatchBytes, int chunkBytes) {
+    this(segmentBytes, leastBatchBytes, mostBatchBytes, chunkBytes, 0, 1);
   }
 
   private Shape(
       int segmentBytes,
       int leastBatchBytes,
       int mostBatchBytes,
-      int pieceBytes,
+      int chunkBytes,
       int gap,
       int batchesPerAppend) {
     this.gap = gap;
@@ -74,7 +74,7 @@ public final class Shape {
     }
     this.positions = starts.build().toArray();
     this.indexed = entries.build().toArray();
-    this.pieceBytes = pieceBytes;
+    this.chunkBytes = chunkBytes;
     ByteBuffer files = ByteBuffer.allocate(20 * indexed.length);
     Arrays.stream(indexed)
         .forEach(batch -> files.putInt(lastOffset(lastOfAppend(batch))).putInt(positions[batch]));
@@ -123,7 +123,7 @@ public final class Shape {
   }
 
   public double storedPerByte() {
-    return pieceBytes == 0 ? 1 : 1.0 / SHRINKS_BY;
+    return chunkBytes == 0 ? 1 : 1.0 / SHRINKS_BY;
   }
 
   public byte[] indexes() {
@@ -141,30 +141,30 @@ public final class Shape {
 
   /** Returns a range of the log object. */
   byte[] stored(long startOffset, long from, int length) {
-    if (pieceBytes == 0) {
+    if (chunkBytes == 0) {
       return original(startOffset, from, length);
     }
     byte[] bytes = new byte[length];
-    int storedBytes = pieceBytes / SHRINKS_BY;
-    for (long piece = from / storedBytes; piece * storedBytes < from + length; piece++) {
+    int storedBytes = chunkBytes / SHRINKS_BY;
+    for (long chunk = from / storedBytes; chunk * storedBytes < from + length; chunk++) {
       byte[] frame =
-          frames.computeIfAbsent(List.of(startOffset, piece), key -> frame(key.get(0), key.get(1)));
-      copy(frame, piece * storedBytes - from, bytes);
+          frames.computeIfAbsent(List.of(startOffset, chunk), key -> frame(key.get(0), key.get(1)));
+      copy(frame, chunk * storedBytes - from, bytes);
     }
     return bytes;
   }
 
   /** Zeros shrink far more than records do, so a frame that decoders skip makes up the size. */
-  private byte[] frame(long startOffset, long piece) {
-    long from = piece * pieceBytes;
+  private byte[] frame(long startOffset, long chunk) {
+    long from = chunk * chunkBytes;
     byte[] frame =
         Zstd.compress(
-            original(startOffset, from, (int) Math.min(pieceBytes, segmentBytes() - from)), 1);
+            original(startOffset, from, (int) Math.min(chunkBytes, segmentBytes() - from)), 1);
     return ByteBuffer.allocate(frame.length + 8)
         .order(ByteOrder.LITTLE_ENDIAN)
         .put(frame)
         .putInt(SKIPPABLE_FRAME)
-        .putInt(pieceBytes / SHRINKS_BY - frame.length - 8)
+        .putInt(chunkBytes / SHRINKS_BY - frame.length - 8)
         .array();
   }
 
@@ -216,9 +216,9 @@ public final class Shape {
            "segmentLeaderEpochs":{"0":%<d},"endOffset":%d,"maxTimestampMs":1}}
         """
         .formatted(
-            pieceBytes > 0,
+            chunkBytes > 0,
             segmentBytes(),
-            pieces(),
+            chunks(),
             8 * indexed.length,
             12 * indexed.length,
             segment.segmentId(),
@@ -227,28 +227,28 @@ public final class Shape {
         .getBytes(UTF_8);
   }
 
-  private String pieces() {
-    if (pieceBytes == 0) {
+  private String chunks() {
+    if (chunkBytes == 0) {
       return """
           "type":"fixed","originalChunkSize":%d,"transformedChunkSize":%<d,
           "finalTransformedChunkSize":%<d"""
           .formatted(segmentBytes());
     }
-    int count = (segmentBytes() - 1) / pieceBytes + 1;
-    int size = pieceBytes / SHRINKS_BY;
+    int count = (segmentBytes() - 1) / chunkBytes + 1;
+    int size = chunkBytes / SHRINKS_BY;
     ByteBuffer sizes = ByteBuffer.allocate(12 + count).putInt(count).putInt(size).put((byte) 1);
     return """
         "type":"variable","originalChunkSize":%d,"transformedChunks":"%s"
         """
         .formatted(
-            pieceBytes,
+            chunkBytes,
             Base64.getEncoder()
                 .encodeToString(Zstd.compress(sizes.putInt(8 + count, size).array())));
   }
 
   long storedBytes() {
-    return pieceBytes == 0
+    return chunkBytes == 0
         ? segmentBytes()
-        : ((segmentBytes() - 1L) / pieceBytes + 1) * (pieceBytes / SHRINKS_BY);
+        : ((segmentBytes() - 1L) / chunkBytes + 1) * (chunkBytes / SHRINKS_BY);
   }
 }

@@ -1,6 +1,6 @@
 package dev.outrider.virtual;
 
-import dev.outrider.download.ChunkDownloader;
+import dev.outrider.download.RangeDownloader;
 import dev.outrider.download.SimulatedLoop;
 import dev.outrider.engine.Budget;
 import dev.outrider.engine.EngineOptions;
@@ -8,8 +8,8 @@ import dev.outrider.engine.PrefetchOptions;
 import dev.outrider.engine.ReadEngine;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.KeyRing;
-import dev.outrider.format.LogId;
 import dev.outrider.format.ObjectKind;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.format.Sorted;
 import dev.outrider.loop.Futures;
@@ -68,7 +68,7 @@ public final class VirtualBucket implements ObjectStore {
     Duration thirty = Duration.ofSeconds(30);
     PrefetchOptions prefetch =
         new PrefetchOptions(true, 4 * MIB, 256 * MIB, 256 << 10, 8 << 20, 4, 4096, thirty, thirty);
-    ChunkDownloader.Options downloads = new ChunkDownloader.Options(128, 8 << 20, 0, true);
+    RangeDownloader.Options downloads = new RangeDownloader.Options(128, 8 << 20, 0, true);
     return ReadEngine.open(
         new EngineOptions(
             LAYOUT,
@@ -88,7 +88,7 @@ public final class VirtualBucket implements ObjectStore {
 
   public SegmentKey segment(int partition, int index) {
     return new SegmentKey(
-        new LogId("t", "A".repeat(22), partition), index * shape.offsets(), "B".repeat(22));
+        new PartitionId("t", "A".repeat(22), partition), index * shape.offsets(), "B".repeat(22));
   }
 
   public long downloadedBytes() {
@@ -136,7 +136,7 @@ public final class VirtualBucket implements ObjectStore {
 
   @Override
   public CompletableFuture<Page> list(String prefix, String startAfter, String token) {
-    int partition = LogId.parse(prefix.substring(0, prefix.length() - 1)).partition();
+    int partition = PartitionId.parse(prefix.substring(0, prefix.length() - 1)).number();
     IntFunction<String> keyAt = i -> LAYOUT.key(segment(partition, i / 3), IN_KEY_ORDER.get(i % 3));
     String after = token == null ? startAfter : token;
     int first = Sorted.countWhile(3 * segments, i -> keyAt.apply(i).compareTo(after) <= 0);

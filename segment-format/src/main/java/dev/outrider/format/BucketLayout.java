@@ -7,8 +7,8 @@ public record BucketLayout(String prefix) {
   /** What an object key stands for. */
   public record SegmentObject(SegmentKey segment, ObjectKind kind) {}
 
-  public String folder(LogId log) {
-    return prefix + log + "/";
+  public String folder(PartitionId partition) {
+    return prefix + partition + "/";
   }
 
   public String key(SegmentKey segment, ObjectKind kind) {
@@ -30,11 +30,12 @@ public record BucketLayout(String prefix) {
     if (!key.startsWith(prefix) || slash < prefix.length()) {
       return null;
     }
-    LogId log = LogId.parse(key.substring(prefix.length(), slash));
+    PartitionId partition = PartitionId.parse(key.substring(prefix.length(), slash));
     for (ObjectKind kind : ObjectKind.values()) {
-      if (log != null && key.endsWith(kind.suffix)) {
+      if (partition != null && key.endsWith(kind.suffix)) {
         SegmentKey segment =
-            SegmentKey.parse(log, key.substring(slash + 1, key.length() - kind.suffix.length()));
+            SegmentKey.parse(
+                partition, key.substring(slash + 1, key.length() - kind.suffix.length()));
         return segment == null ? null : new SegmentObject(segment, kind);
       }
     }

@@ -11,10 +11,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record Manifest(
     SegmentInfo info,
-    PieceIndex pieces,
+    ChunkIndex chunks,
     Map<IndexKind, ByteRange> indexes,
     @Nullable SegmentCipher cipher) {
-  /** Far above a real manifest, which is under 1 KiB unless it lists many compressed pieces. */
+  /** Far above a real manifest, which is under 1 KiB unless it lists many compressed chunks. */
   public static final int MAX_BYTES = 4 << 20;
 
   public Manifest {
@@ -25,7 +25,7 @@ public record Manifest(
    * Reads the manifest that was stored for {@code key}.
    *
    * @throws CorruptException if it is malformed or describes another segment
-   * @throws UnsupportedSegmentException if it is of another version, has pieces that are too large,
+   * @throws UnsupportedSegmentException if it is of another version, has chunks that are too large,
    *     or needs a key that the ring lacks
    */
   public static Manifest parse(SegmentKey key, byte[] json, KeyRing keys) {
@@ -41,7 +41,7 @@ public record Manifest(
   }
 
   public int segmentBytes() {
-    return pieces.segmentBytes();
+    return chunks.segmentBytes();
   }
 
   /** Returns the stored size of an index; 0 if it is empty or there is none. */
@@ -63,7 +63,7 @@ public record Manifest(
   /** Estimates the heap that this object keeps alive, for caches. */
   public int heapBytes() {
     return 768
-        + pieces.heapBytes()
+        + chunks.heapBytes()
         + (cipher == null ? 0 : cipher.heapBytes())
         + 32 * info.leaderEpochs().entries().size();
   }

@@ -54,7 +54,7 @@ final class ManifestJson {
         root.hasNonNull("remoteLogSegmentMetadata")
             ? readInfo(key, root.get("remoteLogSegmentMetadata"))
             : SegmentInfo.unknown(key),
-        readPieces(key, field(root, "chunkIndex"), compression.booleanValue(), cipher != null),
+        readChunks(key, field(root, "chunkIndex"), compression.booleanValue(), cipher != null),
         readIndexes(field(root, "segmentIndexes")),
         cipher);
   }
@@ -109,60 +109,60 @@ final class ManifestJson {
         LeaderEpochs.of(startOffsets));
   }
 
-  private static PieceIndex readPieces(
+  private static ChunkIndex readChunks(
       SegmentKey key, JsonNode node, boolean compressed, boolean encrypted) {
-    int pieceBytes = size(node, "originalChunkSize", 1);
+    int chunkBytes = size(node, "originalChunkSize", 1);
     int segmentBytes = size(node, "originalFileSize", 0);
     String type = field(node, "type").asText();
     if (!type.equals("fixed") && !type.equals("variable")) {
       throw new CorruptException("the manifest has the chunk index type " + type);
     }
     if ((compressed || encrypted)
-        && Math.min(pieceBytes, segmentBytes) > PieceIndex.MAX_PIECE_BYTES) {
+        && Math.min(chunkBytes, segmentBytes) > ChunkIndex.MAX_CHUNK_BYTES) {
       throw new UnsupportedSegmentException(
           key
               + " was written with a chunk.size of "
-              + pieceBytes
+              + chunkBytes
               + "; compressed or encrypted chunks can be read up to "
-              + PieceIndex.MAX_PIECE_BYTES
+              + ChunkIndex.MAX_CHUNK_BYTES
               + " bytes");
     }
     if (!compressed || segmentBytes == 0) {
-      PieceIndex pieces = PieceIndex.fixed(pieceBytes, segmentBytes, encrypted);
+      ChunkIndex chunks = ChunkIndex.fixed(chunkBytes, segmentBytes, encrypted);
       if (segmentBytes > 0) {
-        checkFixedSizes(node, pieces);
+        checkFixedSizes(node, chunks);
       }
-      return pieces;
+      return chunks;
     }
     if (!type.equals("variable")) {
       throw new CorruptException("the manifest has compression with a fixed chunk index");
     }
-    if (PieceIndex.pieceCount(pieceBytes, segmentBytes) > PieceIndex.MAX_PIECES) {
+    if (ChunkIndex.chunkCount(chunkBytes, segmentBytes) > ChunkIndex.MAX_CHUNKS) {
       throw new UnsupportedSegmentException(
           key
               + " has more than "
-              + PieceIndex.MAX_PIECES
+              + ChunkIndex.MAX_CHUNKS
               + " compressed chunks; its chunk.size of "
-              + pieceBytes
+              + chunkBytes
               + " is too small");
     }
-    int[] sizes = PieceSizes.decode(field(node, "transformedChunks").asText());
-    return PieceIndex.compressed(pieceBytes, segmentBytes, sizes);
+    int[] sizes = ChunkSizes.decode(field(node, "transformedChunks").asText());
+    return ChunkIndex.compressed(chunkBytes, segmentBytes, sizes);
   }
 
   // The redundant sizes are the only guard against a damaged originalFileSize, which would
   // otherwise make a segment seem to end early.
-  private static void checkFixedSizes(JsonNode node, PieceIndex pieces) {
-    if (size(node, "transformedChunkSize", 0) != pieces.storedBytes(pieces.pieceBytes())
-        || size(node, "finalTransformedChunkSize", 0) != lastStoredBytes(pieces)) {
+  private static void checkFixedSizes(JsonNode node, ChunkIndex chunks) {
+    if (size(node, "transformedChunkSize", 0) != chunks.storedBytes(chunks.chunkBytes())
+        || size(node, "finalTransformedChunkSize", 0) != lastStoredBytes(chunks)) {
       throw new CorruptException("the manifest's chunk sizes contradict its originalFileSize");
     }
   }
 
-  private static int lastStoredBytes(PieceIndex pieces) {
-    return pieces.segmentBytes() == 0
+  private static int lastStoredBytes(ChunkIndex chunks) {
+    return chunks.segmentBytes() == 0
         ? 0
-        : pieces.storedBytes((pieces.segmentBytes() - 1) % pieces.pieceBytes() + 1);
+        : chunks.storedBytes((chunks.segmentBytes() - 1) % chunks.chunkBytes() + 1);
   }
 
   private static Map<IndexKind, ByteRange> readIndexes(JsonNode node) {
@@ -203,7 +203,7 @@ final class ManifestJson {
 
   static byte[] write(Manifest manifest) {
     ObjectNode root = JSON.createObjectNode().put("version", "1");
-    writePieces(root.putObject("chunkIndex"), manifest.pieces());
+    writeChunks(root.putObject("chunkIndex"), manifest.chunks());
     ObjectNode indexes = root.putObject("segmentIndexes");
     for (IndexKind kind : IndexKind.values()) {
       ByteRange range = manifest.indexes().get(kind);
@@ -216,7 +216,7 @@ final class ManifestJson {
             .put("size", range.length());
       }
     }
-    root.put("compression", manifest.pieces().isCompressed());
+    root.put("compression", manifest.chunks().isCompressed());
     SegmentCipher cipher = manifest.cipher();
     if (cipher != null) {
       root.putObject("encryption")
@@ -228,26 +228,26 @@ final class ManifestJson {
     return root.toString().getBytes(UTF_8);
   }
 
-  private static void writePieces(ObjectNode node, PieceIndex pieces) {
-    node.put("type", pieces.isCompressed() ? "variable" : "fixed")
-        .put("originalChunkSize", pieces.pieceBytes())
-        .put("originalFileSize", pieces.segmentBytes());
-    if (pieces.isCompressed()) {
-      node.put("transformedChunks", PieceSizes.encode(pieces.storedSizes()));
+  private static void writeChunks(ObjectNode node, ChunkIndex chunks) {
+    node.put("type", chunks.isCompressed() ? "variable" : "fixed")
+        .put("originalChunkSize", chunks.chunkBytes())
+        .put("originalFileSize", chunks.segmentBytes());
+    if (chunks.isCompressed()) {
+      node.put("transformedChunks", ChunkSizes.encode(chunks.storedSizes()));
     } else {
-      node.put("transformedChunkSize", pieces.storedBytes(pieces.pieceBytes()))
-          .put("finalTransformedChunkSize", lastStoredBytes(pieces));
+      node.put("transformedChunkSize", chunks.storedBytes(chunks.chunkBytes()))
+          .put("finalTransformedChunkSize", lastStoredBytes(chunks));
     }
   }
 
   private static void writeInfo(ObjectNode node, SegmentInfo info) {
-    LogId log = info.key().log();
+    PartitionId partition = info.key().partition();
     ObjectNode id = node.putObject("remoteLogSegmentId");
     id.putObject("topicIdPartition")
-        .put("topicId", log.topicId())
+        .put("topicId", partition.topicId())
         .putObject("topicPartition")
-        .put("topic", log.topic())
-        .put("partition", log.partition());
+        .put("topic", partition.topic())
+        .put("partition", partition.number());
     id.put("id", info.key().segmentId());
     node.put("startOffset", info.startOffset())
         .put("endOffset", info.endOffset())

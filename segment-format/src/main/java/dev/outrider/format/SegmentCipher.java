@@ -26,7 +26,7 @@ import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One segment's AES-256-GCM key. A piece is stored as a 12-byte IV, the ciphertext and a 16-byte
+ * One segment's AES-256-GCM key. A chunk is stored as a 12-byte IV, the ciphertext and a 16-byte
  * tag.
  */
 public final class SegmentCipher {
@@ -85,7 +85,7 @@ public final class SegmentCipher {
   }
 
   /**
-   * Writes all of {@code plain} as one piece, and returns its stored size. Nothing stays nothing.
+   * Writes all of {@code plain} as one chunk, and returns its stored size. Nothing stays nothing.
    */
   int encrypt(InputStream plain, OutputStream stored) throws IOException {
     byte[] step = plain.readNBytes(STEP_BYTES);
@@ -109,34 +109,34 @@ public final class SegmentCipher {
   }
 
   /**
-   * Decrypts a piece where it lies. {@link #plainText} says where that leaves the plain text.
+   * Decrypts a chunk where it lies. {@link #plainText} says where that leaves the plain text.
    *
-   * <p>The JDK's GCM decrypts only a whole piece at once, on the heap, and in so few calls that it
+   * <p>The JDK's GCM decrypts only a whole chunk at once, on the heap, and in so few calls that it
    * runs at a twentieth of the speed. So this uses what GCM is made of: counter mode gives the
-   * plain text, and sealing that again gives the tag that the piece must have.
+   * plain text, and sealing that again gives the tag that the chunk must have.
    */
-  void decrypt(Cursor piece) {
-    int plainBytes = piece.remaining() - OVERHEAD_BYTES;
+  void decrypt(Cursor chunk) {
+    int plainBytes = chunk.remaining() - OVERHEAD_BYTES;
     if (plainBytes < 0) {
-      throw new CorruptException("an encrypted piece is shorter than its IV and tag");
+      throw new CorruptException("an encrypted chunk is shorter than its IV and tag");
     }
-    byte[] iv = piece.take(IV_BYTES).peek(IV_BYTES);
-    Cursor plain = piece.take(plainBytes);
+    byte[] iv = chunk.take(IV_BYTES).peek(IV_BYTES);
+    Cursor plain = chunk.take(plainBytes);
     try {
       byte[] sealed = open(iv, plain.duplicate());
       if (!MessageDigest.isEqual(
           Arrays.copyOfRange(sealed, sealed.length - TAG_BYTES, sealed.length),
-          piece.peek(TAG_BYTES))) {
-        throw new CorruptException("an encrypted piece fails its authentication");
+          chunk.peek(TAG_BYTES))) {
+        throw new CorruptException("an encrypted chunk fails its authentication");
       }
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException("this JVM cannot decrypt AES-GCM", e);
     }
   }
 
-  /** Returns the part of a stored piece that is neither its IV nor its tag. */
-  static ByteRange plainText(ByteRange piece) {
-    return new ByteRange(piece.from() + IV_BYTES, piece.to() - TAG_BYTES);
+  /** Returns the part of a stored chunk that is neither its IV nor its tag. */
+  static ByteRange plainText(ByteRange chunk) {
+    return new ByteRange(chunk.from() + IV_BYTES, chunk.to() - TAG_BYTES);
   }
 
   /** Returns bytes that end in the tag. */

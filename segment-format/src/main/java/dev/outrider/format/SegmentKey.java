@@ -5,18 +5,18 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Names one tiered segment. */
-public record SegmentKey(LogId log, long startOffset, String segmentId) {
+public record SegmentKey(PartitionId partition, long startOffset, String segmentId) {
   private static final int OFFSET_DIGITS = 20;
-  private static final Pattern NAME = Pattern.compile("([0-9]{20})-(" + LogId.ID + ")");
+  private static final Pattern NAME = Pattern.compile("([0-9]{20})-(" + PartitionId.ID + ")");
 
   /** Parses {@code {startOffset, 20 digits}-{segmentId}}; returns null for anything else. */
-  public static @Nullable SegmentKey parse(LogId log, String name) {
+  public static @Nullable SegmentKey parse(PartitionId partition, String name) {
     Matcher matcher = NAME.matcher(name);
     if (!matcher.matches()) {
       return null;
     }
     try {
-      return new SegmentKey(log, Long.parseLong(matcher.group(1)), matcher.group(2));
+      return new SegmentKey(partition, Long.parseLong(matcher.group(1)), matcher.group(2));
     } catch (NumberFormatException beyondLong) {
       return null;
     }
@@ -34,6 +34,6 @@ public record SegmentKey(LogId log, long startOffset, String segmentId) {
 
   @Override
   public String toString() {
-    return log + "/" + name();
+    return partition + "/" + name();
   }
 }

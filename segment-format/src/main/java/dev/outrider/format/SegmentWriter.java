@@ -11,31 +11,31 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes the log and indexes objects of a segment as streams, holding one piece at most.
+ * Writes the log and indexes objects of a segment as streams, holding one chunk at most.
  *
  * @param cipher null to store it unencrypted
  */
-public record SegmentWriter(int pieceBytes, boolean compress, @Nullable SegmentCipher cipher) {
+public record SegmentWriter(int chunkBytes, boolean compress, @Nullable SegmentCipher cipher) {
   /** Writes the log object. An empty segment writes nothing, and must get no object. */
-  public PieceIndex writeLog(InputStream segment, OutputStream object) throws IOException {
+  public ChunkIndex writeLog(InputStream segment, OutputStream object) throws IOException {
     if (!compress && cipher == null) {
-      return PieceIndex.fixed(pieceBytes, Math.toIntExact(segment.transferTo(object)), false);
+      return ChunkIndex.fixed(chunkBytes, Math.toIntExact(segment.transferTo(object)), false);
     }
     IntStream.Builder sizes = IntStream.builder();
     int segmentBytes = 0;
     // Encryption alone must not need zstd's native library.
     try (ZstdCompressCtx zstd = compress ? new ZstdCompressCtx().setContentSize(true) : null) {
-      for (byte[] piece = segment.readNBytes(pieceBytes);
-          piece.length > 0;
-          piece = segment.readNBytes(pieceBytes)) {
+      for (byte[] chunk = segment.readNBytes(chunkBytes);
+          chunk.length > 0;
+          chunk = segment.readNBytes(chunkBytes)) {
         sizes.add(
-            store(new ByteArrayInputStream(zstd == null ? piece : zstd.compress(piece)), object));
-        segmentBytes = Math.addExact(segmentBytes, piece.length);
+            store(new ByteArrayInputStream(zstd == null ? chunk : zstd.compress(chunk)), object));
+        segmentBytes = Math.addExact(segmentBytes, chunk.length);
       }
     }
     return compress && segmentBytes > 0
-        ? PieceIndex.compressed(pieceBytes, segmentBytes, sizes.build().toArray())
-        : PieceIndex.fixed(pieceBytes, segmentBytes, cipher != null);
+        ? ChunkIndex.compressed(chunkBytes, segmentBytes, sizes.build().toArray())
+        : ChunkIndex.fixed(chunkBytes, segmentBytes, cipher != null);
   }
 
   /** Opens one index of a segment. */

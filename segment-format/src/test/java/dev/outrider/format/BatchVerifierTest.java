@@ -13,11 +13,11 @@ import org.junit.jupiter.api.Test;
 
 class BatchVerifierTest {
   private static final SegmentKey KEY =
-      new SegmentKey(new LogId("t", "A".repeat(22), 0), 100, "B".repeat(22));
+      new SegmentKey(new PartitionId("t", "A".repeat(22), 0), 100, "B".repeat(22));
 
   private static Manifest manifest(byte[] segment, long endOffset) {
     SegmentInfo info = new SegmentInfo(KEY, endOffset, 0, 1, 0, LeaderEpochs.of(Map.of(0, 100L)));
-    return new Manifest(info, PieceIndex.fixed(4096, segment.length, false), Map.of(), null);
+    return new Manifest(info, ChunkIndex.fixed(4096, segment.length, false), Map.of(), null);
   }
 
   private static byte[] join(byte[]... batches) {

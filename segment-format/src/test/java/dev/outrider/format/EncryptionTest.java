@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class EncryptionTest {
   private static final SegmentKey KEY =
-      new SegmentKey(new LogId("t", "A".repeat(22), 0), 0, "B".repeat(22));
+      new SegmentKey(new PartitionId("t", "A".repeat(22), 0), 0, "B".repeat(22));
   private static final KeyPair PAIR = newPair();
   private static final KeyRing RING = new KeyRing(Map.of("k1", PAIR.getPrivate()));
   private static final byte[] EPOCHS = "0\n1\n0 0\n".getBytes(UTF_8);
@@ -42,10 +42,10 @@ class EncryptionTest {
     }
   }
 
-  private static Written write(byte[] segment, int pieceBytes, boolean compress)
+  private static Written write(byte[] segment, int chunkBytes, boolean compress)
       throws IOException {
     SegmentWriter writer =
-        new SegmentWriter(pieceBytes, compress, SegmentCipher.create("k1", PAIR.getPublic()));
+        new SegmentWriter(chunkBytes, compress, SegmentCipher.create("k1", PAIR.getPublic()));
     ByteArrayOutputStream log = new ByteArrayOutputStream();
     ByteArrayOutputStream indexes = new ByteArrayOutputStream();
     Manifest manifest =
@@ -65,28 +65,28 @@ class EncryptionTest {
   void anyRangeReadsBackAndAnyChangedByteIsNoticed(@ForAll long seed, @ForAll boolean compress)
       throws IOException {
     Random random = new Random(seed);
-    int pieceBytes = 1 + random.nextInt(100_000);
+    int chunkBytes = 1 + random.nextInt(100_000);
     byte[] segment =
-        new byte[random.nextBoolean() ? 2 * pieceBytes : 1 + random.nextInt(5 * pieceBytes)];
+        new byte[random.nextBoolean() ? 2 * chunkBytes : 1 + random.nextInt(5 * chunkBytes)];
     random.nextBytes(segment);
-    Written written = write(segment, pieceBytes, compress);
+    Written written = write(segment, chunkBytes, compress);
     Manifest manifest = written.open(RING);
     int from = random.nextInt(segment.length);
     ByteRange range = new ByteRange(from, from + 1 + random.nextInt(segment.length - from));
 
     assertThat(StoredRanges.read(manifest, written.log(), range))
         .isEqualTo(Arrays.copyOfRange(segment, from, (int) range.to()));
-    assertThat(manifest.pieces().stored(new ByteRange(0, segment.length)).to())
+    assertThat(manifest.chunks().stored(new ByteRange(0, segment.length)).to())
         .isEqualTo(written.log().length);
 
-    ByteRange stored = manifest.pieces().stored(range);
+    ByteRange stored = manifest.chunks().stored(range);
     written.log()[(int) stored.from() + random.nextInt(stored.length())] ^= 1;
     assertThatThrownBy(() -> StoredRanges.read(manifest, written.log(), range))
         .isInstanceOf(CorruptException.class);
   }
 
   @Test
-  void eachIndexIsOnePieceAndAnEmptyOneStaysEmpty() throws IOException {
+  void eachIndexIsOneChunkAndAnEmptyOneStaysEmpty() throws IOException {
     Written written = write(new byte[1], 100, false);
     assertThat(written.indexes()).hasSize(12 + EPOCHS.length + 16);
     Footer footer = new Footer(written.open(RING), written.indexes());
@@ -108,21 +108,21 @@ class EncryptionTest {
 
   @ParameterizedTest
   @CsvSource({"1073741823, can be read up to", "100, is too small"})
-  void piecesTooLargeOrTooManyAreRefusedBeforeAnyIsRead(int pieceBytes, String message)
+  void chunksTooLargeOrTooManyAreRefusedBeforeAnyIsRead(int chunkBytes, String message)
       throws IOException {
     String json =
         write(new byte[1], 100, true)
             .manifest()
             .replace(
                 "\"originalChunkSize\":100,\"originalFileSize\":1",
-                "\"originalChunkSize\":" + pieceBytes + ",\"originalFileSize\":2000000000");
+                "\"originalChunkSize\":" + chunkBytes + ",\"originalFileSize\":2000000000");
     assertThatThrownBy(() -> Manifest.parse(KEY, json.getBytes(UTF_8), RING))
         .isInstanceOf(UnsupportedSegmentException.class)
         .hasMessageContaining(message);
   }
 
   @Test
-  void aFrameThatInflatesPastItsPieceIsNotOpened() throws IOException {
+  void aFrameThatInflatesPastItsChunkIsNotOpened() throws IOException {
     Written written = write(new byte[10 << 20], 10 << 20, true);
     String smaller = written.manifest().replace(Integer.toString(10 << 20), "4096");
     Manifest manifest = Manifest.parse(KEY, smaller.getBytes(UTF_8), RING);

@@ -37,9 +37,9 @@ class FixtureFormatTest {
   }
 
   private static List<Stored> segments(Fixture fixture, int partition) throws IOException {
-    LogId log = LogId.parse(fixture.log(partition));
+    PartitionId partitionId = PartitionId.parse(fixture.log(partition));
     return fixture.segments(partition).stream()
-        .map(name -> new Stored(fixture, SegmentKey.parse(log, name)))
+        .map(name -> new Stored(fixture, SegmentKey.parse(partitionId, name)))
         .toList();
   }
 
@@ -76,14 +76,14 @@ class FixtureFormatTest {
       expected.withObjectProperty("remoteLogSegmentMetadata").remove("txnIdxEmpty");
       assertThat(JSON.readTree(theirs.toJson())).isEqualTo(expected);
 
-      PieceIndex pieces = theirs.pieces();
-      ByteRange whole = new ByteRange(0, pieces.segmentBytes());
+      ChunkIndex chunks = theirs.chunks();
+      ByteRange whole = new ByteRange(0, chunks.segmentBytes());
       byte[] segment = read(theirs, stored.object(ObjectKind.LOG), whole);
       ByteArrayOutputStream log = new ByteArrayOutputStream();
-      PieceIndex ours =
-          new SegmentWriter(pieces.pieceBytes(), pieces.isCompressed(), null)
+      ChunkIndex ours =
+          new SegmentWriter(chunks.chunkBytes(), chunks.isCompressed(), null)
               .writeLog(new ByteArrayInputStream(segment), log);
-      assertThat(ours.isCompressed()).isEqualTo(pieces.isCompressed());
+      assertThat(ours.isCompressed()).isEqualTo(chunks.isCompressed());
       assertThat(
               read(
                   new Manifest(theirs.info(), ours, theirs.indexes(), null),

@@ -19,7 +19,7 @@ class LayoutTest {
   @Test
   void parsesKeysByWidthAlthoughNamesHoldDashes() {
     BucketLayout layout = new BucketLayout("no-slash");
-    SegmentKey segment = new SegmentKey(new LogId("a-b_c.d-", ID, 7), 42, ID);
+    SegmentKey segment = new SegmentKey(new PartitionId("a-b_c.d-", ID, 7), 42, ID);
     String key = layout.key(segment, ObjectKind.MANIFEST);
 
     assertThat(key)
@@ -46,14 +46,14 @@ class LayoutTest {
 
   @Test
   void decodesTheDocumentedChunkSizes() {
-    assertThat(PieceSizes.decode("KLUv/SAPeQAAAAAAAwAAAAoBAAoAAAAe")).containsExactly(10, 20, 30);
+    assertThat(ChunkSizes.decode("KLUv/SAPeQAAAAAAAwAAAAoBAAoAAAAe")).containsExactly(10, 20, 30);
   }
 
   @Property(seed = "1", tries = 200)
   void chunkSizesSurviveEncoding(@ForAll long seed, @ForAll @IntRange(min = 1, max = 30) int bits) {
     Random random = new Random(seed);
     int[] sizes = random.ints(random.nextInt(6), 1, 1 << bits).toArray();
-    assertThat(PieceSizes.decode(PieceSizes.encode(sizes))).isEqualTo(sizes);
+    assertThat(ChunkSizes.decode(ChunkSizes.encode(sizes))).isEqualTo(sizes);
   }
 
   @Test

@@ -9,15 +9,15 @@ final class StoredRanges {
   private StoredRanges() {}
 
   static byte[] read(Manifest manifest, byte[] object, ByteRange range) {
-    ByteRange stored = manifest.pieces().stored(range);
+    ByteRange stored = manifest.chunks().stored(range);
     byte[] bytes = Arrays.copyOfRange(object, (int) stored.from(), (int) stored.to());
-    if (!manifest.pieces().isTransformed()) {
+    if (!manifest.chunks().isTransformed()) {
       return bytes;
     }
     ByteBuffer in = ByteBuffer.allocateDirect(bytes.length).put(bytes);
     ByteBuffer out = ByteBuffer.allocateDirect(range.length());
-    PieceDecoder.decrypt(manifest, range, halves(in));
-    PieceDecoder.decode(manifest, range.from(), halves(in), halves(out));
+    ChunkDecoder.decrypt(manifest, range, halves(in));
+    ChunkDecoder.decode(manifest, range.from(), halves(in), halves(out));
     byte[] original = new byte[range.length()];
     out.get(original);
     return original;

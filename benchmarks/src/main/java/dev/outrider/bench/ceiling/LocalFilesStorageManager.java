@@ -4,9 +4,9 @@ import dev.outrider.format.BucketLayout;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.KeyRing;
-import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.ObjectKind;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -98,7 +98,7 @@ public final class LocalFilesStorageManager implements RemoteStorageManager {
   private static SegmentKey key(RemoteLogSegmentMetadata metadata) {
     TopicIdPartition of = metadata.topicIdPartition();
     return new SegmentKey(
-        new LogId(of.topic(), of.topicId().toString(), of.partition()),
+        new PartitionId(of.topic(), of.topicId().toString(), of.partition()),
         metadata.startOffset(),
         metadata.remoteLogSegmentId().id().toString());
   }

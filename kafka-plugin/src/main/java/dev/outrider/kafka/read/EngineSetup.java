@@ -26,7 +26,7 @@ public record EngineSetup(EngineOptions options, @Nullable Deadline deadline) {
 
   private static final long DEFAULT_BUDGET_BYTES = 96 << 20;
 
-  /** Enough for a batch of Kafka's largest default request across three of the largest pieces. */
+  /** Enough for a batch of Kafka's largest default request across three of the largest chunks. */
   private static final long MAX_OVERDRAFT_BYTES = 1 << 30;
 
   /** Enough for a few readers. With more, the broker has other partitions to read meanwhile. */

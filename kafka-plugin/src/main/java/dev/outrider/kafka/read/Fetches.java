@@ -2,7 +2,7 @@ package dev.outrider.kafka.read;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -23,11 +23,12 @@ public final class Fetches {
   /** Together a few MiB of heap. A reader that is forgotten only looks lone for one fetch. */
   private static final int MAX_FETCHES = 16_384;
 
-  private static final int MAX_FETCHES_OF_LOG = 64;
+  private static final int MAX_FETCHES_OF_PARTITION = 64;
   private static final long BRISK_NANOS = Duration.ofSeconds(2).toNanos();
 
   private final LongSupplier nanoTime;
-  private final Map<LogId, ArrayDeque<Fetch>> byLog = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<PartitionId, ArrayDeque<Fetch>> byPartition =
+      new LinkedHashMap<>(16, 0.75f, true);
 
   /** What the last few fetches of any reader took, as a guess for a new one. */
   private final long[] recentBytes = new long[8];
@@ -47,7 +48,8 @@ public final class Fetches {
   }
 
   synchronized Fetch begin(SegmentKey segment, int segmentBytes, long position) {
-    ArrayDeque<Fetch> fetches = byLog.computeIfAbsent(segment.log(), log -> new ArrayDeque<>(2));
+    ArrayDeque<Fetch> fetches =
+        byPartition.computeIfAbsent(segment.partition(), partition -> new ArrayDeque<>(2));
     Fetch last =
         fetches.stream().filter(f -> f.leadsTo(segment, position)).findFirst().orElse(null);
     long now = nanoTime.getAsLong();
@@ -64,13 +66,13 @@ public final class Fetches {
                 last.wantedBytes(),
                 paceAfter(last, segment, position, now));
     fetches.addFirst(fetch);
-    if (last != null || fetches.size() > MAX_FETCHES_OF_LOG) {
+    if (last != null || fetches.size() > MAX_FETCHES_OF_PARTITION) {
       fetches.remove(last == null ? fetches.getLast() : last);
     } else {
       size++;
     }
     while (size > MAX_FETCHES) {
-      size -= requireNonNull(byLog.remove(byLog.keySet().iterator().next())).size();
+      size -= requireNonNull(byPartition.remove(byPartition.keySet().iterator().next())).size();
     }
     return fetch;
   }

@@ -200,7 +200,7 @@ final class RecentRanges {
       Entry last = lane.entries.peekLast();
       if (last != null
           && last.endsSegment
-          && last.segment.log().equals(segment.key().log())
+          && last.segment.partition().equals(segment.key().partition())
           && last.segment.startOffset() < segment.key().startOffset()
           && lane.entries.stream().allMatch(entry -> entry.segment.equals(last.segment))) {
         askAhead(lane, segment, 0, new BrokerFetch(open.getKey(), 0, lane.fetchBytes));

@@ -304,6 +304,6 @@ public final class SidecarSource implements Transport {
   }
 
   private static String path(SegmentKey segment) {
-    return "/v1/logs/" + segment.log() + "/segments/" + segment.name();
+    return "/v1/logs/" + segment.partition() + "/segments/" + segment.name();
   }
 }

@@ -3,11 +3,11 @@ package dev.outrider.kafka.upload;
 import dev.outrider.format.BatchBytes;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.ByteRange;
+import dev.outrider.format.ChunkIndex;
 import dev.outrider.format.CustomFields;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.ObjectKind;
-import dev.outrider.format.PieceIndex;
 import dev.outrider.format.SegmentInfo;
 import dev.outrider.format.SegmentWriter;
 import dev.outrider.kafka.PluginSettings;
@@ -97,19 +97,19 @@ public final class SegmentStore {
             shouldCompress(data.logSegment()),
             encryption.newCipher());
     long storedBytes = 0;
-    PieceIndex pieces;
+    ChunkIndex chunks;
     try (InputStream segment = Files.newInputStream(data.logSegment());
         Upload log = uploads.start(layout.key(info.key(), ObjectKind.LOG))) {
-      pieces = writer.writeLog(segment, log);
-      if (pieces.segmentBytes() < segmentBytes) {
+      chunks = writer.writeLog(segment, log);
+      if (chunks.segmentBytes() < segmentBytes) {
         throw new IOException(
             data.logSegment()
                 + " has "
-                + pieces.segmentBytes()
+                + chunks.segmentBytes()
                 + " bytes, expected "
                 + segmentBytes);
       }
-      if (pieces.segmentBytes() > 0) {
+      if (chunks.segmentBytes() > 0) {
         log.complete();
       }
       storedBytes += log.writtenBytes();
@@ -121,7 +121,7 @@ public final class SegmentStore {
       storedBytes += indexes.writtenBytes();
     }
     try (Upload manifest = uploads.start(layout.key(info.key(), ObjectKind.MANIFEST))) {
-      manifest.write(checked(new Manifest(info, pieces, ranges, writer.cipher())));
+      manifest.write(checked(new Manifest(info, chunks, ranges, writer.cipher())));
       manifest.complete();
       storedBytes += manifest.writtenBytes();
     }

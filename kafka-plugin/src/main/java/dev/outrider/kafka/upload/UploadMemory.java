@@ -10,8 +10,8 @@ final class UploadMemory {
   /** Ten uploads, which is the broker's default, with parts of 25 MiB in its default 1 GiB. */
   private static final int HEAP_SHARE = 4;
 
-  /** While a piece is read it is held twice, and then beside its compressed form and a copy. */
-  private static final int COPIES_OF_A_PIECE = 3;
+  /** While a chunk is read it is held twice, and then beside its compressed form and a copy. */
+  private static final int COPIES_OF_A_CHUNK = 3;
 
   /** Room for one upload, until it is closed. */
   interface Room extends AutoCloseable {
@@ -25,13 +25,13 @@ final class UploadMemory {
   UploadMemory(PluginSettings settings, int partBytes, long heapBytes) {
     boolean transforms =
         settings.get(PluginSettings.COMPRESSION) || settings.get(PluginSettings.ENCRYPTION);
-    long pieceBytes =
-        transforms ? (long) COPIES_OF_A_PIECE * settings.get(PluginSettings.CHUNK_SIZE) : 0;
-    long eachBytes = partBytes + pieceBytes;
+    long chunkBytes =
+        transforms ? (long) COPIES_OF_A_CHUNK * settings.get(PluginSettings.CHUNK_SIZE) : 0;
+    long eachBytes = partBytes + chunkBytes;
     if (eachBytes > heapBytes / 2) {
       Setting<Integer> part = settings.store().backend().partBytes();
       throw settings.invalid(
-          part == null || pieceBytes > partBytes ? PluginSettings.CHUNK_SIZE : part,
+          part == null || chunkBytes > partBytes ? PluginSettings.CHUNK_SIZE : part,
           "makes an upload need %d MiB, over half of the broker's heap of %d; lower it, or raise -Xmx"
               .formatted(eachBytes >> 20, heapBytes >> 20));
     }

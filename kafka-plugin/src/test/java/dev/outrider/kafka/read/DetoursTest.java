@@ -2,14 +2,14 @@ package dev.outrider.kafka.read;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 class DetoursTest {
   private static final SegmentKey SEGMENT =
-      new SegmentKey(new LogId("t", "A".repeat(22), 0), 0, "B".repeat(22));
+      new SegmentKey(new PartitionId("t", "A".repeat(22), 0), 0, "B".repeat(22));
 
   private long nanos;
   private final Detours detours = new Detours(() -> nanos, Duration.ofSeconds(5));

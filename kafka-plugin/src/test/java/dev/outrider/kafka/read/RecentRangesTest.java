@@ -3,7 +3,7 @@ package dev.outrider.kafka.read;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.kafka.StoredSegment;
 import java.io.IOException;
@@ -58,7 +58,8 @@ class RecentRangesTest {
   }
 
   private static SegmentKey segment(int partition, long startOffset) {
-    return new SegmentKey(new LogId("t", "A".repeat(22), partition), startOffset, "B".repeat(22));
+    return new SegmentKey(
+        new PartitionId("t", "A".repeat(22), partition), startOffset, "B".repeat(22));
   }
 
   private void fetch(int partition, long position, int bytes) throws IOException {
@@ -82,7 +83,7 @@ class RecentRangesTest {
 
   private long sentBytes(int partition) {
     return sent.stream()
-        .filter(request -> request.segment().log().partition() == partition)
+        .filter(request -> request.segment().partition().number() == partition)
         .mapToLong(Sent::bytes)
         .sum();
   }
@@ -129,7 +130,7 @@ class RecentRangesTest {
   @Test
   void readersPastThePoolsRoomGetNoLaneUntilOthersHaveLeft() throws IOException {
     replay(40, MIB, 10L * MIB);
-    assertThat(sent.stream().filter(request -> request.segment().log().partition() == 39))
+    assertThat(sent.stream().filter(request -> request.segment().partition().number() == 39))
         .as("one request for each fetch")
         .hasSize(11);
 

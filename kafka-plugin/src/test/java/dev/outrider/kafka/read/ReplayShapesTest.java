@@ -97,7 +97,7 @@ class ReplayShapesTest {
       useHeadersInDisplayName = true,
       textBlock =
           """
-          partitions, least batch, most batch, piece MiB, threads, MiB each, bytes per byte, GETs per MiB
+          partitions, least batch, most batch, chunk MiB, threads, MiB each, bytes per byte, GETs per MiB
           64,   16000,   16000,   0,  10,  48,  1.15, 1.2
           64,   1000000, 1000000, 0,  10,  48,  1.15, 1.3
           64,   900000,  1000000, 0,  10,  48,  1.15, 1.3
@@ -113,12 +113,12 @@ class ReplayShapesTest {
       int partitions,
       int leastBatchBytes,
       int mostBatchBytes,
-      int pieceMib,
+      int chunkMib,
       int threads,
       long mibEach,
       double bytesPerByte,
       double getsPerMib) {
-    start(new Shape(Shape.GIB, leastBatchBytes, mostBatchBytes, pieceMib << 20), 20, 256, threads);
+    start(new Shape(Shape.GIB, leastBatchBytes, mostBatchBytes, chunkMib << 20), 20, 256, threads);
     List<Integer> starved = watchStarved();
 
     Cost cost = replay(partitions, FETCH_BYTES, mibEach * MIB);
@@ -226,7 +226,7 @@ class ReplayShapesTest {
       useHeadersInDisplayName = true,
       textBlock =
           """
-          consumers, fetch MiB, budget MiB, piece MiB, MiB each, bytes per byte
+          consumers, fetch MiB, budget MiB, chunk MiB, MiB each, bytes per byte
           6,   50, 96,  0, 300, 1.3
           6,   50, 256, 0, 300, 1.3
           16,  16, 96,  0, 128, 1.3
@@ -239,10 +239,10 @@ class ReplayShapesTest {
       int consumers,
       int fetchMib,
       long budgetMib,
-      int pieceMib,
+      int chunkMib,
       long mibEach,
       double bytesPerByte) {
-    start(new Shape(Shape.GIB, 16_000, 16_000, pieceMib << 20), 2, budgetMib, 10);
+    start(new Shape(Shape.GIB, 16_000, 16_000, chunkMib << 20), 2, budgetMib, 10);
     IntStream.range(0, consumers)
         .forEach(i -> broker.consumer(i, 0, 0, fetchMib << 20, Duration.ZERO));
     assertThat(replayAll(mibEach * MIB).bytesPerByte()).isLessThanOrEqualTo(bytesPerByte);
@@ -280,8 +280,8 @@ class ReplayShapesTest {
     "16, 0, 90, false"
   })
   void batchJobsFindAfterAPauseWhatWasReadAheadForThem(
-      int partitions, int pieceMib, int pauseSeconds, boolean together) {
-    VirtualBucket bucket = start(new Shape(Shape.GIB, 16_000, 16_000, pieceMib << 20), 2, 256, 10);
+      int partitions, int chunkMib, int pauseSeconds, boolean together) {
+    VirtualBucket bucket = start(new Shape(Shape.GIB, 16_000, 16_000, chunkMib << 20), 2, 256, 10);
     Duration pause = Duration.ofSeconds(pauseSeconds);
     long bytesEach = 5 * 20 * 1_040_000L;
     for (int partition = 0; partition < partitions; partition++) {

@@ -7,7 +7,7 @@ import dev.outrider.engine.RangeRequest;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.CustomFields;
 import dev.outrider.format.IndexKind;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.kafka.PluginSettings;
 import dev.outrider.kafka.StoredSegment;
@@ -194,7 +194,7 @@ class SidecarSourceTest {
   private static StoredSegment segment(long startOffset) {
     String id = "A".repeat(22);
     return StoredSegment.of(
-        new SegmentKey(new LogId("t", id, 0), startOffset, id), LAYOUT, CustomFields.NONE);
+        new SegmentKey(new PartitionId("t", id, 0), startOffset, id), LAYOUT, CustomFields.NONE);
   }
 
   private String range(long startOffset) throws IOException {

@@ -90,13 +90,15 @@ public final class FetchStream implements Claim.Yielding {
   }
 
   /** Returns how far a read is from this stream, or the largest long if it is no part of it. */
-  long distanceTo(Manifest extent, long from) {
+  long distanceTo(Manifest manifest, long from) {
     long distance;
-    if (extent.key().equals(segment())) {
+    if (manifest.key().equals(segment())) {
       distance = Math.abs(from - place.position());
     } else {
       distance =
-          route.leadsTo(extent) ? place.extent().segmentBytes() - place.position() : Long.MAX_VALUE;
+          route.leadsTo(manifest)
+              ? place.manifest().segmentBytes() - place.position()
+              : Long.MAX_VALUE;
     }
     return distance <= place.toleranceBytes() ? distance : Long.MAX_VALUE;
   }
@@ -105,9 +107,9 @@ public final class FetchStream implements Claim.Yielding {
   @Nullable Manifest advance(Read read) {
     Manifest wrongGuess = null;
     long passedBytes = -place.next().position();
-    if (!read.extent().key().equals(segment())) {
-      passedBytes += place.extent().segmentBytes();
-      wrongGuess = route.enter(read.extent());
+    if (!read.manifest().key().equals(segment())) {
+      passedBytes += place.manifest().segmentBytes();
+      wrongGuess = route.enter(read.manifest());
       furthest = read.range().from();
     } else if (isRepeated && read.range().to() <= place.position()) {
       pace.took(0);
@@ -160,13 +162,13 @@ public final class FetchStream implements Claim.Yielding {
 
   private void readAhead() {
     if (!isPaused && (isSequential || turn != null)) {
-      long leftBytes = place.extent().segmentBytes() - place.position();
+      long leftBytes = place.manifest().segmentBytes() - place.position();
       long reachBytes = expectedBytes();
       long lookBytes = Math.min(LOOKAHEAD_WINDOWS * reachBytes, 2 * workingSet.capacityBytes());
       if (isSequential && leftBytes < lookBytes) {
         boolean byOffset = last.kind() == Read.Kind.BY_OFFSET;
         route.lookAhead(
-            new Metastore.Reach(options.lookaheadExtents(), lookBytes - leftBytes, byOffset));
+            new Metastore.Reach(options.lookaheadSegments(), lookBytes - leftBytes, byOffset));
         if (!byOffset) {
           long indexBytes =
               INDEX_WINDOWS * Math.min(reachBytes, aheadBytes + 2 * sizes.leastBytes());
@@ -184,11 +186,11 @@ public final class FetchStream implements Claim.Yielding {
 
   /** Looks at what lies ahead, and so finds what the window costs and what it lacks next. */
   private void survey() {
-    Window window = new Window(workingSet, route.extents(), place.next());
+    Window window = new Window(workingSet, route.manifests(), place.next());
     long mostBytes = isPaused ? 0 : mostBytes();
     // What other readers have left here is claimed too, if it would be downloaded otherwise.
     aheadBytes = Math.max(aheadBytes, Math.min(window.aheadBytes(), sizes.goalBytes(mostBytes)));
-    windowBytes = Math.max(0, window.costBytes(aheadBytes) - place.pieceBytes());
+    windowBytes = Math.max(0, window.costBytes(aheadBytes) - place.chunkBytes());
     if (turn != null) {
       // A turn counts whole from its start, so that no other window takes its room.
       windowBytes = turn.range().length() + Math.max(0, windowBytes - owedBytes());
@@ -264,19 +266,20 @@ public final class FetchStream implements Claim.Yielding {
   private void renewClaims() {
     List<Claim> renewed = new ArrayList<>();
     long end = place.next().position() + aheadBytes;
-    for (Manifest extent : placeBytes > 0 ? route.extents() : List.<Manifest>of()) {
-      long to = Math.min(end, extent.segmentBytes());
+    for (Manifest manifest : placeBytes > 0 ? route.manifests() : List.<Manifest>of()) {
+      long to = Math.min(end, manifest.segmentBytes());
       if (renewed.isEmpty()) {
         ByteRange kept = place.kept();
         long from =
             turn != null && turn.segment().equals(segment())
                 ? Math.min(kept.from(), turn.range().from())
                 : kept.from();
-        renewed.add(new Claim(extent, new ByteRange(from, Math.max(kept.to(), to)), place.next()));
+        renewed.add(
+            new Claim(manifest, new ByteRange(from, Math.max(kept.to(), to)), place.next()));
       } else if (to > 0) {
-        renewed.add(new Claim(extent, new ByteRange(0, to), extent.start()));
+        renewed.add(new Claim(manifest, new ByteRange(0, to), manifest.start()));
       }
-      end -= extent.segmentBytes();
+      end -= manifest.segmentBytes();
     }
     if (!renewed.equals(claims)) {
       claims = renewed;
@@ -360,7 +363,7 @@ public final class FetchStream implements Claim.Yielding {
 
   boolean isDownloading() {
     return claims.stream()
-        .anyMatch(claim -> workingSet.load(claim.extent()).isTransferring(claim.range()));
+        .anyMatch(claim -> workingSet.load(claim.manifest()).isTransferring(claim.range()));
   }
 
   /** Returns what its place takes from the budget; 0 if it has had to give that up. */
@@ -391,7 +394,7 @@ public final class FetchStream implements Claim.Yielding {
   }
 
   SegmentKey segment() {
-    return place.extent().key();
+    return place.manifest().key();
   }
 
   boolean isSequential() {
@@ -404,11 +407,11 @@ public final class FetchStream implements Claim.Yielding {
     for (Claim claim : aheadBytes == 0 ? List.<Claim>of() : claims) {
       ByteRange ahead =
           new ByteRange(
-              claim.extent().key().equals(segment()) ? place.position() : 0, claim.range().to());
-      readyBytes += workingSet.cachedBytes(claim.extent(), ahead);
+              claim.manifest().key().equals(segment()) ? place.position() : 0, claim.range().to());
+      readyBytes += workingSet.cachedBytes(claim.manifest(), ahead);
       inFlightBytes +=
-          workingSet.load(claim.extent()).arrivingBytes(ahead)
-              + workingSet.load(claim.extent()).storedBytes(ahead);
+          workingSet.load(claim.manifest()).arrivingBytes(ahead)
+              + workingSet.load(claim.manifest()).storedBytes(ahead);
     }
     return new StreamStatus(
         segment(),

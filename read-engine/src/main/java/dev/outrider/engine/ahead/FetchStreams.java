@@ -11,8 +11,8 @@ import dev.outrider.engine.pages.Target;
 import dev.outrider.engine.pages.Wait;
 import dev.outrider.engine.pages.WorkingSet;
 import dev.outrider.format.Boundary;
-import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.metastore.Metastore;
@@ -40,7 +40,7 @@ public final class FetchStreams {
   /** A reader that is silent for this long makes way for one that has come after it. */
   private static final Duration SILENCE = Duration.ofSeconds(1);
 
-  private static final class OfLog {
+  private static final class OfPartition {
     final List<FetchStream> streams = new ArrayList<>();
     long seekNanos;
   }
@@ -53,7 +53,7 @@ public final class FetchStreams {
   private final WorkingSet workingSet;
   private final Turns turns;
   private final Counts counts;
-  private final Map<LogId, OfLog> byLog = new HashMap<>();
+  private final Map<PartitionId, OfPartition> byPartition = new HashMap<>();
 
   /** Each stream with the id of its reader, if that is known. */
   private final Map<FetchStream, OptionalLong> leastRecentFirst = new LinkedHashMap<>();
@@ -77,30 +77,30 @@ public final class FetchStreams {
 
   /** Waits until a read of a broker's fetch may go on. */
   public Wait<Turns.Turn> awaitTurn(
-      FetchStream stream, Manifest extent, BrokerFetch fetch, long position) {
+      FetchStream stream, Manifest manifest, BrokerFetch fetch, long position) {
     agenda.update(stream);
-    return turns.await(stream, extent, fetch, position);
+    return turns.await(stream, manifest, fetch, position);
   }
 
   /**
    * Returns the stream to which a read belongs, if any. A fetch that the broker has given up, and
    * that its successor has overtaken, belongs to none.
    */
-  public @Nullable FetchStream find(Manifest extent, long position, @Nullable BrokerFetch fetch) {
-    FetchStream stream = closest(extent, position, fetch);
-    return stream != null && fetch != null && turns.isOutdated(stream, extent, fetch)
+  public @Nullable FetchStream find(Manifest manifest, long position, @Nullable BrokerFetch fetch) {
+    FetchStream stream = closest(manifest, position, fetch);
+    return stream != null && fetch != null && turns.isOutdated(stream, manifest, fetch)
         ? null
         : stream;
   }
 
   private @Nullable FetchStream closest(
-      Manifest extent, long position, @Nullable BrokerFetch fetch) {
+      Manifest manifest, long position, @Nullable BrokerFetch fetch) {
     OptionalLong reader = readerOf(fetch);
     FetchStream closest = null;
     long least = Long.MAX_VALUE;
-    for (FetchStream stream : of(extent.key().log())) {
+    for (FetchStream stream : of(manifest.key().partition())) {
       if (reader.equals(leastRecentFirst.get(stream))) {
-        long distance = fetch == null ? stream.distanceTo(extent, position) : 0;
+        long distance = fetch == null ? stream.distanceTo(manifest, position) : 0;
         closest = distance < least ? stream : closest;
         least = Math.min(distance, least);
       }
@@ -118,10 +118,10 @@ public final class FetchStreams {
     if (!options.enabled()) {
       return;
     }
-    FetchStream stream = closest(read.extent(), read.range().from(), fetch);
+    FetchStream stream = closest(read.manifest(), read.range().from(), fetch);
     if (stream == null) {
       open(read, fetch);
-    } else if (fetch == null || !turns.isOutdated(stream, read.extent(), fetch)) {
+    } else if (fetch == null || !turns.isOutdated(stream, read.manifest(), fetch)) {
       if (fetch == null && !isAnnounced) {
         stream.pace().fetchBegan();
       }
@@ -137,9 +137,9 @@ public final class FetchStreams {
   }
 
   /** Returns a boundary shortly before a target that some stream has passed, if there is one. */
-  public @Nullable Boundary landmark(Manifest extent, Target target) {
-    return of(extent.key().log()).stream()
-        .filter(stream -> stream.segment().equals(extent.key()))
+  public @Nullable Boundary landmark(Manifest manifest, Target target) {
+    return of(manifest.key().partition()).stream()
+        .filter(stream -> stream.segment().equals(manifest.key()))
         .map(stream -> stream.place().landmark(target))
         .filter(Objects::nonNull)
         .max(Comparator.comparingLong(Boundary::position))
@@ -147,7 +147,7 @@ public final class FetchStreams {
   }
 
   public boolean isIn(SegmentKey segment) {
-    return of(segment.log()).stream().anyMatch(stream -> stream.segment().equals(segment));
+    return of(segment.partition()).stream().anyMatch(stream -> stream.segment().equals(segment));
   }
 
   private void open(Read first, @Nullable BrokerFetch fetch) {
@@ -165,15 +165,17 @@ public final class FetchStreams {
             options,
             workingSet,
             agenda,
-            onChanged -> new Route(metastore, workingSet.indexes, loop, first.extent(), onChanged),
+            onChanged ->
+                new Route(metastore, workingSet.indexes, loop, first.manifest(), onChanged),
             new Pace(loop, agenda.clock),
             first);
-    OfLog log = byLog.computeIfAbsent(first.extent().key().log(), id -> new OfLog());
-    log.streams.add(stream);
-    log.seekNanos = loop.nanoTime();
+    OfPartition partition =
+        byPartition.computeIfAbsent(first.manifest().key().partition(), id -> new OfPartition());
+    partition.streams.add(stream);
+    partition.seekNanos = loop.nanoTime();
     leastRecentFirst.put(stream, readerOf(fetch));
     if (fetch != null) {
-      turns.opened(stream, first.extent(), fetch);
+      turns.opened(stream, first.manifest(), fetch);
     }
     agenda.update(stream);
     counts.streamsOpened++;
@@ -184,9 +186,9 @@ public final class FetchStreams {
     stream.close();
     agenda.remove(stream);
     leastRecentFirst.remove(stream);
-    LogId log = stream.segment().log();
-    if (of(log).remove(stream) && of(log).isEmpty()) {
-      byLog.remove(log);
+    PartitionId partition = stream.segment().partition();
+    if (of(partition).remove(stream) && of(partition).isEmpty()) {
+      byPartition.remove(partition);
     }
   }
 
@@ -199,7 +201,7 @@ public final class FetchStreams {
     for (FetchStream stream : List.copyOf(leastRecentFirst.keySet())) {
       Pace pace = stream.pace();
       long sinceSeekNanos =
-          loop.nanoTime() - requireNonNull(byLog.get(stream.segment().log())).seekNanos;
+          loop.nanoTime() - requireNonNull(byPartition.get(stream.segment().partition())).seekNanos;
       boolean isLeftBehind =
           stream.isSequential()
               && sinceSeekNanos < pace.awayNanos()
@@ -216,9 +218,11 @@ public final class FetchStreams {
     shortage.review(agenda.streams(), turns);
   }
 
-  /** Ends a log's streams in segments that are {@code gone}, and revises the others' guesses. */
-  public void revise(LogId log, Predicate<SegmentKey> gone) {
-    for (FetchStream stream : List.copyOf(of(log))) {
+  /**
+   * Ends a partition's streams in segments that are {@code gone}, and revises the others' guesses.
+   */
+  public void revise(PartitionId partition, Predicate<SegmentKey> gone) {
+    for (FetchStream stream : List.copyOf(of(partition))) {
       if (gone.test(stream.segment())) {
         close(stream);
       } else {
@@ -238,8 +242,8 @@ public final class FetchStreams {
         .toList();
   }
 
-  private List<FetchStream> of(LogId log) {
-    OfLog known = byLog.get(log);
+  private List<FetchStream> of(PartitionId partition) {
+    OfPartition known = byPartition.get(partition);
     return known == null ? List.of() : known.streams;
   }
 }

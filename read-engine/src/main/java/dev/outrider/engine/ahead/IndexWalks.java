@@ -2,8 +2,8 @@ package dev.outrider.engine.ahead;
 
 import dev.outrider.engine.PrefetchOptions;
 import dev.outrider.engine.pages.Indexes;
-import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.metastore.Metastore;
@@ -22,15 +22,15 @@ public final class IndexWalks {
   /**
    * Most walks stop at the first aborted transaction, so this depth is reached only by long ones.
    */
-  private static final int MAX_EXTENTS_AHEAD = 32;
+  private static final int MAX_SEGMENTS_AHEAD = 32;
 
   /** A walk gives no sign of its end. Its loads are called off after this long without a step. */
   private static final Duration LIFETIME = Duration.ofSeconds(5);
 
   /** Where the next segment of a walk begins. */
-  private record Next(LogId log, long offset) {
-    static Next after(Manifest extent) {
-      return new Next(extent.key().log(), extent.info().endOffset() + 1);
+  private record Next(PartitionId partition, long offset) {
+    static Next after(Manifest manifest) {
+      return new Next(manifest.key().partition(), manifest.info().endOffset() + 1);
     }
   }
 
@@ -44,11 +44,11 @@ public final class IndexWalks {
     }
 
     void readAhead() {
-      int depth = Math.min(MAX_EXTENTS_AHEAD, 4 * steps);
+      int depth = Math.min(MAX_SEGMENTS_AHEAD, 4 * steps);
       // Manifests are small, and an index cannot be asked for before its manifest is in.
-      route.lookAhead(new Metastore.Reach(Math.min(MAX_EXTENTS_AHEAD, 4 * depth), 0, false));
+      route.lookAhead(new Metastore.Reach(Math.min(MAX_SEGMENTS_AHEAD, 4 * depth), 0, false));
       route.expectIndexes(
-          0, route.extents().stream().limit(depth).mapToLong(Manifest::segmentBytes).sum() + 1);
+          0, route.manifests().stream().limit(depth).mapToLong(Manifest::segmentBytes).sum() + 1);
     }
   }
 
@@ -73,19 +73,19 @@ public final class IndexWalks {
     this.isBeingRead = isBeingRead;
   }
 
-  /** Notes that an index of an extent has been asked for. */
-  public void reached(Manifest extent) {
-    if (!options.enabled() || walks.containsKey(Next.after(extent))) {
+  /** Notes that an index of a segment has been asked for. */
+  public void reached(Manifest manifest) {
+    if (!options.enabled() || walks.containsKey(Next.after(manifest))) {
       return;
     }
-    Walk walk = walks.remove(new Next(extent.key().log(), extent.info().startOffset()));
+    Walk walk = walks.remove(new Next(manifest.key().partition(), manifest.info().startOffset()));
     if (walk != null
         && !isBeingRead.test(walk.route.current().key())
-        && !isBeingRead.test(extent.key())) {
-      walk.route.enter(extent);
+        && !isBeingRead.test(manifest.key())) {
+      walk.route.enter(manifest);
       walk.steps++;
       walk.nanos = loop.nanoTime();
-      walks.put(Next.after(extent), walk);
+      walks.put(Next.after(manifest), walk);
       walk.readAhead();
       return;
     }
@@ -93,7 +93,7 @@ public final class IndexWalks {
       walk.route.close();
     }
     if (walks.size() < options.maxStreams()) {
-      walks.put(Next.after(extent), new Walk(extent));
+      walks.put(Next.after(manifest), new Walk(manifest));
     }
   }
 

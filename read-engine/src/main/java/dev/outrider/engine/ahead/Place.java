@@ -8,15 +8,15 @@ import dev.outrider.engine.pages.Target;
 import dev.outrider.engine.pages.WorkingSet;
 import dev.outrider.format.Boundary;
 import dev.outrider.format.ByteRange;
+import dev.outrider.format.ChunkIndex;
 import dev.outrider.format.Manifest;
-import dev.outrider.format.PieceIndex;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Where a stream's reader is, and what must stay in memory until its next read so that nothing is
  * downloaded twice: the batches that it will step back to, the rest of the batch that it is in, and
- * the stored piece that it is in.
+ * the stored chunk that it is in.
  *
  * <p>A broker starts each fetch at an entry of the offset index, a batch or two before the end of
  * the last, and the plugin asks for a little more than the broker takes. How far that is in all
@@ -35,7 +35,7 @@ public final class Place {
   private final RecentMax strideBytes = new RecentMax();
   private final RecentMax batchBytes = new RecentMax();
   private final RecentMax keptBytes = new RecentMax();
-  private Manifest extent;
+  private Manifest manifest;
   private long position;
   private long earlyBytes;
 
@@ -54,9 +54,9 @@ public final class Place {
 
   Place(WorkingSet workingSet, Read first) {
     this.workingSet = workingSet;
-    this.extent = first.extent();
+    this.manifest = first.manifest();
     this.position = first.range().from();
-    this.next = extent.start();
+    this.next = manifest.start();
     if (first.kind() != Read.Kind.BY_OFFSET) {
       stepBackBytes.add(lastRun(first).largestBatchBytes() + first.range().length() / 8);
     }
@@ -72,7 +72,7 @@ public final class Place {
     Run last = lastRun(read);
     batchBytes.add(last.largestBatchBytes());
     long steppedBack =
-        mayStepBack && read.extent().key().equals(extent.key())
+        mayStepBack && read.manifest().key().equals(manifest.key())
             ? Math.max(0, position - read.range().from())
             : 0;
     dropsEarlyBytes |= earlyBytes > 0 && steppedBack > Math.max(earlyBytes, read.askedBytes()) / 2;
@@ -83,7 +83,7 @@ public final class Place {
     earlyBytes = read.earlyBytes();
     readBytes.add(read.range().length());
     strideBytes.add(read.askedBytes() - Math.min(steppedBack, read.askedBytes()));
-    extent = read.extent();
+    manifest = read.manifest();
     position = read.range().to();
     long smallBatch = Math.min(batchBytes.get(), SMALL_BATCH_BYTES);
     long back =
@@ -96,18 +96,18 @@ public final class Place {
     // The next read starts on a boundary, so a batch that it could only enter midway need not stay.
     List<Boundary> far = around(position - back - 1);
     long from =
-        workingSet.cutBefore(extent, far.get(1).position() <= position ? far.get(1) : far.get(0));
+        workingSet.cutBefore(manifest, far.get(1).position() <= position ? far.get(1) : far.get(0));
     List<Boundary> near = around(position - 1);
     next = near.get(1);
     landmarks = List.of(next, near.get(0), far.get(1), far.get(0));
     // A download for this read has brought a little more, which is not verified or not a whole run.
     long to = Math.max(last.end().position() + 1, position + smallBatch + Demand.MIN_BYTES);
-    kept = new ByteRange(from, extent.pieces().endOfPiece(Math.min(to, extent.segmentBytes())));
+    kept = new ByteRange(from, manifest.chunks().endOfChunk(Math.min(to, manifest.segmentBytes())));
     keptBytes.add(next.position() - from + smallBatch);
   }
 
   private Run lastRun(Read read) {
-    return requireNonNull(workingSet.runAt(read.extent(), read.range().to() - 1));
+    return requireNonNull(workingSet.runAt(read.manifest(), read.range().to() - 1));
   }
 
   /**
@@ -115,9 +115,9 @@ public final class Place {
    * that far, both are where those begin.
    */
   private List<Boundary> around(long target) {
-    Run run = requireNonNull(workingSet.runAt(extent, position - 1));
+    Run run = requireNonNull(workingSet.runAt(manifest, position - 1));
     while (run.start().position() > target) {
-      Run before = workingSet.runAt(extent, run.start().position() - 1);
+      Run before = workingSet.runAt(manifest, run.start().position() - 1);
       if (before == null) {
         return List.of(run.start(), run.start());
       }
@@ -126,8 +126,8 @@ public final class Place {
     return run.around(target);
   }
 
-  Manifest extent() {
-    return extent;
+  Manifest manifest() {
+    return manifest;
   }
 
   long position() {
@@ -165,21 +165,22 @@ public final class Place {
     return Math.max(strideBytes.get(), batchBytes.get());
   }
 
-  /** Returns the stored size of the piece that it is in or, if larger, of the next; 0 if plain. */
-  long pieceBytes() {
-    PieceIndex pieces = extent.pieces();
-    if (!pieces.isTransformed()) {
+  /** Returns the stored size of the chunk that it is in or, if larger, of the next; 0 if plain. */
+  long chunkBytes() {
+    ChunkIndex chunks = manifest.chunks();
+    if (!chunks.isTransformed()) {
       return 0;
     }
-    long here = Math.min(position, extent.segmentBytes() - 1L);
+    long here = Math.min(position, manifest.segmentBytes() - 1L);
     return Math.max(
-        pieces.storedPieceBytes(here),
-        pieces.storedPieceBytes(Math.min(pieces.endOfPiece(here + 1), extent.segmentBytes() - 1L)));
+        chunks.storedChunkBytes(here),
+        chunks.storedChunkBytes(
+            Math.min(chunks.endOfChunk(here + 1), manifest.segmentBytes() - 1L)));
   }
 
   /** Returns what each read would download again if the place were not kept. */
   long lossBytes() {
-    return keptBytes.get() + pieceBytes();
+    return keptBytes.get() + chunkBytes();
   }
 
   /** Returns what keeping the place takes from the budget, with its partly used pages. */

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * Bytes that a reader has just been given, out of the {@code askedBytes} that it would have taken.
  */
 public record Read(
-    Manifest extent, ByteRange range, long askedBytes, Kind kind, @Nullable BrokerFetch fetch) {
+    Manifest manifest, ByteRange range, long askedBytes, Kind kind, @Nullable BrokerFetch fetch) {
   public enum Kind {
     BY_OFFSET,
     BY_POSITION,

@@ -18,7 +18,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The extents that a reader is expected to cross: the one it is in, and the guesses after it. */
+/** The segments that a reader is expected to cross: the one it is in, and the guesses after it. */
 final class Route {
   /** How soon a lookahead that came back short, or failed, is tried again. */
   private static final long RETRY_NANOS = Duration.ofSeconds(1).toNanos();
@@ -28,15 +28,15 @@ final class Route {
   private final EventLoop loop;
   private final Map<SegmentKey, Cancellable> expected = new LinkedHashMap<>();
   private final Runnable onChanged;
-  private List<Manifest> extents;
+  private List<Manifest> manifests;
   private boolean closed;
   private boolean looking;
   private boolean outdated = true;
   private long lookedNanos;
   private long lookedBytes;
-  private int lookedExtents;
+  private int lookedSegments;
 
-  /** How many extents the last answer had if it was partial, or else -1. */
+  /** How many segments the last answer had if it was partial, or else -1. */
   private int guessed = -1;
 
   Route(
@@ -45,31 +45,31 @@ final class Route {
     this.metastore = metastore;
     this.loop = loop;
     this.onChanged = onChanged;
-    this.extents = List.of(current);
+    this.manifests = List.of(current);
   }
 
   Manifest current() {
-    return extents.get(0);
+    return manifests.get(0);
   }
 
-  /** Returns the current extent and then the guesses, leaving out any that are empty. */
-  List<Manifest> extents() {
-    return extents;
+  /** Returns the current segment and then the guesses, leaving out any that are empty. */
+  List<Manifest> manifests() {
+    return manifests;
   }
 
-  /** Returns whether a reader at the end of the current extent could go on in {@code next}. */
+  /** Returns whether a reader at the end of the current segment could go on in {@code next}. */
   boolean leadsTo(Manifest next) {
     long offset = current().info().endOffset() + 1;
     return (next.info().startOffset() <= offset && offset <= next.info().endOffset())
         || isGuessed(next);
   }
 
-  /** Moves on to an extent, and returns the guess that it has proved wrong, if any. */
+  /** Moves on to a segment, and returns the guess that it has proved wrong, if any. */
   @Nullable Manifest enter(Manifest next) {
-    Manifest wrong = extents.size() > 1 && !isGuessed(next) ? extents.get(1) : null;
+    Manifest wrong = manifests.size() > 1 && !isGuessed(next) ? manifests.get(1) : null;
     Stream<Manifest> later =
-        extents.stream().skip(2).filter(m -> m.info().endOffset() > next.info().endOffset());
-    extents = Stream.concat(Stream.of(next), later).toList();
+        manifests.stream().skip(2).filter(m -> m.info().endOffset() > next.info().endOffset());
+    manifests = Stream.concat(Stream.of(next), later).toList();
     guessed = -1;
     outdated = true;
     return wrong;
@@ -77,10 +77,10 @@ final class Route {
 
   /** Drops the guesses that {@code gone} picks, and looks ahead again at the next chance. */
   void revise(Predicate<SegmentKey> gone) {
-    Stream<Manifest> kept = extents.stream().skip(1).filter(m -> !gone.test(m.key()));
-    extents = Stream.concat(Stream.of(current()), kept).toList();
+    Stream<Manifest> kept = manifests.stream().skip(1).filter(m -> !gone.test(m.key()));
+    manifests = Stream.concat(Stream.of(current()), kept).toList();
     outdated = true;
-    keepIndexes(extents);
+    keepIndexes(manifests);
   }
 
   /**
@@ -91,15 +91,15 @@ final class Route {
   void expectIndexes(long from, long to) {
     List<Manifest> near = new ArrayList<>();
     long start = 0;
-    for (Manifest extent : extents) {
-      if (expected.containsKey(extent.key()) ? start >= from : 0 < start && start < to) {
-        near.add(extent);
+    for (Manifest manifest : manifests) {
+      if (expected.containsKey(manifest.key()) ? start >= from : 0 < start && start < to) {
+        near.add(manifest);
       }
-      start += extent.segmentBytes();
+      start += manifest.segmentBytes();
     }
     keepIndexes(near);
-    for (Manifest extent : near) {
-      if (expected.computeIfAbsent(extent.key(), key -> indexes.expect(extent)) == null) {
+    for (Manifest manifest : near) {
+      if (expected.computeIfAbsent(manifest.key(), key -> indexes.expect(manifest)) == null) {
         return;
       }
     }
@@ -111,7 +111,7 @@ final class Route {
 
   private void keepIndexes(List<Manifest> kept) {
     for (SegmentKey segment : List.copyOf(expected.keySet())) {
-      if (kept.stream().noneMatch(extent -> extent.key().equals(segment))) {
+      if (kept.stream().noneMatch(manifest -> manifest.key().equals(segment))) {
         requireNonNull(expected.remove(segment)).cancel();
       }
     }
@@ -123,11 +123,11 @@ final class Route {
     closed = true;
   }
 
-  /** Asks the metastore for more extents, if the known ones may not go as far as {@code reach}. */
+  /** Asks the metastore for more segments, if the known ones may not go as far as {@code reach}. */
   void lookAhead(Metastore.Reach reach) {
     long now = loop.nanoTime();
-    boolean isShort = extents.size() <= reach.extents();
-    boolean isFurther = reach.bytes() > lookedBytes || reach.extents() > lookedExtents;
+    boolean isShort = manifests.size() <= reach.segments();
+    boolean isFurther = reach.bytes() > lookedBytes || reach.segments() > lookedSegments;
     if (looking || !(outdated || isFurther || (isShort && now - lookedNanos > RETRY_NANOS))) {
       return;
     }
@@ -135,19 +135,19 @@ final class Route {
     looking = true;
     outdated = false;
     lookedNanos = now;
-    lookedExtents = reach.extents();
+    lookedSegments = reach.segments();
     // With some to spare, so that a window that creeps up does not ask each time.
     lookedBytes = reach.bytes() + reach.bytes() / 4;
     Futures.then(
         metastore.lookahead(
             after,
-            new Metastore.Reach(lookedExtents, lookedBytes, reach.byOffset()),
+            new Metastore.Reach(lookedSegments, lookedBytes, reach.byOffset()),
             () -> !closed),
         guesses -> {
           looking = false;
           // Only while the answers grow: manifests that evict each other would be loaded for ever.
-          boolean growing = !guesses.complete() && guesses.extents().size() > guessed;
-          guessed = growing ? guesses.extents().size() : -1;
+          boolean growing = !guesses.complete() && guesses.manifests().size() > guessed;
+          guessed = growing ? guesses.manifests().size() : -1;
           outdated = outdated || growing;
           adopt(after, guesses);
         },
@@ -155,14 +155,14 @@ final class Route {
   }
 
   private void adopt(Manifest after, Metastore.Guesses guesses) {
-    List<SegmentKey> keys = guesses.extents().stream().map(Manifest::key).toList();
+    List<SegmentKey> keys = guesses.manifests().stream().map(Manifest::key).toList();
     int passed = keys.indexOf(current().key()) + 1;
     if (passed > 0 || after.key().equals(current().key())) {
       Stream<Manifest> later =
-          guesses.extents().stream().skip(passed).filter(m -> m.segmentBytes() > 0);
+          guesses.manifests().stream().skip(passed).filter(m -> m.segmentBytes() > 0);
       List<Manifest> adopted = Stream.concat(Stream.of(current()), later).toList();
-      // A partial answer does not take back extents that are already being downloaded.
-      extents = guesses.complete() || adopted.size() > extents.size() ? adopted : extents;
+      // A partial answer does not take back segments that are already being downloaded.
+      manifests = guesses.complete() || adopted.size() > manifests.size() ? adopted : manifests;
     }
     if (!closed) {
       onChanged.run();
@@ -170,6 +170,6 @@ final class Route {
   }
 
   private boolean isGuessed(Manifest next) {
-    return extents.size() > 1 && extents.get(1).key().equals(next.key());
+    return manifests.size() > 1 && manifests.get(1).key().equals(next.key());
   }
 }

@@ -81,22 +81,22 @@ public final class Turns {
   }
 
   /** Notes the fetch whose read has opened a stream. */
-  void opened(FetchStream stream, Manifest extent, BrokerFetch fetch) {
-    fetches.put(stream, new Fetch(turnOf(extent, fetch)));
+  void opened(FetchStream stream, Manifest manifest, BrokerFetch fetch) {
+    fetches.put(stream, new Fetch(turnOf(manifest, fetch)));
   }
 
   /** Returns whether a fetch has been overtaken by a later one of its reader. */
-  boolean isOutdated(FetchStream stream, Manifest extent, BrokerFetch fetch) {
+  boolean isOutdated(FetchStream stream, Manifest manifest, BrokerFetch fetch) {
     Turn current = requireNonNull(fetches.get(stream)).turn;
-    return extent.key().equals(current.segment())
+    return manifest.key().equals(current.segment())
         ? fetch.start() < current.range().from()
-        : extent.key().startOffset() < current.segment().startOffset();
+        : manifest.key().startOffset() < current.segment().startOffset();
   }
 
   /** Waits until a read of a fetch may go on, or fails with {@link OutOfTurnException}. */
-  Wait<Turn> await(FetchStream stream, Manifest extent, BrokerFetch asked, long position) {
+  Wait<Turn> await(FetchStream stream, Manifest manifest, BrokerFetch asked, long position) {
     Fetch fetch = requireNonNull(fetches.get(stream));
-    Turn turn = turnOf(extent, asked);
+    Turn turn = turnOf(manifest, asked);
     boolean isNew =
         !turn.segment().equals(fetch.turn.segment()) || asked.start() != fetch.turn.range().from();
     if (isNew) {
@@ -127,9 +127,9 @@ public final class Turns {
   }
 
   /** A fetch that is larger than all may hold is kept in part, alone. */
-  private Turn turnOf(Manifest extent, BrokerFetch fetch) {
-    long end = Math.min(Math.min(fetch.end(), extent.segmentBytes()), fetch.start() + limitBytes);
-    return new Turn(extent.key(), new ByteRange(fetch.start(), end));
+  private Turn turnOf(Manifest manifest, BrokerFetch fetch) {
+    long end = Math.min(Math.min(fetch.end(), manifest.segmentBytes()), fetch.start() + limitBytes);
+    return new Turn(manifest.key(), new ByteRange(fetch.start(), end));
   }
 
   /** A read that waits for its fetch's turn. */

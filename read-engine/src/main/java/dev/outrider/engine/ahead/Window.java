@@ -1,12 +1,12 @@
 package dev.outrider.engine.ahead;
 
-import dev.outrider.engine.pages.ExtentLoad;
+import dev.outrider.engine.pages.SegmentLoad;
 import dev.outrider.engine.pages.Want;
 import dev.outrider.engine.pages.WorkingSet;
 import dev.outrider.format.Boundary;
 import dev.outrider.format.ByteRange;
+import dev.outrider.format.ChunkIndex;
 import dev.outrider.format.Manifest;
-import dev.outrider.format.PieceIndex;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is in memory or on its way ahead of one reader, at one moment, and what would follow it.
  *
- * <p>Of a compressed or encrypted segment, whole pieces are downloaded and wait in their stored
+ * <p>Of a compressed or encrypted segment, whole chunks are downloaded and wait in their stored
  * form, which is smaller. Only a little is decoded ahead of the reader. So a window has two ends,
  * which are the same for a plain segment.
  */
@@ -28,35 +28,35 @@ final class Window {
   private record Point(int index, long position, long aheadBytes) {}
 
   private final WorkingSet workingSet;
-  private final List<Manifest> extents;
+  private final List<Manifest> manifests;
   private final Point decoded;
   private final Point stored;
   private final boolean endsAtDamage;
   private long storedBytes;
 
   /**
-   * @param extents the route, with the reader in the first
+   * @param segments the route, with the reader in the first
    * @param next the first boundary at or after the reader, from which all distances count
    */
-  Window(WorkingSet workingSet, List<Manifest> extents, Boundary next) {
+  Window(WorkingSet workingSet, List<Manifest> manifests, Boundary next) {
     this.workingSet = workingSet;
-    this.extents = extents;
+    this.manifests = manifests;
     Point end = new Point(0, next.position(), 0);
-    OptionalLong frontier = workingSet.load(extents.get(0)).frontier(next);
+    OptionalLong frontier = workingSet.load(manifests.get(0)).frontier(next);
     while (frontier.isPresent()) {
       end = moved(end, frontier.getAsLong());
       if (!leadsOn(end)) {
         break;
       }
       end = new Point(end.index() + 1, 0, end.aheadBytes());
-      frontier = workingSet.load(extentAt(end)).frontier(extentAt(end).start());
+      frontier = workingSet.load(segmentAt(end)).frontier(segmentAt(end).start());
     }
     endsAtDamage = frontier.isEmpty();
     decoded = end;
-    while (extentAt(end).pieces().isTransformed()) {
-      ExtentLoad load = workingSet.load(extentAt(end));
+    while (segmentAt(end).chunks().isTransformed()) {
+      SegmentLoad load = workingSet.load(segmentAt(end));
       end = moved(end, load.storedEnd(end.position()));
-      // From the reader on, so that pieces count until their decoding has ended.
+      // From the reader on, so that chunks count until their decoding has ended.
       storedBytes +=
           load.storedBytes(new ByteRange(end.index() == 0 ? next.position() : 0, end.position()));
       if (!leadsOn(end)) {
@@ -72,11 +72,11 @@ final class Window {
   }
 
   private boolean leadsOn(Point point) {
-    return isAtEnd(point) && point.index() < extents.size() - 1;
+    return isAtEnd(point) && point.index() < manifests.size() - 1;
   }
 
   private boolean isAtEnd(Point point) {
-    return point.position() >= extentAt(point).segmentBytes();
+    return point.position() >= segmentAt(point).segmentBytes();
   }
 
   /** Returns how far ahead of the reader it ends. */
@@ -94,40 +94,40 @@ final class Window {
    *
    * @param rangeBytes the size of a download
    * @param decodeBytes how much to keep decoded
-   * @param wholePieceBytes up to this size, a piece is decoded in one step. Each part of a larger
-   *     one is decompressed from the piece's start, which costs CPU but saves memory.
+   * @param wholeChunkBytes up to this size, a chunk is decoded in one step. Each part of a larger
+   *     one is decompressed from the chunk's start, which costs CPU but saves memory.
    */
-  @Nullable Want next(long mostBytes, long rangeBytes, long decodeBytes, long wholePieceBytes) {
+  @Nullable Want next(long mostBytes, long rangeBytes, long decodeBytes, long wholeChunkBytes) {
     if (endsAtDamage) {
       return null;
     }
     if (decoded.aheadBytes() < Math.min(stored.aheadBytes(), Math.min(decodeBytes, mostBytes))) {
-      PieceIndex pieces = extentAt(decoded).pieces();
-      long end = Math.min(decoded.position() + decodeBytes, pieces.segmentBytes());
-      end = pieces.endOfPiece(end) - end <= wholePieceBytes ? pieces.endOfPiece(end) : end;
+      ChunkIndex chunks = segmentAt(decoded).chunks();
+      long end = Math.min(decoded.position() + decodeBytes, chunks.segmentBytes());
+      end = chunks.endOfChunk(end) - end <= wholeChunkBytes ? chunks.endOfChunk(end) : end;
       long availableEnd = decoded.position() + stored.aheadBytes() - decoded.aheadBytes();
       return transfer(decoded, Math.min(end, availableEnd), Want.Step.DECODE);
     }
-    Manifest extent = extentAt(stored);
-    long end = Math.min(stored.position() + rangeBytes, extent.segmentBytes());
+    Manifest manifest = segmentAt(stored);
+    long end = Math.min(stored.position() + rangeBytes, manifest.segmentBytes());
     if (isAtEnd(stored) || moved(stored, end).aheadBytes() > mostBytes) {
       return null;
     }
-    if (!extent.pieces().isTransformed()) {
+    if (!manifest.chunks().isTransformed()) {
       // A plain segment after one that is not: its turn comes when that has been decoded.
       return stored.equals(decoded) ? transfer(stored, end, Want.Step.DOWNLOAD) : null;
     }
-    ByteRange range = new ByteRange(stored.position(), extent.pieces().endOfPiece(end));
-    long costBytes = extent.pieces().stored(range).length();
-    return new Want(extent, range, Want.Step.DOWNLOAD_PIECES, stored.aheadBytes(), costBytes);
+    ByteRange range = new ByteRange(stored.position(), manifest.chunks().endOfChunk(end));
+    long costBytes = manifest.chunks().stored(range).length();
+    return new Want(manifest, range, Want.Step.DOWNLOAD_CHUNKS, stored.aheadBytes(), costBytes);
   }
 
   private Want transfer(Point from, long to, Want.Step step) {
-    ByteRange range = workingSet.load(extentAt(from)).gap(from.position(), to);
-    return new Want(extentAt(from), range, step, from.aheadBytes(), range.length());
+    ByteRange range = workingSet.load(segmentAt(from)).gap(from.position(), to);
+    return new Want(segmentAt(from), range, step, from.aheadBytes(), range.length());
   }
 
-  private Manifest extentAt(Point point) {
-    return extents.get(point.index());
+  private Manifest segmentAt(Point point) {
+    return manifests.get(point.index());
   }
 }

@@ -31,7 +31,7 @@ record WindowSizes(PrefetchOptions options, Agenda agenda, Pace pace, Place plac
     long fetchBytes = place.strideBytes() + place.strideBytes() / SLACK_DIVISOR;
     return Math.min(
         Math.max(1, options.minWindowBytes() / 2),
-        Math.max(fetchBytes, 2L * options.minChunkBytes()));
+        Math.max(fetchBytes, 2L * options.minRangeBytes()));
   }
 
   /** Returns the size of a range that begins {@code aheadBytes} from the reader. */
@@ -46,8 +46,8 @@ record WindowSizes(PrefetchOptions options, Agenda agenda, Pace pace, Place plac
     long overBytes = aheadBytes % leastBytes;
     long fetches = Math.max(1, (bytes + overBytes + leastBytes / 2) / leastBytes);
     bytes =
-        Math.max(fetches * leastBytes - overBytes, Math.min(leastBytes, options.minChunkBytes()));
-    return Math.min(bytes, options.maxChunkBytes());
+        Math.max(fetches * leastBytes - overBytes, Math.min(leastBytes, options.minRangeBytes()));
+    return Math.min(bytes, options.maxRangeBytes());
   }
 
   /** Returns how much of a compressed or encrypted segment to keep decoded. */

@@ -12,7 +12,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The bytes of one extent that are not verified yet: those in transfers, and those that have
+ * The bytes of one segment that are not verified yet: those in transfers, and those that have
  * landed.
  */
 final class Arrivals {

@@ -6,11 +6,11 @@ import dev.outrider.format.Manifest;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An interest in a range of an extent. It keeps those bytes from being reclaimed, and has what
+ * An interest in a range of a segment. It keeps those bytes from being reclaimed, and has what
  * lands from {@code next} on verified.
  */
-public record Claim(Manifest extent, ByteRange range, Boundary next) {
-  /** Whoever has claims, and hears what becomes of the claimed extents. */
+public record Claim(Manifest manifest, ByteRange range, Boundary next) {
+  /** Whoever has claims, and hears what becomes of the claimed segments. */
   interface Holder {
     /** Bytes have been downloaded, decoded or verified. */
     void arrived();

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The claims on one extent, at most one of each holder. */
+/** The claims on one segment, at most one of each holder. */
 final class Claims {
   private final Map<Claim.Holder, Claim> byHolder = new LinkedHashMap<>();
 

@@ -1,7 +1,7 @@
 package dev.outrider.engine.pages;
 
 import dev.outrider.engine.EngineStats;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.loop.EventLoop;
 import java.time.Duration;
 
@@ -22,10 +22,10 @@ public final class Counts {
     this.loop = loop;
   }
 
-  void delivered(LogId log, long bytes) {
+  void delivered(PartitionId partition, long bytes) {
     deliveredBytes += bytes;
     deliveredNanos = loop.nanoTime();
-    topics.delivered(log, bytes);
+    topics.delivered(partition, bytes);
   }
 
   public boolean deliveredWithin(Duration time) {

@@ -4,14 +4,14 @@ import dev.outrider.engine.FailureKind;
 import dev.outrider.format.BatchBytes;
 import dev.outrider.format.Boundary;
 import dev.outrider.format.ByteRange;
+import dev.outrider.format.ChunkDecoder;
+import dev.outrider.format.ChunkIndex;
 import dev.outrider.format.Damage;
 import dev.outrider.format.DamageScan;
 import dev.outrider.format.EntryPoints;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.ObjectKind;
-import dev.outrider.format.PieceDecoder;
-import dev.outrider.format.PieceIndex;
 import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.Lease;
@@ -70,28 +70,28 @@ final class DamageSearch {
 
   private final MemoryBroker memory;
   private final Load.Source source;
-  private final Manifest extent;
-  private final PieceIndex pieces;
+  private final Manifest manifest;
+  private final ChunkIndex chunks;
   private final Boundary at;
   private final CompletableFuture<Optional<Damage>> result = new CompletableFuture<>();
   private EntryPoints entries = EntryPoints.NONE;
   private Cancellable current = Cancellable.NOTHING;
 
-  DamageSearch(MemoryBroker memory, Load.Source source, Manifest extent, Boundary at) {
+  DamageSearch(MemoryBroker memory, Load.Source source, Manifest manifest, Boundary at) {
     this.memory = memory;
     this.source = source;
-    this.extent = extent;
-    this.pieces = extent.pieces();
+    this.manifest = manifest;
+    this.chunks = manifest.chunks();
     this.at = at;
   }
 
   /** Completes empty if the batch looks sound, or the store's answers keep changing. */
   CompletableFuture<Optional<Damage>> start(Indexes indexes) {
-    if (extent.indexBytes(IndexKind.OFFSET) == 0) {
+    if (manifest.indexBytes(IndexKind.OFFSET) == 0) {
       beginPass(1, null);
       return result;
     }
-    Wait<Supplier<Lease>> index = indexes.file(extent, IndexKind.OFFSET);
+    Wait<Supplier<Lease>> index = indexes.file(manifest, IndexKind.OFFSET);
     current = index;
     Futures.then(
         index
@@ -123,12 +123,12 @@ final class DamageSearch {
     List<ByteBuffer> views = file.views();
     return source
         .loop()
-        .offload(() -> EntryPoints.after(at.position(), extent, views))
+        .offload(() -> EntryPoints.after(at.position(), manifest, views))
         .whenComplete((found, failure) -> file.close());
   }
 
   private void beginPass(int number, @Nullable Damage previous) {
-    advance(new Pass(new DamageScan(extent, at, entries), number, previous));
+    advance(new Pass(new DamageScan(manifest, at, entries), number, previous));
   }
 
   private void advance(Pass pass) {
@@ -164,7 +164,7 @@ final class DamageSearch {
   private ByteRange widen(Pass pass, ByteRange needed) {
     long from = needed.from();
     long end = Math.min(pass.rangeBytes, (pass.unreachable - needed.to()) / 2) + needed.to();
-    end = pieces.endOfPiece(Math.min(end, extent.segmentBytes()));
+    end = chunks.endOfChunk(Math.min(end, manifest.segmentBytes()));
     long allowed =
         Math.min(
             memory.capacityBytes(), cost(needed) + memory.capacityBytes() / OPTIONAL_SHARE_DIVISOR);
@@ -176,17 +176,17 @@ final class DamageSearch {
 
   private long cost(ByteRange range) {
     return memory.cost(range.length())
-        + (pieces.isTransformed() ? memory.cost(pieces.stored(range).length()) : 0);
+        + (chunks.isTransformed() ? memory.cost(chunks.stored(range).length()) : 0);
   }
 
   private void read(Pass pass, ByteRange range, Reservation reservation) {
-    ByteRange storedRange = pieces.stored(range);
+    ByteRange storedRange = chunks.stored(range);
     Lease stored;
     Lease original;
     try (reservation) {
       stored = reservation.allocate(storedRange.length());
       original =
-          pieces.isTransformed()
+          chunks.isTransformed()
               ? reservation.allocate(range.length())
               : stored.slice(0, stored.length());
     } catch (OutOfMemoryError e) {
@@ -202,7 +202,7 @@ final class DamageSearch {
     Load<DamageScan> load =
         new Load<>(
             source,
-            extent,
+            manifest,
             ObjectKind.LOG,
             storedRange.from(),
             stored,
@@ -225,7 +225,7 @@ final class DamageSearch {
         },
         failure -> {
           if (failure instanceof StoreException e && e.kind() == StoreException.Kind.WRONG_SIZE) {
-            pass.unreachable = pieces.startOfPiece(range.to() - 1) + 1;
+            pass.unreachable = chunks.startOfChunk(range.to() - 1) + 1;
             advance(pass);
           } else {
             result.completeExceptionally(failure);
@@ -239,8 +239,8 @@ final class DamageSearch {
         .loop()
         .offload(
             () -> {
-              if (pieces.isTransformed()) {
-                PieceDecoder.salvage(extent, range, stored, original);
+              if (chunks.isTransformed()) {
+                ChunkDecoder.salvage(manifest, range, stored, original);
               }
               scan.scan(new BatchBytes(original));
               return scan;

@@ -48,15 +48,15 @@ public final class Damages {
   }
 
   /** Returns the damage that is known to begin at a boundary. */
-  public @Nullable Damage known(Manifest extent, Boundary at) {
+  public @Nullable Damage known(Manifest manifest, Boundary at) {
     CompletableFuture<Optional<Damage>> search =
-        leastRecentFirst.get(new Key(extent.key(), at.position()));
+        leastRecentFirst.get(new Key(manifest.key(), at.position()));
     return search == null ? null : search.getNow(Optional.empty()).orElse(null);
   }
 
   /** Finds the damage at a boundary where a read has failed. The search outlives its readers. */
-  public CompletableFuture<Optional<Damage>> find(Manifest extent, Boundary at) {
-    Key key = new Key(extent.key(), at.position());
+  public CompletableFuture<Optional<Damage>> find(Manifest manifest, Boundary at) {
+    Key key = new Key(manifest.key(), at.position());
     CompletableFuture<Optional<Damage>> known = leastRecentFirst.get(key);
     if (known != null) {
       return known;
@@ -71,7 +71,7 @@ public final class Damages {
             1,
             () ->
                 leastRecentFirst.containsKey(key)
-                    ? search(extent, at)
+                    ? search(manifest, at)
                     : completedFuture(Optional.<Damage>empty())),
         damage -> {
           if (damage.isEmpty()) {
@@ -86,15 +86,15 @@ public final class Damages {
     return result;
   }
 
-  private CompletableFuture<Optional<Damage>> search(Manifest extent, Boundary at) {
-    DamageSearch search = new DamageSearch(memory, source, extent, at);
+  private CompletableFuture<Optional<Damage>> search(Manifest manifest, Boundary at) {
+    DamageSearch search = new DamageSearch(memory, source, manifest, at);
     running = search;
     return search.start(indexes).whenComplete((damage, failure) -> running = null);
   }
 
   /** Hears that the batch at a boundary could be read after all. */
-  public void mended(Manifest extent, Boundary at) {
-    leastRecentFirst.remove(new Key(extent.key(), at.position()));
+  public void mended(Manifest manifest, Boundary at) {
+    leastRecentFirst.remove(new Key(manifest.key(), at.position()));
   }
 
   public void forget(SegmentKey segment) {

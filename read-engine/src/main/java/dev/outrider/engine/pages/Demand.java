@@ -5,9 +5,9 @@ import dev.outrider.engine.verify.FalseEntryException;
 import dev.outrider.format.BatchBytes;
 import dev.outrider.format.Boundary;
 import dev.outrider.format.ByteRange;
+import dev.outrider.format.ChunkIndex;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.Manifest;
-import dev.outrider.format.PieceIndex;
 import dev.outrider.memory.MemoryBroker;
 import dev.outrider.memory.Priority;
 import dev.outrider.memory.Reservation;
@@ -29,7 +29,7 @@ public final class Demand implements Claim.Holder, Wait<Run> {
 
   private final WorkingSet workingSet;
   private final MemoryBroker memory;
-  private final Manifest extent;
+  private final Manifest manifest;
   private final Boundary at;
   private final int maxGets;
   private final CompletableFuture<Run> result = new CompletableFuture<>();
@@ -53,14 +53,14 @@ public final class Demand implements Claim.Holder, Wait<Run> {
       WorkingSet workingSet,
       MemoryBroker memory,
       int maxGets,
-      Manifest extent,
+      Manifest manifest,
       Boundary at,
       long wantedEnd,
       boolean admitted) {
     this.workingSet = workingSet;
     this.memory = memory;
     this.maxGets = maxGets;
-    this.extent = extent;
+    this.manifest = manifest;
     this.at = at;
     this.wantedEnd = wantedEnd;
     this.admitted = admitted;
@@ -87,27 +87,27 @@ public final class Demand implements Claim.Holder, Wait<Run> {
 
   /** Completes, or claims a batch that is on its way, or joins the line for memory. */
   void advance() {
-    Run run = workingSet.runAt(extent, at.position());
+    Run run = workingSet.runAt(manifest, at.position());
     if (run != null) {
-      // The claim goes last: with it could go the rest of a chunk that the reader is about to take.
+      // The claim goes last: with it could go the rest of a range that the reader is about to take.
       result.complete(run);
       cancel();
       return;
     }
-    ExtentLoad load = workingSet.load(extent);
+    SegmentLoad load = workingSet.load(manifest);
     neededBytes = Math.max(neededBytes, load.bytesNeeded(at));
     if (load.requestedEnd(at.position()) >= neededEnd()) {
       load.promote(upTo(neededEnd()));
-      workingSet.claim(this, List.of(new Claim(extent, upTo(neededEnd()), at)));
+      workingSet.claim(this, List.of(new Claim(manifest, upTo(neededEnd()), at)));
       return;
     }
     cancel();
     ByteRange range = affordable();
     if (fullCost(range) > memory.limitBytes()) {
-      String batch = "the batch at position " + at.position() + " of " + extent.key();
+      String batch = "the batch at position " + at.position() + " of " + manifest.key();
       TooLargeException tooLarge =
           new TooLargeException(batch, fullCost(range), memory.capacityBytes());
-      if (workingSet.hasLargePieces(extent) && workingSet.overdraft.take(tooLarge)) {
+      if (workingSet.hasLargeChunks(manifest) && workingSet.overdraft.take(tooLarge)) {
         advance();
       } else if (at.indexed()) {
         result.completeExceptionally(new FalseEntryException(tooLarge));
@@ -127,9 +127,9 @@ public final class Demand implements Claim.Holder, Wait<Run> {
     admitted = true;
     waiter = null;
     try (reservation) {
-      ExtentLoad load = workingSet.load(extent);
+      SegmentLoad load = workingSet.load(manifest);
       if (load.requestedEnd(at.position()) < neededEnd()
-          && workingSet.runAt(extent, at.position()) == null) {
+          && workingSet.runAt(manifest, at.position()) == null) {
         ByteRange missing = missing(load, range);
         reservesAll = workingSet.cost(load, missing) > reservation.bytes();
         if (!reservesAll) {
@@ -143,7 +143,7 @@ public final class Demand implements Claim.Holder, Wait<Run> {
     advance();
   }
 
-  private ByteRange missing(ExtentLoad load, ByteRange range) {
+  private ByteRange missing(SegmentLoad load, ByteRange range) {
     long from = load.requestedEnd(at.position());
     return new ByteRange(from, Math.max(neededEnd(), load.gap(from, range.to()).to()));
   }
@@ -195,13 +195,13 @@ public final class Demand implements Claim.Holder, Wait<Run> {
     long limit = memory.capacityBytes() / Math.max(OPTIONAL_SHARE_DIVISOR, rivals);
     // With the next batch's header, which spares that batch a GET for its length.
     long end =
-        Math.min(extent.segmentBytes(), Math.max(neededEnd() + BatchBytes.HEAD_BYTES, wantedEnd));
-    PieceIndex pieces = extent.pieces();
-    if (pieces.endOfPiece(end) - end <= pieces.storedPieceBytes(end - 1)) {
-      // The rest of the piece then takes less memory decoded than the piece does stored.
-      end = pieces.endOfPiece(end);
+        Math.min(manifest.segmentBytes(), Math.max(neededEnd() + BatchBytes.HEAD_BYTES, wantedEnd));
+    ChunkIndex chunks = manifest.chunks();
+    if (chunks.endOfChunk(end) - end <= chunks.storedChunkBytes(end - 1)) {
+      // The rest of the chunk then takes less memory decoded than the chunk does stored.
+      end = chunks.endOfChunk(end);
     }
-    // The pieces that the batch needs cost the same however little of them is decoded.
+    // The chunks that the batch needs cost the same however little of them is decoded.
     long allowed = limit + fullCost(upTo(neededEnd()));
     while (fullCost(upTo(end)) > Math.min(allowed, memory.limitBytes()) && end > neededEnd()) {
       end = Math.max(neededEnd(), (at.position() + end) / 2);
@@ -215,8 +215,8 @@ public final class Demand implements Claim.Holder, Wait<Run> {
 
   /** Returns what a transfer takes from the budget if none of the range is here. */
   private long fullCost(ByteRange range) {
-    PieceIndex pieces = extent.pieces();
+    ChunkIndex chunks = manifest.chunks();
     return memory.cost(range.length())
-        + (pieces.isTransformed() ? memory.cost(pieces.stored(range).length()) : 0);
+        + (chunks.isTransformed() ? memory.cost(chunks.stored(range).length()) : 0);
   }
 }

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * small.
  */
 final class IndexPart {
-  final Manifest extent;
+  final Manifest manifest;
   final ByteRange range;
 
   /** Never completes once {@link #tryFree} has succeeded. */
@@ -50,12 +50,12 @@ final class IndexPart {
   private boolean opening;
 
   IndexPart(
-      Manifest extent,
+      Manifest manifest,
       ByteRange range,
       Load.Source source,
       Supplier<@Nullable CompletableFuture<byte[]>> offered) {
     this.offered = offered;
-    this.extent = extent;
+    this.manifest = manifest;
     this.range = range;
     this.source = source;
   }
@@ -96,7 +96,7 @@ final class IndexPart {
       return;
     }
     early = null;
-    if (object == null || object.length != extent.indexesBytes()) {
+    if (object == null || object.length != manifest.indexesBytes()) {
       download(into, true);
       return;
     }
@@ -109,12 +109,12 @@ final class IndexPart {
     List<ByteBuffer> views = into.views();
     load =
         new Load<>(
-            source, extent, ObjectKind.INDEXES, range.from(), into, priority, () -> open(views));
+            source, manifest, ObjectKind.INDEXES, range.from(), into, priority, () -> open(views));
     finish(load.result, into, isFirst);
   }
 
   private CompletableFuture<IndexFiles> open(List<ByteBuffer> views) {
-    return source.loop().offload(() -> IndexFiles.open(extent, range, views));
+    return source.loop().offload(() -> IndexFiles.open(manifest, range, views));
   }
 
   private void finish(CompletableFuture<IndexFiles> opened, Lease into, boolean isFirst) {

@@ -67,9 +67,11 @@ public final class Indexes {
   }
 
   /** Waits for an index that is not empty. Take the lease before the wait is cancelled. */
-  public Wait<Supplier<Lease>> file(Manifest extent, IndexKind kind) {
+  public Wait<Supplier<Lease>> file(Manifest manifest, IndexKind kind) {
     return use(
-        extent, kind, (part, files) -> () -> part.slice(requireNonNull(files.ranges().get(kind))));
+        manifest,
+        kind,
+        (part, files) -> () -> part.slice(requireNonNull(files.ranges().get(kind))));
   }
 
   /** Has the parts of a segment filled from its whole indexes object, if that is on its way. */
@@ -90,31 +92,31 @@ public final class Indexes {
   }
 
   /** Waits for the thinned form of an offset index that is not empty. */
-  public Wait<OffsetIndex> offsetIndex(Manifest extent) {
-    OffsetIndex known = metastore.offsetIndex(extent.key());
+  public Wait<OffsetIndex> offsetIndex(Manifest manifest) {
+    OffsetIndex known = metastore.offsetIndex(manifest.key());
     return known != null
         ? Wait.on(completedFuture(known))
-        : use(extent, IndexKind.OFFSET, (part, files) -> requireNonNull(files.offsetIndex()));
+        : use(manifest, IndexKind.OFFSET, (part, files) -> requireNonNull(files.offsetIndex()));
   }
 
   /** Keeps a thinned offset index, in place of the one before. */
-  public void keep(Manifest extent, OffsetIndex index) {
-    metastore.keep(extent.key(), index);
+  public void keep(Manifest manifest, OffsetIndex index) {
+    metastore.keep(manifest.key(), index);
   }
 
   private <V> Wait<V> use(
-      Manifest extent, IndexKind kind, BiFunction<IndexPart, IndexFiles, V> pick) {
-    ByteRange range = partOf(extent, kind);
+      Manifest manifest, IndexKind kind, BiFunction<IndexPart, IndexFiles, V> pick) {
+    ByteRange range = partOf(manifest, kind);
     if (range.length() > memory.capacityBytes()) {
-      String what = "the " + kind.routeName() + " index of " + extent.key();
+      String what = "the " + kind.routeName() + " index of " + manifest.key();
       TooLargeException tooLarge =
           new TooLargeException(what, memory.cost(range.length()), memory.capacityBytes());
       if (!overdraft.take(tooLarge)) {
         return Wait.on(failedFuture(tooLarge));
       }
     }
-    IndexPart known = parts.get(new Key(extent.key(), range));
-    IndexPart part = known == null ? add(extent, range) : known;
+    IndexPart known = parts.get(new Key(manifest.key(), range));
+    IndexPart part = known == null ? add(manifest, range) : known;
     part.readers++;
     part.demand(memory);
     CompletableFuture<V> result = part.loaded.thenApply(files -> pick.apply(part, files));
@@ -137,7 +139,7 @@ public final class Indexes {
           left = true;
           part.readers--;
           // The whole object may be asked for again, for another index in it.
-          boolean hasServed = part.loaded.isDone() && !isSmall(extent);
+          boolean hasServed = part.loaded.isDone() && !isSmall(manifest);
           settle(part, part.isInLine() || hasServed);
         }
       }
@@ -145,13 +147,13 @@ public final class Indexes {
   }
 
   /**
-   * Loads what a broker will ask for on entering an extent. Returns null if there is no room now.
+   * Loads what a broker will ask for on entering a segment. Returns null if there is no room now.
    */
-  public @Nullable Cancellable expect(Manifest extent) {
+  public @Nullable Cancellable expect(Manifest manifest) {
     List<ByteRange> ranges =
         EXPECTED.stream()
-            .filter(kind -> extent.indexBytes(kind) > 0)
-            .map(kind -> partOf(extent, kind))
+            .filter(kind -> manifest.indexBytes(kind) > 0)
+            .map(kind -> partOf(manifest, kind))
             .distinct()
             .toList();
     long cost = ranges.stream().mapToLong(range -> memory.cost(range.length())).sum();
@@ -167,9 +169,9 @@ public final class Indexes {
         return null;
       }
       for (ByteRange range : ranges) {
-        IndexPart part = parts.get(new Key(extent.key(), range));
+        IndexPart part = parts.get(new Key(manifest.key(), range));
         if (part == null) {
-          part = add(extent, range);
+          part = add(manifest, range);
           part.start(reservation);
         }
         part.expectations++;
@@ -182,25 +184,25 @@ public final class Indexes {
     };
   }
 
-  private boolean isSmall(Manifest extent) {
-    return extent.indexesBytes()
+  private boolean isSmall(Manifest manifest) {
+    return manifest.indexesBytes()
         <= Math.min(MAX_WHOLE_BYTES, memory.capacityBytes() / ALLOWANCE_DIVISOR);
   }
 
-  private ByteRange partOf(Manifest extent, IndexKind kind) {
-    return isSmall(extent)
-        ? new ByteRange(0, extent.indexesBytes())
-        : requireNonNull(extent.indexes().get(kind));
+  private ByteRange partOf(Manifest manifest, IndexKind kind) {
+    return isSmall(manifest)
+        ? new ByteRange(0, manifest.indexesBytes())
+        : requireNonNull(manifest.indexes().get(kind));
   }
 
-  private IndexPart add(Manifest extent, ByteRange range) {
-    IndexPart part = new IndexPart(extent, range, source, () -> early.get(extent.key()));
+  private IndexPart add(Manifest manifest, ByteRange range) {
+    IndexPart part = new IndexPart(manifest, range, source, () -> early.get(manifest.key()));
     parts.put(keyOf(part), part);
     Futures.then(
         part.loaded,
         files -> {
           if (files.offsetIndex() != null) {
-            keep(extent, files.offsetIndex());
+            keep(manifest, files.offsetIndex());
           }
           settle(part, false);
         },
@@ -251,7 +253,7 @@ public final class Indexes {
   /** Lets no later reader have what has been loaded of a segment. */
   public void forget(SegmentKey segment) {
     early.remove(segment);
-    unlist(part -> part.extent.key().equals(segment));
+    unlist(part -> part.manifest.key().equals(segment));
   }
 
   void close() {
@@ -285,6 +287,6 @@ public final class Indexes {
   }
 
   private static Key keyOf(IndexPart part) {
-    return new Key(part.extent.key(), part.range);
+    return new Key(part.manifest.key(), part.range);
   }
 }

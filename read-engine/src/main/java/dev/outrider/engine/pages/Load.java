@@ -1,7 +1,7 @@
 package dev.outrider.engine.pages;
 
-import dev.outrider.download.ChunkDownloader;
 import dev.outrider.download.Download;
+import dev.outrider.download.RangeDownloader;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.CorruptException;
 import dev.outrider.format.Manifest;
@@ -20,14 +20,14 @@ import java.util.function.Supplier;
  */
 public final class Load<T> {
   /** Starts loads from the objects of segments. */
-  public record Source(ChunkDownloader downloader, BucketLayout layout, EventLoop loop) {
-    String key(Manifest extent, ObjectKind kind) {
-      return layout.key(extent.key(), kind);
+  public record Source(RangeDownloader downloader, BucketLayout layout, EventLoop loop) {
+    String key(Manifest manifest, ObjectKind kind) {
+      return layout.key(manifest.key(), kind);
     }
 
     /** Names the object in a failure that is about its content. */
-    Throwable named(Throwable failure, Manifest extent, ObjectKind kind) {
-      return failure instanceof CorruptException e ? e.in(key(extent, kind)) : failure;
+    Throwable named(Throwable failure, Manifest manifest, ObjectKind kind) {
+      return failure instanceof CorruptException e ? e.in(key(manifest, kind)) : failure;
     }
   }
 
@@ -42,13 +42,13 @@ public final class Load<T> {
    */
   Load(
       Source source,
-      Manifest extent,
+      Manifest manifest,
       ObjectKind kind,
       long position,
       Lease into,
       Priority priority,
       Supplier<CompletableFuture<T>> then) {
-    download = source.downloader().download(source.key(extent, kind), position, into, priority);
+    download = source.downloader().download(source.key(manifest, kind), position, into, priority);
     Futures.then(
         download
             .done()
@@ -58,7 +58,7 @@ public final class Load<T> {
                   return then.get();
                 }),
         result::complete,
-        failure -> result.completeExceptionally(source.named(failure, extent, kind)));
+        failure -> result.completeExceptionally(source.named(failure, manifest, kind)));
   }
 
   List<Long> bodyStarts() {

@@ -3,7 +3,7 @@ package dev.outrider.engine.pages;
 import dev.outrider.format.Boundary;
 import dev.outrider.format.OffsetIndex;
 
-/** The place in an extent that a reader wants: an offset or a byte position. */
+/** The place in a segment that a reader wants: an offset or a byte position. */
 public sealed interface Target {
   boolean isAtOrAfter(Boundary boundary);
 

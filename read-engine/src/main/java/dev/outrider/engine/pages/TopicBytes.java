@@ -2,7 +2,7 @@ package dev.outrider.engine.pages;
 
 import dev.outrider.engine.EngineStats;
 import dev.outrider.format.BucketLayout;
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -20,13 +20,15 @@ public final class TopicBytes {
   private final Map<String, EngineStats.Topic> byName =
       new HashMap<>(Map.of(OTHER, new EngineStats.Topic(0, 0)));
 
-  void delivered(LogId log, long bytes) {
-    add(log.topic(), new EngineStats.Topic(bytes, 0));
+  void delivered(PartitionId partition, long bytes) {
+    add(partition.topic(), new EngineStats.Topic(bytes, 0));
   }
 
   /** An object that is no part of the layout, and so is null, has no known topic. */
   public void downloaded(BucketLayout.@Nullable SegmentObject object, long bytes) {
-    add(object == null ? OTHER : object.segment().log().topic(), new EngineStats.Topic(0, bytes));
+    add(
+        object == null ? OTHER : object.segment().partition().topic(),
+        new EngineStats.Topic(0, bytes));
   }
 
   private void add(String topic, EngineStats.Topic more) {

@@ -3,9 +3,9 @@ package dev.outrider.engine.pages;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.outrider.format.ByteRange;
+import dev.outrider.format.ChunkDecoder;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.ObjectKind;
-import dev.outrider.format.PieceDecoder;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.Lease;
 import dev.outrider.memory.Priority;
@@ -50,7 +50,7 @@ abstract sealed class Transfer {
 
     Plain(
         Load.Source source,
-        Manifest extent,
+        Manifest manifest,
         ByteRange range,
         Reservation reservation,
         Priority priority) {
@@ -58,7 +58,7 @@ abstract sealed class Transfer {
       load =
           new Load<>(
               source,
-              extent,
+              manifest,
               ObjectKind.LOG,
               range.from(),
               bytes,
@@ -87,50 +87,50 @@ abstract sealed class Transfer {
     }
   }
 
-  /** Of a compressed or encrypted segment, from pieces that are here or on their way. */
+  /** Of a compressed or encrypted segment, from chunks that are here or on their way. */
   static final class Decoded extends Transfer {
-    private final StoredPieces.Use pieces;
+    private final StoredChunks.Use chunks;
     private boolean decoding;
     private boolean demanded;
 
     Decoded(
         Load.Source source,
-        Manifest extent,
+        Manifest manifest,
         ByteRange range,
         Reservation reservation,
-        StoredPieces.Use pieces) {
+        StoredChunks.Use chunks) {
       super(range, reservation);
-      this.pieces = pieces;
-      Futures.then(pieces.ready, ready -> decode(source, extent), this::abandon);
+      this.chunks = chunks;
+      Futures.then(chunks.ready, ready -> decode(source, manifest), this::abandon);
     }
 
-    private void decode(Load.Source source, Manifest extent) {
+    private void decode(Load.Source source, Manifest manifest) {
       decoding = true;
-      List<ByteBuffer> stored = pieces.views();
+      List<ByteBuffer> stored = chunks.views();
       List<ByteBuffer> original = bytes.views();
       Futures.then(
           source
               .loop()
               .offload(
                   () -> {
-                    PieceDecoder.decode(extent, range.from(), stored, original);
+                    ChunkDecoder.decode(manifest, range.from(), stored, original);
                     return bytes;
                   }),
           decoded -> {
-            pieces.decoded();
-            pieces.close();
+            chunks.decoded();
+            chunks.close();
             landed.complete(decoded);
           },
           failure -> {
-            pieces.damaged();
-            abandon(source.named(failure, extent, ObjectKind.LOG));
+            chunks.damaged();
+            abandon(source.named(failure, manifest, ObjectKind.LOG));
           });
     }
 
     private void abandon(Throwable failure) {
       // Unless it was cancelled by a holder that heard of the same failure from another transfer.
-      if (pieces.isOpen()) {
-        pieces.close();
+      if (chunks.isOpen()) {
+        chunks.close();
         fail(failure);
       }
     }
@@ -138,7 +138,7 @@ abstract sealed class Transfer {
     @Override
     void promote() {
       demanded = true;
-      pieces.promote();
+      chunks.promote();
     }
 
     @Override
@@ -146,7 +146,7 @@ abstract sealed class Transfer {
       if (decoding || (demanded && !evenDemand)) {
         return false;
       }
-      pieces.close();
+      chunks.close();
       bytes.close();
       return true;
     }

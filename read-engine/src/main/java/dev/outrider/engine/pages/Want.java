@@ -9,13 +9,13 @@ import dev.outrider.format.Manifest;
  * @param aheadBytes how far ahead of the reader it begins
  * @param costBytes what it takes from the budget
  */
-public record Want(Manifest extent, ByteRange range, Step step, long aheadBytes, long costBytes) {
+public record Want(Manifest manifest, ByteRange range, Step step, long aheadBytes, long costBytes) {
   public enum Step {
     /** Download a range of a plain segment. */
     DOWNLOAD,
-    /** Download the pieces of a range, and keep them as they are stored. */
-    DOWNLOAD_PIECES,
-    /** Decode a range from pieces that are here or on their way. */
+    /** Download the chunks of a range, and keep them as they are stored. */
+    DOWNLOAD_CHUNKS,
+    /** Decode a range from chunks that are here or on their way. */
     DECODE
   }
 

@@ -59,13 +59,13 @@ public final class WorkingSet {
   private final Metastore metastore;
   private final Counts counts;
 
-  private final Map<SegmentKey, ExtentLoad> loads = new LinkedHashMap<>();
+  private final Map<SegmentKey, SegmentLoad> loads = new LinkedHashMap<>();
 
   /** The loads that may hold unclaimed bytes. Here and below, the one that changed last is last. */
-  private final Set<ExtentLoad> loosened = new LinkedHashSet<>();
+  private final Set<SegmentLoad> loosened = new LinkedHashSet<>();
 
   private final Set<Claim.Yielding> yielding = new LinkedHashSet<>();
-  private final Map<Claim.Holder, List<ExtentLoad>> claimed = new HashMap<>();
+  private final Map<Claim.Holder, List<SegmentLoad>> claimed = new HashMap<>();
 
   /** Runs while the first reader in line waits for memory that others are about to give back. */
   private @Nullable Cancellable patience;
@@ -87,11 +87,11 @@ public final class WorkingSet {
 
   /** Replaces a holder's claims, and calls off the prefetches that this leaves unclaimed. */
   public void claim(Claim.Holder holder, List<Claim> claims) {
-    List<ExtentLoad> before = requireNonNullElse(claimed.remove(holder), List.of());
+    List<SegmentLoad> before = requireNonNullElse(claimed.remove(holder), List.of());
     before.forEach(load -> load.release(holder));
-    List<ExtentLoad> after = new ArrayList<>();
+    List<SegmentLoad> after = new ArrayList<>();
     for (Claim claim : claims) {
-      ExtentLoad load = load(claim.extent());
+      SegmentLoad load = load(claim.manifest());
       load.claim(holder, claim);
       after.add(load);
     }
@@ -103,27 +103,27 @@ public final class WorkingSet {
       if (!after.isEmpty()) {
         yielding.add(stream);
       }
-      before.forEach(ExtentLoad::cancelUnclaimed);
+      before.forEach(SegmentLoad::cancelUnclaimed);
     }
-    for (ExtentLoad load : before) {
-      cache.unpin(load.extent.key(), run -> load.isUnclaimed(run.range()));
+    for (SegmentLoad load : before) {
+      cache.unpin(load.manifest.key(), run -> load.isUnclaimed(run.range()));
       loosen(load);
     }
   }
 
   /** Starts a reader's wait for the run at a boundary. */
-  public Demand await(Manifest extent, Boundary at, long wantedEnd, boolean admitted) {
+  public Demand await(Manifest manifest, Boundary at, long wantedEnd, boolean admitted) {
     Demand demand =
-        new Demand(this, memory, source.downloader().maxGets(), extent, at, wantedEnd, admitted);
+        new Demand(this, memory, source.downloader().maxGets(), manifest, at, wantedEnd, admitted);
     demand.advance();
     return demand;
   }
 
   /** Starts a prefetch. If memory or GET slots are short, has {@code retry} run later instead. */
   public boolean prefetch(Want want, Runnable retry) {
-    ExtentLoad load = load(want.extent());
+    SegmentLoad load = load(want.manifest());
     boolean downloads =
-        !want.extent().pieces().isTransformed() || load.missingPieceBytes(want.range()) > 0;
+        !want.manifest().chunks().isTransformed() || load.missingChunkBytes(want.range()) > 0;
     if (downloads && !source.downloader().hasRoomForPrefetch()) {
       source.downloader().whenRoom(retry);
       return false;
@@ -133,8 +133,8 @@ public final class WorkingSet {
       if (reservation == null || cost(load, want) > cost) {
         memory.whenRoom(retry);
         return false;
-      } else if (want.step() == Want.Step.DOWNLOAD_PIECES) {
-        load.downloadPieces(want.range(), reservation, Priority.PREFETCH);
+      } else if (want.step() == Want.Step.DOWNLOAD_CHUNKS) {
+        load.downloadChunks(want.range(), reservation, Priority.PREFETCH);
       } else {
         load.transfer(want.range(), reservation, Priority.PREFETCH);
       }
@@ -142,15 +142,15 @@ public final class WorkingSet {
     }
   }
 
-  private long cost(ExtentLoad load, Want want) {
-    return want.step() == Want.Step.DOWNLOAD_PIECES
-        ? memory.cost(load.missingPieceBytes(want.range()))
+  private long cost(SegmentLoad load, Want want) {
+    return want.step() == Want.Step.DOWNLOAD_CHUNKS
+        ? memory.cost(load.missingChunkBytes(want.range()))
         : cost(load, want.range());
   }
 
   /** Returns what a transfer of a range would take from the budget now. */
-  long cost(ExtentLoad load, ByteRange range) {
-    return memory.cost(range.length()) + memory.cost(load.missingPieceBytes(range));
+  long cost(SegmentLoad load, ByteRange range) {
+    return memory.cost(range.length()) + memory.cost(load.missingChunkBytes(range));
   }
 
   /** Joins the line for memory: at its back or, for a reader that has had some, ahead of it. */
@@ -160,51 +160,51 @@ public final class WorkingSet {
         : memory.reserveForDemand(bytes, onGranted);
   }
 
-  /** Returns an extent's load. Keep it beyond this turn of the loop only by a claim. */
-  public ExtentLoad load(Manifest extent) {
+  /** Returns a segment's load. Keep it beyond this turn of the loop only by a claim. */
+  public SegmentLoad load(Manifest manifest) {
     return loads.computeIfAbsent(
-        extent.key(),
-        key -> new ExtentLoad(extent, cache, source, metastore, counts, this::changed));
+        manifest.key(),
+        key -> new SegmentLoad(manifest, cache, source, metastore, counts, this::changed));
   }
 
-  private void changed(ExtentLoad load) {
+  private void changed(SegmentLoad load) {
     if (closed) {
       load.abandon();
-      cache.evictIf(load.extent.key(), run -> true);
+      cache.evictIf(load.manifest.key(), run -> true);
     }
     loosen(load);
   }
 
-  private void loosen(ExtentLoad load) {
+  private void loosen(SegmentLoad load) {
     loosened.remove(load);
     loosened.add(load);
     memory.reconsider();
   }
 
-  public @Nullable Run runAt(Manifest extent, long position) {
-    return cache.at(extent.key(), position);
+  public @Nullable Run runAt(Manifest manifest, long position) {
+    return cache.at(manifest.key(), position);
   }
 
   /** Returns the last start or end of a run that is at or before a target. */
-  public @Nullable Boundary closest(Manifest extent, Target target) {
-    return cache.closest(extent.key(), target::isAtOrAfter);
+  public @Nullable Boundary closest(Manifest manifest, Target target) {
+    return cache.closest(manifest.key(), target::isAtOrAfter);
   }
 
   /** Takes a lease on cached bytes. */
-  public Lease read(Manifest extent, ByteRange range) {
+  public Lease read(Manifest manifest, ByteRange range) {
     List<Lease> leases = new ArrayList<>();
     for (long at = range.from(); at < range.to(); ) {
-      Run run = requireNonNull(runAt(extent, at));
+      Run run = requireNonNull(runAt(manifest, at));
       leases.add(cache.read(run, at, Math.min(range.to(), run.end().position())));
       at = run.end().position();
     }
-    counts.delivered(extent.key().log(), range.length());
+    counts.delivered(manifest.key().partition(), range.length());
     return Lease.join(leases);
   }
 
   /** Lets the bytes before a boundary go apart from those after it, and returns where that cuts. */
-  public long cutBefore(Manifest extent, Boundary at) {
-    Run run = runAt(extent, at.position());
+  public long cutBefore(Manifest manifest, Boundary at) {
+    Run run = runAt(manifest, at.position());
     if (run == null) {
       return at.position();
     }
@@ -216,14 +216,14 @@ public final class WorkingSet {
     return at.position();
   }
 
-  public long cachedBytes(Manifest extent, ByteRange range) {
-    return cache.cachedBytes(extent.key(), range);
+  public long cachedBytes(Manifest manifest, ByteRange range) {
+    return cache.cachedBytes(manifest.key(), range);
   }
 
   /** Drops the unclaimed runs of a segment that {@code filter} picks, and its unclaimed bytes. */
   public void drop(SegmentKey segment, Predicate<Run> filter) {
     cache.evictIf(segment, filter.and(this::isUnclaimed));
-    ExtentLoad load = loads.get(segment);
+    SegmentLoad load = loads.get(segment);
     if (load != null) {
       load.dropUnclaimed();
       // Its manifest goes with it, which an upload under the same name has replaced.
@@ -234,7 +234,7 @@ public final class WorkingSet {
   /** Drops the unclaimed runs that a history has purged or superseded. */
   public void dropOutdated(History history) {
     for (SegmentKey segment : cache.segments()) {
-      if (segment.log().equals(history.log())) {
+      if (segment.partition().equals(history.partition())) {
         long lastOffset = history.lastOffsetOf(segment);
         cache.evictIf(segment, run -> run.start().nextOffset() > lastOffset && isUnclaimed(run));
       }
@@ -247,7 +247,7 @@ public final class WorkingSet {
   public void expire(Duration unusedFor) {
     cache.expire(this::isUnclaimed);
     indexes.expire();
-    for (ExtentLoad load : loads.values()) {
+    for (SegmentLoad load : loads.values()) {
       if (load.unusedNanos() > unusedFor.toNanos()) {
         load.dropUnclaimed();
       }
@@ -258,7 +258,7 @@ public final class WorkingSet {
             load ->
                 load.isEmpty()
                     && (!load.isWorthKeeping() || load.unusedNanos() > unusedFor.toNanos()));
-    loosened.removeIf(ExtentLoad::isEmpty);
+    loosened.removeIf(SegmentLoad::isEmpty);
     overdraft.repayIfDue();
     memory.reconsider();
   }
@@ -286,7 +286,7 @@ public final class WorkingSet {
 
   private void dropUnclaimed(BooleanSupplier enough) {
     cache.reclaim(this::isUnclaimed, enough);
-    for (Iterator<ExtentLoad> all = loosened.iterator();
+    for (Iterator<SegmentLoad> all = loosened.iterator();
         all.hasNext() && !enough.getAsBoolean(); ) {
       all.next().dropUnclaimed();
       all.remove();
@@ -330,13 +330,14 @@ public final class WorkingSet {
   }
 
   private boolean isUnclaimed(Run run) {
-    ExtentLoad load = loads.get(run.segment());
+    SegmentLoad load = loads.get(run.segment());
     return load == null || load.isUnclaimed(run.range());
   }
 
   /** Returns whether its chunks explain a lack of room, whatever the lengths of its batches. */
-  public boolean hasLargePieces(Manifest extent) {
-    return extent.pieces().isTransformed() && extent.pieces().pieceBytes() > capacityBytes() / 4;
+  public boolean hasLargeChunks(Manifest manifest) {
+    return manifest.chunks().isTransformed()
+        && manifest.chunks().chunkBytes() > capacityBytes() / 4;
   }
 
   public long capacityBytes() {
@@ -353,9 +354,9 @@ public final class WorkingSet {
 
   public EngineStats.Memory stats(long metadataBytes, long neededBudgetBytes) {
     long inFlightBytes = indexes.heldBytes();
-    for (ExtentLoad load : loads.values()) {
+    for (SegmentLoad load : loads.values()) {
       inFlightBytes +=
-          load.arrivingBytes(ExtentLoad.EVERYTHING) + load.storedBytes(ExtentLoad.EVERYTHING);
+          load.arrivingBytes(SegmentLoad.EVERYTHING) + load.storedBytes(SegmentLoad.EVERYTHING);
     }
     return new EngineStats.Memory(
         memory.usedBytes(),
@@ -373,7 +374,7 @@ public final class WorkingSet {
     memory.close();
     damages.close();
     indexes.close();
-    loads.values().forEach(ExtentLoad::abandon);
+    loads.values().forEach(SegmentLoad::abandon);
     cache.segments().forEach(segment -> cache.evictIf(segment, run -> true));
   }
 }

@@ -42,15 +42,15 @@ public final class IndexReader extends Reader<Optional<Lease>> {
     await(entrance.manifest(), this::read);
   }
 
-  private void read(Manifest extent) {
-    if (extent.indexBytes(kind) > 0) {
-      await(() -> indexes.file(extent, kind), file -> answer(Optional.of(file.get())));
+  private void read(Manifest manifest) {
+    if (manifest.indexBytes(kind) > 0) {
+      await(() -> indexes.file(manifest, kind), file -> answer(Optional.of(file.get())));
     } else {
       answer(
-          extent.indexes().containsKey(kind)
+          manifest.indexes().containsKey(kind)
               ? Optional.of(Lease.join(List.of()))
               : Optional.empty());
     }
-    walks.reached(extent);
+    walks.reached(manifest);
   }
 }

@@ -15,8 +15,8 @@ import dev.outrider.format.Boundary;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.Damage;
 import dev.outrider.format.LeaderEpochs;
-import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.EventLoop;
@@ -34,8 +34,8 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Reads batches by offset, from whichever extent the log's history assigns it to. */
-public final class OffsetReader extends ExtentReader<FetchOutcome> {
+/** Reads batches by offset, from whichever segment the partition's history assigns it to. */
+public final class OffsetReader extends SegmentReader<FetchOutcome> {
   /**
    * Time for a listing and a manifest. Ceding is always safe, so a slow store is not waited for.
    */
@@ -47,10 +47,10 @@ public final class OffsetReader extends ExtentReader<FetchOutcome> {
   private final Set<Freshness> asked = EnumSet.noneOf(Freshness.class);
   private @Nullable OffsetRange lost;
 
-  /** The extent being read. */
+  /** The segment being read. */
   private @Nullable SegmentKey segment;
 
-  /** The last offset that this extent answers for. */
+  /** The last offset that this segment answers for. */
   private long heldUntil;
 
   public OffsetReader(
@@ -71,11 +71,11 @@ public final class OffsetReader extends ExtentReader<FetchOutcome> {
   @Override
   void begin() {
     segment = null;
-    await(metastore.history(request.log(), Freshness.RECENT), this::resolve);
+    await(metastore.history(request.partition(), Freshness.RECENT), this::resolve);
   }
 
-  public LogId log() {
-    return request.log();
+  public PartitionId partition() {
+    return request.partition();
   }
 
   /** Starts over if it is waiting for data, which the new history may have purged or replaced. */
@@ -131,25 +131,25 @@ public final class OffsetReader extends ExtentReader<FetchOutcome> {
     segment = null;
     long offset = from;
     Location location = history.locate(offset);
-    while (location instanceof Location.Held held && held.extent().segmentBytes() == 0) {
+    while (location instanceof Location.Held held && held.segment().segmentBytes() == 0) {
       offset = held.lastOffset() + 1;
       location = history.locate(offset);
     }
     if (location instanceof Location.Held held) {
       readHeld(history, held, offset);
     } else if (location instanceof Location.Unreadable unreadable) {
-      readAgain(unreadable.extent().key());
+      readAgain(unreadable.segment().key());
     } else if (!(location instanceof Location.Missing missing)) {
       cede(history, offset);
     } else if (asked.add(Freshness.REPAIR)) {
-      await(metastore.history(request.log(), Freshness.REPAIR), this::resolve);
+      await(metastore.history(request.partition(), Freshness.REPAIR), this::resolve);
     } else {
-      answer(new FetchOutcome.MissingExtent(missing.hole()));
+      answer(new FetchOutcome.MissingSegment(missing.hole()));
     }
   }
 
   private void readHeld(History history, Location.Held held, long offset) {
-    segment = held.extent().key();
+    segment = held.segment().key();
     heldUntil = held.lastOffset();
     await(
         metastore.manifest(segment),
@@ -206,7 +206,7 @@ public final class OffsetReader extends ExtentReader<FetchOutcome> {
       return;
     }
     CompletableFuture<History> latest =
-        metastore.history(request.log(), Freshness.END).exceptionally(failure -> history);
+        metastore.history(request.partition(), Freshness.END).exceptionally(failure -> history);
     Cancellable patience = loop.schedule(END_PATIENCE, () -> latest.complete(history));
     await(
         latest,

@@ -22,7 +22,7 @@ import dev.outrider.metastore.Metastore;
 import org.jspecify.annotations.Nullable;
 
 /** Reads bytes of the one segment that a broker has named. It never consults a listing. */
-public final class PositionReader extends ExtentReader<RangeOutcome> {
+public final class PositionReader extends SegmentReader<RangeOutcome> {
   private final Metastore metastore;
   private final SegmentKey segment;
   private final long from;

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <ul>
  *   <li>its first batch has the offset that the batch before it, the segment's start or the index
- *       entry of a seek leads one to expect, as it always has in a log without gaps; or
+ *       entry of a seek leads one to expect, as it always has in a partition without gaps; or
  *   <li>a batch in it agrees with an entry of the offset index; or
  *   <li>a second GET for the head of its first batch gives the same bytes.
  * </ul>

@@ -20,15 +20,15 @@ import java.util.NavigableMap;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Turns what has landed of one extent into runs, off the loop and one job at a time. */
+/** Turns what has landed of one segment into runs, off the loop and one job at a time. */
 public final class Verifier {
-  /** Runs are the unit of eviction, so a large chunk becomes several. */
+  /** Runs are the unit of eviction, so a large range becomes several. */
   private static final int RUN_BYTES = 1 << 20;
 
   /** They take 1.5 KiB, and reach over a 24th of a large segment. */
   private static final int EXCERPT_ENTRIES = 128;
 
-  private final Manifest extent;
+  private final Manifest manifest;
   private final Reassembly landed;
   private final BatchCache cache;
   private final EventLoop loop;
@@ -37,7 +37,7 @@ public final class Verifier {
 
   /**
    * In a segment with gaps, the entries of its index up to {@code excerptEnd}. With many readers
-   * the metastore cannot keep all their indexes, and each would be loaded again for every chunk.
+   * the metastore cannot keep all their indexes, and each would be loaded again for every range.
    */
   private @Nullable OffsetIndex excerpt;
 
@@ -50,9 +50,9 @@ public final class Verifier {
       Boundary start, long until, Lease bytes, NavigableMap<Long, Reassembly.Body> bodies) {}
 
   public Verifier(
-      Manifest extent, Reassembly landed, BatchCache cache, EventLoop loop, Metastore metastore) {
+      Manifest manifest, Reassembly landed, BatchCache cache, EventLoop loop, Metastore metastore) {
     this.metastore = metastore;
-    this.extent = extent;
+    this.manifest = manifest;
     this.landed = landed;
     this.cache = cache;
     this.loop = loop;
@@ -71,7 +71,7 @@ public final class Verifier {
     long end =
         Math.min(landed.contiguousEnd(at.position()), at.position() + BatchBytes.PREFIX_BYTES);
     try (Lease front = landed.slice(at.position(), end)) {
-      return BatchVerifier.bytesNeeded(extent, at, new BatchBytes(front.views()));
+      return BatchVerifier.bytesNeeded(manifest, at, new BatchBytes(front.views()));
     }
   }
 
@@ -84,12 +84,12 @@ public final class Verifier {
   /** Caches the sound batches from a boundary on, and completes with where and why they end. */
   public CompletableFuture<BatchVerifier.Verified> start(Boundary start) {
     long end = landed.contiguousEnd(start.position());
-    Run next = cache.atOrAfter(extent.key(), start.position());
+    Run next = cache.atOrAfter(manifest.key(), start.position());
     long until = next == null ? end : next.start().position();
     Lease bytes = landed.slice(start.position(), end);
     busy = true;
     Job job = new Job(start, until, bytes, landed.bodies(start.position(), end));
-    return verify(job, metastore.offsetIndex(extent.key()), null)
+    return verify(job, metastore.offsetIndex(manifest.key()), null)
         .thenApply(steps -> keep(start, bytes, steps))
         .whenComplete(
             (last, failure) -> {
@@ -109,13 +109,13 @@ public final class Verifier {
     Placement placement =
         new Placement(
             job.bodies(), index == null ? excerpt : index, position, secondHead, overruled);
-    // A displaced body of stored pieces does not decode.
+    // A displaced body of stored chunks does not decode.
     BatchVerifier.Judge judge =
-        extent.pieces().isTransformed() ? BatchVerifier.TRUSTING : placement;
+        manifest.chunks().isTransformed() ? BatchVerifier.TRUSTING : placement;
     return loop.offload(
             () ->
                 BatchVerifier.verifyInSteps(
-                    extent, job.start(), new BatchBytes(views), job.until(), RUN_BYTES, judge))
+                    manifest, job.start(), new BatchBytes(views), job.until(), RUN_BYTES, judge))
         .thenCompose(
             steps -> {
               overruled = placement.overruled();
@@ -128,14 +128,14 @@ public final class Verifier {
               } else if (index != null
                   || position < excerptEnd
                   || job.start().indexed()
-                  || extent.indexBytes(IndexKind.OFFSET) == 0) {
+                  || manifest.indexBytes(IndexKind.OFFSET) == 0) {
                 return metastore
-                    .batchHead(extent.key(), position)
+                    .batchHead(manifest.key(), position)
                     .thenCompose(head -> verify(job, index, head));
               }
               return metastore
-                  .loadOffsetIndex(extent)
-                  .exceptionally(failure -> OffsetIndex.empty(extent))
+                  .loadOffsetIndex(manifest)
+                  .exceptionally(failure -> OffsetIndex.empty(manifest))
                   .thenCompose(loaded -> verify(job, loaded, null));
             });
   }
@@ -153,11 +153,11 @@ public final class Verifier {
           // From here on the batch says what is at this position, not the index.
           from = new Boundary(from.position(), new BatchBytes(run.views()).offsetField(0), false);
         }
-        cache.add(new Run(extent.key(), from, step, run));
+        cache.add(new Run(manifest.key(), from, step, run));
         from = step.end();
       }
     }
-    Run next = cache.at(extent.key(), from.position());
+    Run next = cache.at(manifest.key(), from.position());
     landed.discard(start.position(), (next == null ? from : next.end()).position());
     return steps.get(steps.size() - 1);
   }

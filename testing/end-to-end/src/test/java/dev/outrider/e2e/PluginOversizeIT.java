@@ -23,12 +23,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What can never fit in the budget of the plugin's engine is read all the same. */
 class PluginOversizeIT extends PluginFixture {
-  private Map<String, String> settings(boolean compress, boolean encrypt, int pieceBytes)
+  private Map<String, String> settings(boolean compress, boolean encrypt, int chunkBytes)
       throws Exception {
     Map<String, String> settings =
         encrypt ? KeyFiles.rsa(folder, "k").pluginSettings("k") : new HashMap<>();
     settings.put("compression.enabled", Boolean.toString(compress));
-    settings.put("chunk.size", Integer.toString(pieceBytes));
+    settings.put("chunk.size", Integer.toString(chunkBytes));
     // A hedge is a second download on purpose, and comes or not as the machine is busy.
     settings.put("prefetch.hedge.enabled", "false");
     // Without the optimising compiler, or before it has run, decrypting 128 MiB can take half a
@@ -60,7 +60,7 @@ class PluginOversizeIT extends PluginFixture {
     assertThat(plugin.fetchLogSegment(segment.metadata(), 0)).hasBinaryContent(segment.bytes());
   }
 
-  /** Each fetch takes 1 MiB, and must not download its whole batch or piece again. */
+  /** Each fetch takes 1 MiB, and must not download its whole batch or chunk again. */
   private void assertReplays(List<List<Segment>> logs) throws Exception {
     Replayer.replay(plugin, logs);
     assertThat((double) model.bytesSent() / storedBytes()).isBetween(0.99, 2.0);
@@ -68,7 +68,7 @@ class PluginOversizeIT extends PluginFixture {
 
   @ParameterizedTest
   @CsvSource({"false,false", "true,true"})
-  void indexesBatchesAndPiecesLargerThanASmallBudget(boolean compress, boolean encrypt)
+  void indexesBatchesAndChunksLargerThanASmallBudget(boolean compress, boolean encrypt)
       throws Exception {
     Map<String, String> settings = settings(compress, encrypt, 4 << 20);
     settings.put("prefetch.memory.budget", "2MiB");
@@ -105,7 +105,7 @@ class PluginOversizeIT extends PluginFixture {
   @ParameterizedTest
   @CsvSource({"true,false", "false,true"})
   @Tag("slow")
-  void piecesOf64MibAtTheDefaultBudget(boolean compress, boolean encrypt) throws Exception {
+  void chunksOf64MibAtTheDefaultBudget(boolean compress, boolean encrypt) throws Exception {
     configure(false, settings(compress, encrypt, 64 << 20));
     assertReplays(tier(1, 1, 8600));
   }

@@ -5,9 +5,9 @@ import dev.outrider.metastore.History;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 
-/** A log's bounds, holes and epochs, as {@code GET LOG} and {@code ls --json} give them. */
-public final class LogJson {
-  private LogJson() {}
+/** A partition's bounds, holes and epochs, as {@code GET LOG} and {@code ls --json} give them. */
+public final class PartitionJson {
+  private PartitionJson() {}
 
   public static JsonObject of(History history) {
     JsonObject json = new JsonObject().putNull("startOffset").putNull("reconciledOffset");

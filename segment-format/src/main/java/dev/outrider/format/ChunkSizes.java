@@ -8,10 +8,10 @@ import java.util.Arrays;
 import java.util.Base64;
 
 /** The codec of the manifest's {@code transformedChunks}. */
-final class PieceSizes {
-  private static final int MAX_DECODED_BYTES = 13 + PieceIndex.MAX_PIECES * Integer.BYTES;
+final class ChunkSizes {
+  private static final int MAX_DECODED_BYTES = 13 + ChunkIndex.MAX_CHUNKS * Integer.BYTES;
 
-  private PieceSizes() {}
+  private ChunkSizes() {}
 
   static String encode(int[] sizes) {
     ByteBuffer out = ByteBuffer.allocate(13 + sizes.length * Integer.BYTES).putInt(sizes.length);

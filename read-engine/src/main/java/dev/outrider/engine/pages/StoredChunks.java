@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.outrider.format.ByteRange;
+import dev.outrider.format.ChunkDecoder;
+import dev.outrider.format.ChunkIndex;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.ObjectKind;
-import dev.outrider.format.PieceDecoder;
-import dev.outrider.format.PieceIndex;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.Lease;
 import dev.outrider.memory.Priority;
@@ -21,12 +21,12 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The pieces of a compressed or encrypted extent in their stored form. A piece can only be
- * downloaded whole, and stays here until its end has been decoded. So a reader that takes a piece
+ * The chunks of a compressed or encrypted segment in their stored form. A chunk can only be
+ * downloaded whole, and stays here until its end has been decoded. So a reader that takes a chunk
  * in several fetches holds its stored size rather than its decoded one. Ranges are of the segment.
  */
-final class StoredPieces {
-  /** Whole pieces that came, or are coming, in one download. */
+final class StoredChunks {
+  /** Whole chunks that came, or are coming, in one download. */
   private final class Span {
     final ByteRange range;
     final Lease bytes;
@@ -34,14 +34,14 @@ final class StoredPieces {
     final List<Use> users = new ArrayList<>();
 
     Span(ByteRange range, Reservation reservation, Priority priority) {
-      ByteRange stored = pieces.stored(range);
+      ByteRange stored = chunks.stored(range);
       Lease into = reservation.allocate(stored.length());
       this.range = range;
       this.bytes = into;
       this.load =
           new Load<>(
               source,
-              extent,
+              manifest,
               ObjectKind.LOG,
               stored.from(),
               into,
@@ -50,7 +50,7 @@ final class StoredPieces {
     }
   }
 
-  /** Keeps the pieces of a range here until it is closed. */
+  /** Keeps the chunks of a range here until it is closed. */
   final class Use implements AutoCloseable {
     private final ByteRange range;
     private final List<Span> used = new ArrayList<>();
@@ -78,8 +78,8 @@ final class StoredPieces {
       List<ByteBuffer> views = new ArrayList<>();
       long at = range.from();
       for (Span span : used) {
-        long origin = pieces.stored(span.range).from();
-        ByteRange part = pieces.stored(new ByteRange(at, Math.min(range.to(), span.range.to())));
+        long origin = chunks.stored(span.range).from();
+        ByteRange part = chunks.stored(new ByteRange(at, Math.min(range.to(), span.range.to())));
         try (Lease slice =
             span.bytes.slice((int) (part.from() - origin), (int) (part.to() - origin))) {
           views.addAll(slice.views());
@@ -97,12 +97,12 @@ final class StoredPieces {
       used.forEach(span -> span.load.promote());
     }
 
-    /** Says that the range has been decoded, which leaves no use for the pieces that end in it. */
+    /** Says that the range has been decoded, which leaves no use for the chunks that end in it. */
     void decoded() {
       used.stream().filter(span -> span.range.to() <= range.to()).forEach(spans::remove);
     }
 
-    /** Says that the pieces cannot be decoded, so that a second try downloads them afresh. */
+    /** Says that the chunks cannot be decoded, so that a second try downloads them afresh. */
     void damaged() {
       spans.removeAll(used);
     }
@@ -119,22 +119,22 @@ final class StoredPieces {
     }
   }
 
-  private final Manifest extent;
-  private final PieceIndex pieces;
+  private final Manifest manifest;
+  private final ChunkIndex chunks;
   private final Load.Source source;
   private final BiConsumer<ByteRange, @Nullable Throwable> onEnded;
   private final List<Span> spans = new ArrayList<>();
 
   /** {@code onEnded} hears of the downloads that no transfer waits for. */
-  StoredPieces(
-      Manifest extent, Load.Source source, BiConsumer<ByteRange, @Nullable Throwable> onEnded) {
-    this.extent = extent;
-    this.pieces = extent.pieces();
+  StoredChunks(
+      Manifest manifest, Load.Source source, BiConsumer<ByteRange, @Nullable Throwable> onEnded) {
+    this.manifest = manifest;
+    this.chunks = manifest.chunks();
     this.source = source;
     this.onEnded = onEnded;
   }
 
-  /** Returns the first position from {@code from} on whose piece has not been asked for. */
+  /** Returns the first position from {@code from} on whose chunk has not been asked for. */
   long requestedEnd(long from) {
     long end = from;
     for (Span span = spanAt(end); span != null; span = spanAt(end)) {
@@ -143,21 +143,21 @@ final class StoredPieces {
     return end;
   }
 
-  /** Returns the pieces from the first to the last that a range lacks, or null if it lacks none. */
+  /** Returns the chunks from the first to the last that a range lacks, or null if it lacks none. */
   @Nullable ByteRange missing(ByteRange range) {
     long from = requestedEnd(range.from());
     if (from >= range.to()) {
       return null;
     }
-    long to = pieces.endOfPiece(range.to());
+    long to = chunks.endOfChunk(range.to());
     for (Span span = spanAt(to - 1); span != null; span = spanAt(to - 1)) {
       to = span.range.from();
     }
-    return new ByteRange(pieces.startOfPiece(from), to);
+    return new ByteRange(chunks.startOfChunk(from), to);
   }
 
-  void download(ByteRange wholePieces, Reservation reservation, Priority priority) {
-    Span span = new Span(wholePieces, reservation, priority);
+  void download(ByteRange wholeChunks, Reservation reservation, Priority priority) {
+    Span span = new Span(wholeChunks, reservation, priority);
     spans.add(span);
     Futures.then(span.load.result, bytes -> ended(span, null), failure -> ended(span, failure));
   }
@@ -176,13 +176,13 @@ final class StoredPieces {
     }
   }
 
-  /** Every piece of the range must have been asked for. */
+  /** Every chunk of the range must have been asked for. */
   Use use(ByteRange range) {
     return new Use(range);
   }
 
   /**
-   * Drops the pieces that {@code mayGo}, unless they are on their way for a reader, and returns how
+   * Drops the chunks that {@code mayGo}, unless they are on their way for a reader, and returns how
    * many downloaded bytes that loses.
    */
   long drop(Predicate<ByteRange> mayGo, boolean onlyUnderWay) {
@@ -201,13 +201,13 @@ final class StoredPieces {
   }
 
   /**
-   * Lets nobody else use the pieces that overlap a range, and frees them as soon as that is safe.
+   * Lets nobody else use the chunks that overlap a range, and frees them as soon as that is safe.
    */
   void discard(ByteRange range) {
     spans.stream().filter(span -> span.range.overlaps(range)).toList().forEach(this::retire);
   }
 
-  /** Returns the memory that the pieces which overlap a range take. */
+  /** Returns the memory that the chunks which overlap a range take. */
   long heldBytes(ByteRange range) {
     long bytes = 0;
     for (Span span : spans) {
@@ -237,7 +237,7 @@ final class StoredPieces {
   }
 
   private CompletableFuture<Lease> decrypt(ByteRange range, Lease bytes) {
-    if (extent.cipher() == null) {
+    if (manifest.cipher() == null) {
       return completedFuture(bytes);
     }
     List<ByteBuffer> views = bytes.views();
@@ -245,7 +245,7 @@ final class StoredPieces {
         .loop()
         .offload(
             () -> {
-              PieceDecoder.decrypt(extent, range, views);
+              ChunkDecoder.decrypt(manifest, range, views);
               return bytes;
             });
   }

@@ -1,6 +1,6 @@
 package dev.outrider.engine;
 
-import dev.outrider.format.LogId;
+import dev.outrider.format.PartitionId;
 import dev.outrider.testkit.SyntheticSegment;
 import dev.outrider.testkit.SyntheticSegment.Batch;
 import java.util.ArrayList;
@@ -16,8 +16,8 @@ import java.util.stream.LongStream;
  * A random bucket for one log, and the plain list of batches that a reader must get from it. It has
  * compaction gaps, emptied, overlapping, lost and unfinished segments, and abandoned histories.
  */
-final class RandomLog {
-  static final LogId LOG = new LogId("t", "A".repeat(22), 0);
+final class RandomPartition {
+  static final PartitionId PARTITION = new PartitionId("t", "A".repeat(22), 0);
 
   /** A batch of the surviving history, or offsets that were compacted away. */
   private record Slot(long baseOffset, int records, int valueBytes, boolean compacted) {}
@@ -36,7 +36,7 @@ final class RandomLog {
   private final TreeMap<Integer, Long> epochs = new TreeMap<>(Map.of(0, 0L));
   private int serial;
 
-  RandomLog(Random random, int maxValueBytes) {
+  RandomPartition(Random random, int maxValueBytes) {
     this.random = random;
     long offset = 0;
     int count = 5 + random.nextInt(120);
@@ -75,7 +75,7 @@ final class RandomLog {
   }
 
   private SyntheticSegment start(long offset) {
-    SyntheticSegment segment = new SyntheticSegment(LOG.toString(), offset, serial++);
+    SyntheticSegment segment = new SyntheticSegment(PARTITION.toString(), offset, serial++);
     epochs.forEach(segment::epoch);
     return segment;
   }

@@ -11,13 +11,13 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Fills reserved memory from an object with concurrent ranged GETs. */
-public final class ChunkDownloader {
+public final class RangeDownloader {
   /**
    * Limits on downloading.
    *
    * @param maxBytesPerSecond 0 for no limit
    */
-  public record Options(int maxGets, int maxChunkBytes, long maxBytesPerSecond, boolean hedge) {}
+  public record Options(int maxGets, int maxRangeBytes, long maxBytesPerSecond, boolean hedge) {}
 
   /** One hedge is allowed per this many GETs: 5%. */
   private static final int GETS_PER_HEDGE = 20;
@@ -25,10 +25,10 @@ public final class ChunkDownloader {
   /** A GET just past the 95th percentile is about to answer, so a hedge waits this much longer. */
   private static final Duration HEDGE_MARGIN = Duration.ofMillis(25);
 
-  /** A body trickles if it comes this many times more slowly than whole chunks usually do. */
+  /** A body trickles if it comes this many times more slowly than whole ranges usually do. */
   private static final int TRICKLE_DIVISOR = 4;
 
-  /** The usual rate is a moving average over about this many chunks. */
+  /** The usual rate is a moving average over about this many ranges. */
   private static final int RATE_SAMPLES = 16;
 
   final RetryingStore store;
@@ -44,7 +44,7 @@ public final class ChunkDownloader {
   private int hedgeCredit;
   private double usualBytesPerNano;
 
-  public ChunkDownloader(RetryingStore store, EventLoop loop, Options options) {
+  public RangeDownloader(RetryingStore store, EventLoop loop, Options options) {
     this.store = store;
     this.loop = loop;
     this.options = options;
@@ -62,13 +62,13 @@ public final class ChunkDownloader {
   /** Starts to fill {@code into}, which the caller must keep open until the download ends. */
   public Download download(String key, long position, Lease into, Priority priority) {
     List<ByteBuffer> views = into.views();
-    List<Chunk> chunks = new ArrayList<>();
+    List<Range> ranges = new ArrayList<>();
     for (int from = 0; from < into.length(); ) {
-      int to = from + Math.min(options.maxChunkBytes(), into.length() - from);
-      chunks.add(new Chunk(this, key, position, views, from, to));
+      int to = from + Math.min(options.maxRangeBytes(), into.length() - from);
+      ranges.add(new Range(this, key, position, views, from, to));
       from = to;
     }
-    return new Download(chunks, priority);
+    return new Download(ranges, priority);
   }
 
   /** Returns whether a prefetch would start at once, and keep no demand waiting. */
@@ -94,7 +94,7 @@ public final class ChunkDownloader {
     return slots.taken();
   }
 
-  /** Returns the 95th percentile of how long recent chunks took, from request to last byte. */
+  /** Returns the 95th percentile of how long recent ranges took, from request to last byte. */
   public Duration refillLatency() {
     return latencies.p95();
   }

@@ -28,25 +28,25 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class ChunkDownloaderTest {
-  private static final int CHUNK = 10_000;
+class RangeDownloaderTest {
+  private static final int RANGE = 10_000;
   private final SimulatedLoop loop = new SimulatedLoop();
   private final SimulatedStore store = new SimulatedStore(loop);
   private final RetryingStore retrying =
       new RetryingStore(store, loop, new Random(1), Duration.ofSeconds(10), Patience.NONE);
   private final MemoryBroker memory =
       new MemoryBroker(16 << 20, Slabs.COLLECTED, loop, (priority, enough) -> {});
-  private final byte[] object = new byte[20 * CHUNK];
-  private ChunkDownloader downloader = downloader(8, 0, false);
+  private final byte[] object = new byte[20 * RANGE];
+  private RangeDownloader downloader = downloader(8, 0, false);
 
-  ChunkDownloaderTest() {
+  RangeDownloaderTest() {
     new Random(1).nextBytes(object);
     store.objects.put("k", object);
   }
 
-  private ChunkDownloader downloader(int gets, long bytesPerSecond, boolean hedge) {
-    return new ChunkDownloader(
-        retrying, loop, new ChunkDownloader.Options(gets, CHUNK, bytesPerSecond, hedge));
+  private RangeDownloader downloader(int gets, long bytesPerSecond, boolean hedge) {
+    return new RangeDownloader(
+        retrying, loop, new RangeDownloader.Options(gets, RANGE, bytesPerSecond, hedge));
   }
 
   private Lease lease(int bytes) {
@@ -60,7 +60,7 @@ class ChunkDownloaderTest {
   }
 
   private Download start(int position, Priority priority) {
-    return downloader.download("k", position, lease(CHUNK), priority);
+    return downloader.download("k", position, lease(RANGE), priority);
   }
 
   private void downloadsRight(int position, int length) {
@@ -77,42 +77,42 @@ class ChunkDownloaderTest {
   @Test
   void splitsALargeRangeIntoConcurrentGetsThatMayLandInAnyOrder() {
     store.answers = request -> Answer.after(100 - request.position() / 1000);
-    downloadsRight(7, 5 * CHUNK + 1);
+    downloadsRight(7, 5 * RANGE + 1);
     assertThat(store.requests).hasSize(6).allMatch(request -> request.nanos() == 0);
   }
 
   @Test
   void resumesACutBodyWhereItStopped() {
     failFirst(2, new Answer(Duration.ZERO, Fault.CUT));
-    downloadsRight(100, CHUNK);
+    downloadsRight(100, RANGE);
     assertThat(store.requests).map(Request::position).containsExactly(100L, 5100L, 7600L);
-    assertThat(retrying.stats().downloadedBytes()).isEqualTo(CHUNK);
+    assertThat(retrying.stats().downloadedBytes()).isEqualTo(RANGE);
   }
 
   @Test
   void retriesAnAttemptThatMissesItsDeadline() {
     failFirst(1, Answer.after(3_600_000));
-    downloadsRight(0, CHUNK);
+    downloadsRight(0, RANGE);
     assertThat(retrying.stats().retries()).isEqualTo(1);
   }
 
   @Test
   void givesUpLoudlyAndFreesItsSlots() {
     failFirst(1000, new Answer(Duration.ZERO, Fault.THROTTLE));
-    assertThatThrownBy(() -> downloadsRight(0, 12 * CHUNK)).isInstanceOf(StoreException.class);
+    assertThatThrownBy(() -> downloadsRight(0, 12 * RANGE)).isInstanceOf(StoreException.class);
     assertThat(downloader.getsInFlight()).isZero();
   }
 
   @Test
   void doesNotRetryAMissingObject() {
     store.objects.clear();
-    assertThatThrownBy(() -> downloadsRight(0, CHUNK)).matches(StoreException::isNotFound);
+    assertThatThrownBy(() -> downloadsRight(0, RANGE)).matches(StoreException::isNotFound);
     assertThat(store.requests).hasSize(1);
   }
 
   @Test
   void aLateAnswerCannotWriteToCancelledMemory() {
-    Lease lease = lease(CHUNK);
+    Lease lease = lease(RANGE);
     downloader.download("k", 0, lease, Priority.PREFETCH).cancel();
     loop.runFor(Duration.ofSeconds(1));
     assertThat(store.requests).hasSize(1);
@@ -134,10 +134,10 @@ class ChunkDownloaderTest {
   @Test
   void throttlingCutsPrefetchUntilGetsSucceedAgain() {
     failFirst(1, new Answer(Duration.ZERO, Fault.THROTTLE));
-    downloadsRight(0, CHUNK);
+    downloadsRight(0, RANGE);
     assertThat(admittedPrefetches()).isEqualTo(3);
     for (int i = 0; i < 3; i++) {
-      downloadsRight(0, 20 * CHUNK);
+      downloadsRight(0, 20 * RANGE);
     }
     assertThat(admittedPrefetches()).isEqualTo(6);
   }
@@ -154,19 +154,19 @@ class ChunkDownloaderTest {
   @Test
   void hedgesOnlySlowGetsThatBlockAReaderAndAtMostOneInTwenty() {
     downloader = downloader(64, 0, true);
-    downloadsRight(0, 20 * CHUNK);
-    downloadsRight(0, 20 * CHUNK);
+    downloadsRight(0, 20 * RANGE);
+    downloadsRight(0, 20 * RANGE);
     failFirst(1, Answer.after(5000));
     loop.await(start(0, Priority.PREFETCH).done());
     assertThat(retrying.stats().hedges()).isZero();
 
     failFirst(1, Answer.after(5000));
     long before = loop.nanoTime();
-    downloadsRight(0, CHUNK);
+    downloadsRight(0, RANGE);
     assertThat(Duration.ofNanos(loop.nanoTime() - before)).isLessThan(Duration.ofMillis(100));
 
     failFirst(1000, Answer.after(5000));
-    downloadsRight(0, 20 * CHUNK);
+    downloadsRight(0, 20 * RANGE);
     assertThat(retrying.stats().hedges()).isBetween(1L, retrying.stats().gets() / 20);
   }
 
@@ -197,19 +197,19 @@ class ChunkDownloaderTest {
           }
         };
     downloader =
-        new ChunkDownloader(
+        new RangeDownloader(
             new RetryingStore(byHand, loop, new Random(1), Duration.ofSeconds(10), Patience.NONE),
             loop,
-            new ChunkDownloader.Options(64, CHUNK, 0, true));
-    downloadsRight(0, 20 * CHUNK);
+            new RangeDownloader.Options(64, RANGE, 0, true));
+    downloadsRight(0, 20 * RANGE);
     loop.schedule(
         Duration.ofSeconds(1),
         () -> {
-          sinks.get(1).write(ByteBuffer.wrap(object, 7, CHUNK));
+          sinks.get(1).write(ByteBuffer.wrap(object, 7, RANGE));
           sinks.get(0).write(ByteBuffer.wrap(object, 500, 100));
           answers.get(1).complete(sinks.get(1));
         });
-    downloadsRight(7, CHUNK);
+    downloadsRight(7, RANGE);
   }
 
   /** Makes the GET at a position bring {@code promptBytes} at once, and then a step every 10 ms. */
@@ -263,22 +263,22 @@ class ChunkDownloaderTest {
             new Random(1),
             Duration.ofSeconds(10),
             Patience.NONE);
-    downloader = new ChunkDownloader(uneven, loop, new ChunkDownloader.Options(64, CHUNK, 0, true));
-    downloadsRight(0, 20 * CHUNK);
-    downloadsRight(0, 20 * CHUNK);
+    downloader = new RangeDownloader(uneven, loop, new RangeDownloader.Options(64, RANGE, 0, true));
+    downloadsRight(0, 20 * RANGE);
+    downloadsRight(0, 20 * RANGE);
     long before = loop.nanoTime();
-    downloadsRight(7, CHUNK);
+    downloadsRight(7, RANGE);
     assertThat(uneven.stats().hedges()).isEqualTo(hedges);
     assertThat(Duration.ofNanos(loop.nanoTime() - before)).isLessThan(Duration.ofMillis(millis));
-    assertThat(uneven.stats().downloadedBytes()).isBetween(41L * CHUNK, 41L * CHUNK + 50);
+    assertThat(uneven.stats().downloadedBytes()).isBetween(41L * RANGE, 41L * RANGE + 50);
   }
 
   @Test
   void theBandwidthLimitChargesReadsOntoTheHeapToo() {
-    downloader = downloader(8, CHUNK, false);
-    loop.await(retrying.read("k", 0, 2 * CHUNK));
+    downloader = downloader(8, RANGE, false);
+    loop.await(retrying.read("k", 0, 2 * RANGE));
     loop.await(retrying.readAll("k", object.length));
-    downloadsRight(0, CHUNK);
+    downloadsRight(0, RANGE);
     assertThat(store.requests)
         .map(request -> request.nanos() / 1_000_000_000)
         .containsExactly(0L, 2L, 22L);
@@ -286,9 +286,9 @@ class ChunkDownloaderTest {
 
   @Test
   void theBandwidthLimitChargesRetriesToo() {
-    downloader = downloader(8, CHUNK, false);
+    downloader = downloader(8, RANGE, false);
     failFirst(1, new Answer(Duration.ZERO, Fault.THROTTLE));
-    downloadsRight(0, 3 * CHUNK);
+    downloadsRight(0, 3 * RANGE);
     assertThat(store.requests)
         .map(request -> request.nanos() / 1_000_000_000)
         .containsExactly(0L, 1L, 2L, 3L);
@@ -299,12 +299,12 @@ class ChunkDownloaderTest {
   void reassemblyAgreesWithAPlainArray(@ForAll long seed) {
     Random random = new Random(seed);
     Reassembly reassembly = new Reassembly();
-    boolean[] landed = new boolean[CHUNK + 1];
-    try (Lease whole = lease(CHUNK)) {
+    boolean[] landed = new boolean[RANGE + 1];
+    try (Lease whole = lease(RANGE)) {
       loop.await(downloader.download("k", 0, whole, Priority.DEMAND).done());
       for (int step = 0; step < 30; step++) {
-        int from = random.nextInt(CHUNK);
-        int to = Math.min(CHUNK, from + 1 + random.nextInt(3000));
+        int from = random.nextInt(RANGE);
+        int to = Math.min(RANGE, from + 1 + random.nextInt(3000));
         boolean lands = random.nextInt(3) > 0;
         if (lands) {
           reassembly.land(from, whole.slice(from, to));
@@ -312,9 +312,9 @@ class ChunkDownloaderTest {
           reassembly.discard(from, to);
         }
         Arrays.fill(landed, from, to, lands);
-        int start = random.nextInt(CHUNK);
+        int start = random.nextInt(RANGE);
         int end =
-            IntStream.rangeClosed(start, CHUNK).filter(i -> !landed[i]).findFirst().orElseThrow();
+            IntStream.rangeClosed(start, RANGE).filter(i -> !landed[i]).findFirst().orElseThrow();
         assertThat(reassembly.contiguousEnd(start)).isEqualTo(end);
         try (Lease slice = reassembly.slice(start, end)) {
           assertThat(bytes(slice)).isEqualTo(Arrays.copyOfRange(object, start, end));

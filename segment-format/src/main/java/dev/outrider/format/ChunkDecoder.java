@@ -10,10 +10,10 @@ import java.nio.ByteBuffer;
 import java.util.List;
 
 /**
- * Decrypts and decompresses a range of a segment, without room for the parts of pieces outside the
+ * Decrypts and decompresses a range of a segment, without room for the parts of chunks outside the
  * range.
  */
-public final class PieceDecoder {
+public final class ChunkDecoder {
   private static final int MAX_FRAME_HEADER_BYTES = 18;
 
   /** Not zero, since a batch begins with zeros and often ends with one. */
@@ -22,22 +22,22 @@ public final class PieceDecoder {
   private static final ThreadLocal<ByteBuffer> DISCARD =
       ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(16 << 10));
 
-  private PieceDecoder() {}
+  private ChunkDecoder() {}
 
   /**
-   * Decrypts pieces where they lie, if they are encrypted.
+   * Decrypts chunks where they lie, if they are encrypted.
    *
-   * @param stored holds {@link PieceIndex#stored} of the range
+   * @param stored holds {@link ChunkIndex#stored} of the range
    */
   public static void decrypt(Manifest manifest, ByteRange range, List<ByteBuffer> stored) {
     SegmentCipher cipher = manifest.cipher();
-    PieceIndex pieces = manifest.pieces();
+    ChunkIndex chunks = manifest.chunks();
     Cursor input = new Cursor(stored);
     for (long at = range.from();
         cipher != null && at < range.to();
-        at = pieces.endOfPiece(at + 1)) {
+        at = chunks.endOfChunk(at + 1)) {
       try {
-        cipher.decrypt(input.take(pieces.storedPieceBytes(at)));
+        cipher.decrypt(input.take(chunks.storedChunkBytes(at)));
       } catch (CorruptException e) {
         throw undecodable(at, e);
       }
@@ -53,20 +53,20 @@ public final class PieceDecoder {
    * Fills {@code original} with the segment's bytes from {@code from} on. The buffers must be
    * direct.
    *
-   * @param stored holds {@link PieceIndex#stored} of that range, decrypted. It is not changed, so
-   *     another part of the same pieces can be decoded later.
+   * @param stored holds {@link ChunkIndex#stored} of that range, decrypted. It is not changed, so
+   *     another part of the same chunks can be decoded later.
    */
   public static void decode(
       Manifest manifest, long from, List<ByteBuffer> stored, List<ByteBuffer> original) {
-    PieceIndex pieces = manifest.pieces();
+    ChunkIndex chunks = manifest.chunks();
     Cursor input = new Cursor(stored);
     Cursor output = new Cursor(original);
-    for (long at = from; output.hasRemaining(); at = pieces.endOfPiece(at + 1)) {
-      int skip = (int) (at % pieces.pieceBytes());
-      int pieceBytes = (int) (pieces.endOfPiece(at + 1) - at) + skip;
-      Cursor piece = input.take(pieces.storedPieceBytes(at));
+    for (long at = from; output.hasRemaining(); at = chunks.endOfChunk(at + 1)) {
+      int skip = (int) (at % chunks.chunkBytes());
+      int chunkBytes = (int) (chunks.endOfChunk(at + 1) - at) + skip;
+      Cursor chunk = input.take(chunks.storedChunkBytes(at));
       try {
-        decodePiece(manifest, piece, pieceBytes, skip, output.take(pieceBytes - skip));
+        decodeChunk(manifest, chunk, chunkBytes, skip, output.take(chunkBytes - skip));
       } catch (ZstdException | IOException e) {
         throw undecodable(at, e);
       }
@@ -74,8 +74,8 @@ public final class PieceDecoder {
   }
 
   /**
-   * Decrypts and decodes a range as far as that can be done. The rest of a damaged piece is left as
-   * bytes that are no batch, and the pieces after it are decoded all the same.
+   * Decrypts and decodes a range as far as that can be done. The rest of a damaged chunk is left as
+   * bytes that are no batch, and the chunks after it are decoded all the same.
    */
   public static void salvage(
       Manifest manifest, ByteRange range, List<ByteBuffer> stored, List<ByteBuffer> original) {
@@ -85,46 +85,46 @@ public final class PieceDecoder {
         page.put(i, FILLER);
       }
     }
-    PieceIndex pieces = manifest.pieces();
+    ChunkIndex chunks = manifest.chunks();
     SegmentCipher cipher = manifest.cipher();
     Cursor input = new Cursor(stored);
     Cursor output = new Cursor(original);
-    for (long at = range.from(); at < range.to(); at = pieces.endOfPiece(at + 1)) {
-      int skip = (int) (at % pieces.pieceBytes());
-      int pieceBytes = (int) (pieces.endOfPiece(at + 1) - at) + skip;
-      Cursor piece = input.take(pieces.storedPieceBytes(at));
-      Cursor into = output.take(pieceBytes - skip);
+    for (long at = range.from(); at < range.to(); at = chunks.endOfChunk(at + 1)) {
+      int skip = (int) (at % chunks.chunkBytes());
+      int chunkBytes = (int) (chunks.endOfChunk(at + 1) - at) + skip;
+      Cursor chunk = input.take(chunks.storedChunkBytes(at));
+      Cursor into = output.take(chunkBytes - skip);
       try {
         if (cipher != null) {
-          cipher.decrypt(piece.duplicate());
+          cipher.decrypt(chunk.duplicate());
         }
-        decodePiece(manifest, piece, pieceBytes, skip, into);
+        decodeChunk(manifest, chunk, chunkBytes, skip, into);
       } catch (CorruptException | ZstdException | IOException damaged) {
         // The batches' own checks show how much of it is lost.
       }
     }
   }
 
-  private static void decodePiece(
-      Manifest manifest, Cursor stored, int pieceBytes, int skip, Cursor output)
+  private static void decodeChunk(
+      Manifest manifest, Cursor stored, int chunkBytes, int skip, Cursor output)
       throws IOException {
-    Cursor piece = stored;
+    Cursor chunk = stored;
     if (manifest.cipher() != null) {
       ByteRange text = SegmentCipher.plainText(new ByteRange(0, stored.remaining()));
       stored.take((int) text.from());
-      piece = stored.take(text.length());
+      chunk = stored.take(text.length());
     }
-    if (!manifest.pieces().isCompressed()) {
-      piece.take(skip);
-      while (piece.hasRemaining() && output.hasRemaining()) {
-        output.put(piece.current());
+    if (!manifest.chunks().isCompressed()) {
+      chunk.take(skip);
+      while (chunk.hasRemaining() && output.hasRemaining()) {
+        output.put(chunk.current());
       }
-    } else if (!piece.hasRemaining()
-        || Zstd.getFrameContentSize(piece.peek(MAX_FRAME_HEADER_BYTES)) != pieceBytes) {
+    } else if (!chunk.hasRemaining()
+        || Zstd.getFrameContentSize(chunk.peek(MAX_FRAME_HEADER_BYTES)) != chunkBytes) {
       // This also bounds the window that zstd allocates.
-      throw new IOException("it is no zstd frame of " + pieceBytes + " bytes");
+      throw new IOException("it is no zstd frame of " + chunkBytes + " bytes");
     } else {
-      inflate(piece, skip, output);
+      inflate(chunk, skip, output);
     }
     if (output.hasRemaining()) {
       throw new EOFException("it ends early");

@@ -16,13 +16,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * One ranged GET. A retry resumes where the body was cut. A hedge writes the same bytes to the same
  * memory as the GET that it races, so it needs no budget of its own. If their bytes differ, the
- * chunk starts over.
+ * range starts over.
  */
-final class Chunk {
+final class Range {
   /** How far the first racer's attempt, if one was under way, had come at some moment. */
   private record Glance(@Nullable RangeSink attempt, int writtenBytes, long nanos) {}
 
-  private final ChunkDownloader downloader;
+  private final RangeDownloader downloader;
   private final String key;
   private final long downloadPosition;
   private final List<ByteBuffer> views;
@@ -43,8 +43,8 @@ final class Chunk {
   private Glance last = new Glance(null, 0, 0);
 
   /** Covers the bytes {@code from} to {@code to} of a download's memory. */
-  Chunk(
-      ChunkDownloader downloader,
+  Range(
+      RangeDownloader downloader,
       String key,
       long downloadPosition,
       List<ByteBuffer> views,
@@ -109,7 +109,7 @@ final class Chunk {
             last.nanos() - before.nanos(),
             attempt.length() - last.writtenBytes())
         && downloader.takeHedge()) {
-      // The first GET has its own retries, and it alone decides that the chunk has failed.
+      // The first GET has its own retries, and it alone decides that the range has failed.
       race(racers.get(0).next + last.writtenBytes(), false, failure -> {});
     } else {
       hedgeTimer = downloader.scheduleHedge(last.nanos(), this::hedge);

@@ -33,8 +33,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** What both kinds of reader of records do: find the run that holds a target, memory first. */
-abstract class ExtentReader<T> extends Reader<T> {
-  private static final Logger LOG = LoggerFactory.getLogger(ExtentReader.class);
+abstract class SegmentReader<T> extends Reader<T> {
+  private static final Logger LOG = LoggerFactory.getLogger(SegmentReader.class);
 
   /** Walking this far from a boundary takes much less than the round trip for the offset index. */
   private static final int CLOSE_BYTES = 64 << 10;
@@ -67,18 +67,18 @@ abstract class ExtentReader<T> extends Reader<T> {
    * @param falseEntries how many of the index's suggestions have failed before
    */
   private record Search(
-      Manifest extent,
+      Manifest manifest,
       Target target,
       Consumer<@Nullable Run> found,
       long from,
       @Nullable OffsetIndex index,
       int falseEntries) {
     Search from(Boundary start) {
-      return new Search(extent, target, found, start.position(), index, falseEntries);
+      return new Search(manifest, target, found, start.position(), index, falseEntries);
     }
   }
 
-  ExtentReader(
+  SegmentReader(
       EventLoop loop,
       PrefetchOptions options,
       WorkingSet workingSet,
@@ -98,26 +98,26 @@ abstract class ExtentReader<T> extends Reader<T> {
         Math.min(maxBytes, Math.min(MAX_RESPONSE_BYTES, workingSet.capacityBytes() / 4));
   }
 
-  /** Calls {@code found} with the run that holds the target, or with null if the extent ends. */
-  final void find(Manifest extent, Target target, Consumer<@Nullable Run> found) {
-    Boundary landmark = streams.landmark(extent, target);
-    Boundary known = closest(extent, target, landmark == null ? extent.start() : landmark);
+  /** Calls {@code found} with the run that holds the target, or with null if the segment ends. */
+  final void find(Manifest manifest, Target target, Consumer<@Nullable Run> found) {
+    Boundary landmark = streams.landmark(manifest, target);
+    Boundary known = closest(manifest, target, landmark == null ? manifest.start() : landmark);
     if (landmark != null
-        || workingSet.runAt(extent, known.position()) != null
-        || known.position() == extent.segmentBytes()
+        || workingSet.runAt(manifest, known.position()) != null
+        || known.position() == manifest.segmentBytes()
         || target.isWithin(closeBytes(), known)
-        || extent.indexBytes(IndexKind.OFFSET) == 0) {
-      walk(new Search(extent, target, found, known.position(), null, 0), known);
+        || manifest.indexBytes(IndexKind.OFFSET) == 0) {
+      walk(new Search(manifest, target, found, known.position(), null, 0), known);
       return;
     }
     noteLookUp(false);
     await(
-        () -> workingSet.indexes.offsetIndex(extent),
-        index -> seek(extent, target, found, index, 0),
+        () -> workingSet.indexes.offsetIndex(manifest),
+        index -> seek(manifest, target, found, index, 0),
         failure -> {
           FailureKind kind = FailureKind.of(failure);
           if (kind == FailureKind.CORRUPT || kind == FailureKind.TOO_LARGE) {
-            seek(extent, target, found, OffsetIndex.empty(extent), 0);
+            seek(manifest, target, found, OffsetIndex.empty(manifest), 0);
           } else {
             failed(failure);
           }
@@ -125,13 +125,13 @@ abstract class ExtentReader<T> extends Reader<T> {
   }
 
   private void seek(
-      Manifest extent,
+      Manifest manifest,
       Target target,
       Consumer<@Nullable Run> found,
       OffsetIndex index,
       int falseEntries) {
-    Boundary from = closest(extent, target, target.lookUp(index));
-    walk(new Search(extent, target, found, from.position(), index, falseEntries), from);
+    Boundary from = closest(manifest, target, target.lookUp(index));
+    walk(new Search(manifest, target, found, from.position(), index, falseEntries), from);
   }
 
   /**
@@ -139,33 +139,33 @@ abstract class ExtentReader<T> extends Reader<T> {
    * is false throughout costs a dozen tries.
    */
   private void stepBack(Search search, Boundary entry) {
-    Manifest extent = search.extent();
-    LOG.debug("{}: the batches do not bear out the index entry {}", extent.key(), entry);
+    Manifest manifest = search.manifest();
+    LOG.debug("{}: the batches do not bear out the index entry {}", manifest.key(), entry);
     OffsetIndex fewer =
         requireNonNull(search.index()).refute(entry.position(), 1 << search.falseEntries());
     // So that a retry after a timeout does not begin with the same entries.
-    workingSet.indexes.keep(extent, fewer);
-    seek(extent, search.target(), search.found(), fewer, search.falseEntries() + 1);
+    workingSet.indexes.keep(manifest, fewer);
+    seek(manifest, search.target(), search.found(), fewer, search.falseEntries() + 1);
   }
 
   /** A walk that takes a second GET is no cheaper than the index. */
   private long closeBytes() {
     return Math.min(
-        CLOSE_BYTES, Math.min(options.maxChunkBytes(), workingSet.capacityBytes() / 4) / 2);
+        CLOSE_BYTES, Math.min(options.maxRangeBytes(), workingSet.capacityBytes() / 4) / 2);
   }
 
-  private Boundary closest(Manifest extent, Target target, Boundary fallback) {
-    Boundary cached = workingSet.closest(extent, target);
+  private Boundary closest(Manifest manifest, Target target, Boundary fallback) {
+    Boundary cached = workingSet.closest(manifest, target);
     return cached != null && cached.position() >= fallback.position() ? cached : fallback;
   }
 
   /** Only ever moves forward, so it ends even if each run is evicted as soon as it is passed. */
   private void walk(Search search, Boundary from) {
-    Manifest extent = search.extent();
+    Manifest manifest = search.manifest();
     Target target = search.target();
     Boundary at = from;
-    while (at.position() < extent.segmentBytes()) {
-      Run run = workingSet.runAt(extent, at.position());
+    while (at.position() < manifest.segmentBytes()) {
+      Run run = workingSet.runAt(manifest, at.position());
       if (run == null) {
         download(search, at);
         return;
@@ -185,8 +185,8 @@ abstract class ExtentReader<T> extends Reader<T> {
   }
 
   private void download(Search search, Boundary at) {
-    Manifest extent = search.extent();
-    Damage known = workingSet.damages.known(extent, at);
+    Manifest manifest = search.manifest();
+    Damage known = workingSet.damages.known(manifest, at);
     if (known != null && search.target().isAtOrAfter(known.end())) {
       walk(search.from(known.end()), known.end());
       return;
@@ -195,10 +195,10 @@ abstract class ExtentReader<T> extends Reader<T> {
     await(
         () ->
             known == null
-                ? demand(extent, search.target(), at, at.position() - search.from())
-                : demand(extent, at, at.position()),
+                ? demand(manifest, search.target(), at, at.position() - search.from())
+                : demand(manifest, at, at.position()),
         landed -> {
-          workingSet.damages.mended(extent, at);
+          workingSet.damages.mended(manifest, at);
           walk(search, at);
         },
         failure -> {
@@ -208,7 +208,7 @@ abstract class ExtentReader<T> extends Reader<T> {
             // Only a walk from a sound batch shows where the damage begins.
             stepBack(search, at);
           } else if (kind == FailureKind.CORRUPT
-              || (kind == FailureKind.TOO_LARGE && !workingSet.hasLargePieces(extent))) {
+              || (kind == FailureKind.TOO_LARGE && !workingSet.hasLargeChunks(manifest))) {
             metDamage(search, at, failure);
           } else {
             failed(failure);
@@ -219,7 +219,7 @@ abstract class ExtentReader<T> extends Reader<T> {
   /** Walks on after the damage if the target lies there, and otherwise fails with what is lost. */
   private void metDamage(Search search, Boundary at, Throwable failure) {
     await(
-        workingSet.damages.find(search.extent(), at),
+        workingSet.damages.find(search.manifest(), at),
         found -> {
           Damage damage = found.orElse(null);
           if (damage == null) {
@@ -232,32 +232,32 @@ abstract class ExtentReader<T> extends Reader<T> {
           } else if (search.target().isAtOrAfter(damage.end())) {
             walk(search.from(damage.end()), damage.end());
           } else {
-            failed(new CorruptException(fault(search.extent(), at, failure), lostBy(damage)));
+            failed(new CorruptException(fault(search.manifest(), at, failure), lostBy(damage)));
           }
         });
   }
 
   /** A batch that is too large and damaged has a false length, which more memory will not cure. */
-  private static Throwable fault(Manifest extent, Boundary at, Throwable failure) {
+  private static Throwable fault(Manifest manifest, Boundary at, Throwable failure) {
     return FailureKind.of(failure) == FailureKind.CORRUPT
         ? failure
         : new CorruptException("the batch at position " + at.position() + " has a false length")
-            .in(extent.key() + ObjectKind.LOG.suffix());
+            .in(manifest.key() + ObjectKind.LOG.suffix());
   }
 
-  /** Returns what this reader loses by damage in the extent that it reads. */
+  /** Returns what this reader loses by damage in the segment that it reads. */
   Damage lostBy(Damage damage) {
     return damage;
   }
 
-  private Demand demand(Manifest extent, Target target, Boundary at, long walkedBytes) {
+  private Demand demand(Manifest manifest, Target target, Boundary at, long walkedBytes) {
     long position = target.positionAfter(at);
-    long leastBytes = Math.min(Demand.MIN_BYTES, options.minChunkBytes());
+    long leastBytes = Math.min(Demand.MIN_BYTES, options.minRangeBytes());
     long wantedEnd = position + Math.max(maxBytes, leastBytes);
     if (walkedBytes > LONG_WALK_BYTES) {
       wantedEnd = Math.max(wantedEnd, at.position() + walkedBytes);
     }
-    FetchStream stream = streams.find(extent, position, fetch);
+    FetchStream stream = streams.find(manifest, position, fetch);
     if (stream != null) {
       if (fetch == null && !isAnnounced) {
         isAnnounced = true;
@@ -274,20 +274,20 @@ abstract class ExtentReader<T> extends Reader<T> {
       // Without a stream, the read for the batch that this one cuts may have to walk here again.
       wantedEnd = Math.max(wantedEnd, position + maxBytes + Math.min(maxBytes, leastBytes));
     }
-    return demand(extent, at, Math.min(wantedEnd, at.position() + options.maxChunkBytes()));
+    return demand(manifest, at, Math.min(wantedEnd, at.position() + options.maxRangeBytes()));
   }
 
-  private Demand demand(Manifest extent, Boundary at, long wantedEnd) {
-    long end = Math.min(wantedEnd, workingSet.load(extent).shortOfFailure(at.position()));
-    Demand next = workingSet.await(extent, at, end, isAdmitted());
+  private Demand demand(Manifest manifest, Boundary at, long wantedEnd) {
+    long end = Math.min(wantedEnd, workingSet.load(manifest).shortOfFailure(at.position()));
+    Demand next = workingSet.await(manifest, at, end, isAdmitted());
     demand = next;
     return next;
   }
 
   /** Takes a lease on cached bytes, and moves their stream on. */
-  final Lease deliver(Manifest extent, ByteRange range) {
-    Lease bytes = workingSet.read(extent, range);
-    streams.served(new Read(extent, range, maxBytes, kind, fetch), isAnnounced);
+  final Lease deliver(Manifest manifest, ByteRange range) {
+    Lease bytes = workingSet.read(manifest, range);
+    streams.served(new Read(manifest, range, maxBytes, kind, fetch), isAnnounced);
     return bytes;
   }
 

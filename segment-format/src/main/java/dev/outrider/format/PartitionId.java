@@ -5,7 +5,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** One partition of one topic id. */
-public record LogId(String topic, String topicId, int partition) {
+public record PartitionId(String topic, String topicId, int number) {
   /** A Kafka UUID: 22 characters of unpadded base64url. */
   static final String ID = "[A-Za-z0-9_-]{22}";
 
@@ -14,17 +14,17 @@ public record LogId(String topic, String topicId, int partition) {
       Pattern.compile("([A-Za-z0-9._-]{1,249})-(" + ID + ")/(0|[1-9][0-9]{0,9})");
 
   /** Parses {@code {topic}-{topicId}/{partition}}; returns null for anything else. */
-  public static @Nullable LogId parse(String path) {
+  public static @Nullable PartitionId parse(String path) {
     Matcher matcher = PATH.matcher(path);
     if (!matcher.matches() || Long.parseLong(matcher.group(3)) > Integer.MAX_VALUE) {
       return null;
     }
-    return new LogId(matcher.group(1), matcher.group(2), Integer.parseInt(matcher.group(3)));
+    return new PartitionId(matcher.group(1), matcher.group(2), Integer.parseInt(matcher.group(3)));
   }
 
-  /** Returns the log's folder as the bucket and the HTTP API spell it. */
+  /** Returns the partition's folder as the bucket and the HTTP API spell it. */
   @Override
   public String toString() {
-    return topic + "-" + topicId + "/" + partition;
+    return topic + "-" + topicId + "/" + number;
   }
 }

@@ -22,42 +22,42 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries the claimed bytes of one extent along: from stored pieces, by transfers, into the cache.
+ * Carries the claimed bytes of one segment along: from stored chunks, by transfers, into the cache.
  */
-public final class ExtentLoad {
+public final class SegmentLoad {
   static final ByteRange EVERYTHING = new ByteRange(0, Integer.MAX_VALUE);
 
-  final Manifest extent;
+  final Manifest manifest;
   final Claims claims = new Claims();
   private final Arrivals arrivals = new Arrivals();
-  private final StoredPieces pieces;
+  private final StoredChunks chunks;
   private final Verifier verifier;
   private final BatchCache cache;
   private final Load.Source source;
   private final Counts counts;
-  private final Consumer<ExtentLoad> onChanged;
+  private final Consumer<SegmentLoad> onChanged;
   private long damagedPosition = -1;
 
-  /** Where the first transfer ended that met a piece that does not decode, or the object's end. */
+  /** Where the first transfer ended that met a chunk that does not decode, or the object's end. */
   private long failedEnd = Long.MAX_VALUE;
 
   private long activeNanos;
 
   /** {@code onChanged} hears when work has ended, after the holders of claims. */
-  ExtentLoad(
-      Manifest extent,
+  SegmentLoad(
+      Manifest manifest,
       BatchCache cache,
       Load.Source source,
       Metastore metastore,
       Counts counts,
-      Consumer<ExtentLoad> onChanged) {
-    this.extent = extent;
+      Consumer<SegmentLoad> onChanged) {
+    this.manifest = manifest;
     this.cache = cache;
     this.source = source;
     this.counts = counts;
     this.onChanged = onChanged;
-    this.pieces = new StoredPieces(extent, source, this::ended);
-    this.verifier = new Verifier(extent, arrivals.landed, cache, source.loop(), metastore);
+    this.chunks = new StoredChunks(manifest, source, this::ended);
+    this.verifier = new Verifier(manifest, arrivals.landed, cache, source.loop(), metastore);
     this.activeNanos = source.loop().nanoTime();
   }
 
@@ -83,12 +83,12 @@ public final class ExtentLoad {
   public OptionalLong frontier(Boundary from) {
     Boundary at = from;
     while (true) {
-      at = cache.contiguousEnd(extent.key(), at);
+      at = cache.contiguousEnd(manifest.key(), at);
       if (at.position() == damagedPosition) {
         return OptionalLong.empty();
       }
       long end = requestedEnd(at.position());
-      Run next = cache.atOrAfter(extent.key(), at.position());
+      Run next = cache.atOrAfter(manifest.key(), at.position());
       if (next == null || end < next.start().position()) {
         return OptionalLong.of(end);
       }
@@ -97,13 +97,13 @@ public final class ExtentLoad {
   }
 
   public long storedEnd(long from) {
-    return pieces.requestedEnd(from);
+    return chunks.requestedEnd(from);
   }
 
   /** Returns a range from {@code from} to {@code to} at most, that stops short of what is here. */
   public ByteRange gap(long from, long to) {
-    long end = Math.min(to, Math.min(extent.segmentBytes(), arrivals.nextStart(from)));
-    Run next = cache.atOrAfter(extent.key(), from);
+    long end = Math.min(to, Math.min(manifest.segmentBytes(), arrivals.nextStart(from)));
+    Run next = cache.atOrAfter(manifest.key(), from);
     // The next run's first offset may be needed to vouch for the last batch before it.
     if (next != null && next.start().position() >= from) {
       end = Math.min(end, next.start().position() + BatchBytes.PREFIX_BYTES);
@@ -115,29 +115,29 @@ public final class ExtentLoad {
     return verifier.bytesNeeded(at);
   }
 
-  /** Returns how much would have to be downloaded as stored pieces to decode a range. */
-  int missingPieceBytes(ByteRange range) {
-    ByteRange missing = missingPieces(range);
-    return missing == null ? 0 : extent.pieces().stored(missing).length();
+  /** Returns how much would have to be downloaded as stored chunks to decode a range. */
+  int missingChunkBytes(ByteRange range) {
+    ByteRange missing = missingChunks(range);
+    return missing == null ? 0 : manifest.chunks().stored(missing).length();
   }
 
-  private @Nullable ByteRange missingPieces(ByteRange range) {
-    return extent.pieces().isTransformed() ? pieces.missing(range) : null;
+  private @Nullable ByteRange missingChunks(ByteRange range) {
+    return manifest.chunks().isTransformed() ? chunks.missing(range) : null;
   }
 
-  void downloadPieces(ByteRange range, Reservation reservation, Priority priority) {
-    ByteRange missing = missingPieces(range);
+  void downloadChunks(ByteRange range, Reservation reservation, Priority priority) {
+    ByteRange missing = missingChunks(range);
     if (missing != null) {
-      pieces.download(missing, reservation, priority);
+      chunks.download(missing, reservation, priority);
     }
   }
 
   void transfer(ByteRange range, Reservation reservation, Priority priority) {
-    downloadPieces(range, reservation, priority);
+    downloadChunks(range, reservation, priority);
     arrivals.add(
-        extent.pieces().isTransformed()
-            ? new Transfer.Decoded(source, extent, range, reservation, pieces.use(range))
-            : new Transfer.Plain(source, extent, range, reservation, priority),
+        manifest.chunks().isTransformed()
+            ? new Transfer.Decoded(source, manifest, range, reservation, chunks.use(range))
+            : new Transfer.Plain(source, manifest, range, reservation, priority),
         (ended, failure) -> {
           if (failure != null && FailureKind.of(failure) == FailureKind.CORRUPT) {
             failedEnd = Math.min(failedEnd, ended.to());
@@ -167,7 +167,7 @@ public final class ExtentLoad {
     if (verifier.isBusy() || arrivals.landed.isEmpty()) {
       return;
     }
-    Boundary start = cache.contiguousEnd(extent.key(), claim.next());
+    Boundary start = cache.contiguousEnd(manifest.key(), claim.next());
     if (start.position() < claim.range().to() && verifier.canStart(start)) {
       Futures.then(
           verifier.start(start),
@@ -190,12 +190,12 @@ public final class ExtentLoad {
     }
     if (damage != null) {
       discardFrom(end);
-    } else if (cache.at(extent.key(), damagedPosition) != null) {
+    } else if (cache.at(manifest.key(), damagedPosition) != null) {
       damagedPosition = -1;
     }
     ended(
         new ByteRange(end, end + 1),
-        damage == null ? null : source.named(damage, extent, ObjectKind.LOG));
+        damage == null ? null : source.named(damage, manifest, ObjectKind.LOG));
   }
 
   /** Drops the bytes that have landed from a batch on, so that they are downloaded afresh. */
@@ -203,7 +203,7 @@ public final class ExtentLoad {
     long end = arrivals.landed.contiguousEnd(position);
     counts.discardedBytes += end - position;
     arrivals.landed.discard(position, end);
-    pieces.discard(new ByteRange(position, end));
+    chunks.discard(new ByteRange(position, end));
     damagedPosition = position;
   }
 
@@ -221,13 +221,13 @@ public final class ExtentLoad {
   /** Calls off the prefetches that no one claims. */
   void cancelUnclaimed() {
     arrivals.cancel(this::isUnclaimed, false);
-    pieces.drop(this::isUnclaimed, true);
+    chunks.drop(this::isUnclaimed, true);
   }
 
-  /** Also drops the pieces and unverified bytes that no one claims. */
+  /** Also drops the chunks and unverified bytes that no one claims. */
   void dropUnclaimed() {
     arrivals.cancel(this::isUnclaimed, false);
-    counts.discardedBytes += pieces.drop(this::isUnclaimed, false);
+    counts.discardedBytes += chunks.drop(this::isUnclaimed, false);
     counts.discardedBytes +=
         arrivals.landed.discardIf((from, to) -> isUnclaimed(new ByteRange(from, to)));
   }
@@ -244,14 +244,14 @@ public final class ExtentLoad {
                 first < from
                     && to < range.to()
                     && to - from <= Demand.MIN_BYTES
-                    && cache.at(extent.key(), from - 1) == null
+                    && cache.at(manifest.key(), from - 1) == null
                     && isUnclaimed(new ByteRange(from, to)));
   }
 
   /** Drops everything that no other thread is working on. */
   void abandon() {
     arrivals.cancel(range -> true, true);
-    pieces.discard(EVERYTHING);
+    chunks.discard(EVERYTHING);
     arrivals.landed.discardIf((from, to) -> true);
   }
 
@@ -265,7 +265,7 @@ public final class ExtentLoad {
   }
 
   public long storedBytes(ByteRange range) {
-    return pieces.heldBytes(range);
+    return chunks.heldBytes(range);
   }
 
   /** Returns how long no one has claimed anything here, nor has anything happened. */
@@ -279,6 +279,6 @@ public final class ExtentLoad {
   }
 
   boolean isEmpty() {
-    return claims.isEmpty() && arrivals.isEmpty() && pieces.isEmpty() && !verifier.isBusy();
+    return claims.isEmpty() && arrivals.isEmpty() && chunks.isEmpty() && !verifier.isBusy();
   }
 }

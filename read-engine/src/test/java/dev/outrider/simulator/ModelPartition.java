@@ -1,11 +1,11 @@
 package dev.outrider.simulator;
 
 import dev.outrider.format.ByteRange;
+import dev.outrider.format.ChunkIndex;
 import dev.outrider.format.IndexKind;
 import dev.outrider.format.KeyRing;
-import dev.outrider.format.LogId;
 import dev.outrider.format.Manifest;
-import dev.outrider.format.PieceIndex;
+import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.format.SegmentWriter;
 import dev.outrider.testkit.SyntheticSegment;
@@ -28,7 +28,7 @@ import java.util.Random;
 import java.util.TreeMap;
 
 /** What one log really holds, and the broker that tiers it, deletes from it and loses elections. */
-final class ModelLog {
+final class ModelPartition {
   /** A batch, or offsets that compaction has emptied. */
   private record Slot(long baseOffset, int records, int valueBytes, boolean compacted) {}
 
@@ -50,8 +50,8 @@ final class ModelLog {
     boolean deleted;
 
     /** With a {@code damage} other than null, the offset index is drawn from that. */
-    Tiered(LogId log, SyntheticSegment source, Random damage) {
-      this.key = SegmentKey.parse(log, source.name());
+    Tiered(PartitionId partition, SyntheticSegment source, Random damage) {
+      this.key = SegmentKey.parse(partition, source.name());
       this.source = source;
       this.bytes = source.bytes();
       this.index =
@@ -68,23 +68,23 @@ final class ModelLog {
       if (compresses || !Arrays.equals(index.stored(), source.offsetIndex())) {
         String manifestKey = source.key(".rsm-manifest");
         Manifest plain = Manifest.parse(key, objects.get(manifestKey), KeyRing.EMPTY);
-        PieceIndex pieces = compresses ? compress(objects, world.random) : plain.pieces();
+        ChunkIndex chunks = compresses ? compress(objects, world.random) : plain.chunks();
         objects.put(
             manifestKey,
-            new Manifest(plain.info(), pieces, replaceIndex(objects, plain), null).toJson());
+            new Manifest(plain.info(), chunks, replaceIndex(objects, plain), null).toJson());
       }
       world.expose(this, !compresses && !index.misleads());
       return objects;
     }
 
-    private PieceIndex compress(Map<String, byte[]> objects, Random random) {
+    private ChunkIndex compress(Map<String, byte[]> objects, Random random) {
       ByteArrayOutputStream log = new ByteArrayOutputStream();
       try {
-        PieceIndex pieces =
-            new SegmentWriter(MAX_PIECE_BYTES >> random.nextInt(4), true, null)
+        ChunkIndex chunks =
+            new SegmentWriter(MAX_CHUNK_BYTES >> random.nextInt(4), true, null)
                 .writeLog(new ByteArrayInputStream(bytes), log);
         objects.put(source.key(".log"), log.toByteArray());
-        return pieces;
+        return chunks;
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
@@ -107,9 +107,9 @@ final class ModelLog {
     }
   }
 
-  static final int MAX_PIECE_BYTES = 8192;
+  static final int MAX_CHUNK_BYTES = 8192;
 
-  final LogId id;
+  final PartitionId id;
   final List<Tiered> segments = new ArrayList<>();
 
   /** No offset from here on has been in a deleted segment. */
@@ -134,10 +134,10 @@ final class ModelLog {
   private int serial;
   private boolean busy;
 
-  ModelLog(World world, int partition) {
+  ModelPartition(World world, int partition) {
     this.world = world;
     this.random = world.random;
-    this.id = new LogId("t", "A".repeat(22), partition);
+    this.id = new PartitionId("t", "A".repeat(22), partition);
     this.uniform = random.nextInt(3) == 0 ? drawSlot() : null;
     beginEpoch();
     for (int i = random.nextInt(6); i >= 0; i--) {

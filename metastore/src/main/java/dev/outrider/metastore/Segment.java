@@ -11,7 +11,7 @@ import dev.outrider.format.SegmentKey;
  * @param logBytes the size of its log object, or -1 if it has none
  * @param segmentBytes the size of the original segment
  */
-public record Extent(
+public record Segment(
     SegmentKey key,
     long endOffset,
     LeaderEpochs leaderEpochs,
@@ -19,7 +19,7 @@ public record Extent(
     long logBytes,
     int segmentBytes,
     Condition condition) {
-  /** Whether an extent can be read. */
+  /** Whether a segment can be read. */
   public enum Condition {
     COMPLETE,
     /** It has no manifest, so it is no segment: an upload or a deletion has not finished. */
@@ -32,8 +32,8 @@ public record Extent(
     UNSUPPORTED
   }
 
-  static Extent undescribed(Listed listed, Condition condition) {
-    return new Extent(
+  static Segment undescribed(Listed listed, Condition condition) {
+    return new Segment(
         listed.key(),
         listed.startOffset(),
         LeaderEpochs.EMPTY,
@@ -43,10 +43,10 @@ public record Extent(
         condition);
   }
 
-  static Extent described(Listed listed, long endOffset, LeaderEpochs epochs, int segmentBytes) {
+  static Segment described(Listed listed, long endOffset, LeaderEpochs epochs, int segmentBytes) {
     boolean complete =
         listed.hasIndexes() && (listed.logBytes() != Listed.NO_LOG || segmentBytes == 0);
-    return new Extent(
+    return new Segment(
         listed.key(),
         endOffset,
         epochs,
