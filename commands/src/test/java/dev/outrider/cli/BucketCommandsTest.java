@@ -475,7 +475,7 @@ class BucketCommandsTest {
     TestSegments.damaged(bucket.folder(), compress, encrypt ? keys : null);
     String key = " --set=encryption.private.keys=k=" + keys.privateKey();
     String lost =
-        "the offsets 1040-1059 are lost; reading can go on at offset 1089 with a Kafka consumer, and at 1060 with outrider cat";
+        "the offsets 1040-1079 are lost; reading can go on at offset 1089 with a Kafka consumer, and at 1080 with outrider cat";
 
     Result text = run("verify --deep" + key);
     assertThat(text.out()).startsWith("corrupt: ").contains(lost).hasLineCount(2);
@@ -484,8 +484,8 @@ class BucketCommandsTest {
     assertThat(report.getJsonArray("findings").getJsonObject(0).getMap())
         .containsEntry("kind", "corrupt")
         .containsEntry("firstOffset", 1040)
-        .containsEntry("lastOffset", 1059)
-        .containsEntry("nextOffset", 1060)
+        .containsEntry("lastOffset", 1079)
+        .containsEntry("nextOffset", 1080)
         .containsEntry("consumerOffset", 1089)
         .containsEntry("certain", true);
 
@@ -493,7 +493,7 @@ class BucketCommandsTest {
     assertThat(before.offsets()).hasSize(40).endsWith(1039L);
     assertThat(before.err()).contains(lost);
     assertThat(before.status()).isOne();
-    assertThat(run("cat t 0 --json --from 1060" + key).offsets()).hasSize(140).startsWith(1060L);
+    assertThat(run("cat t 0 --json --from 1080" + key).offsets()).hasSize(120).startsWith(1080L);
   }
 
   @Test

@@ -42,6 +42,29 @@ class MemoryBrokerTest {
     assertThat(slabsHeld).isZero();
   }
 
+  @Test
+  void anOverdraftHoldsOneThingAtATimeAndItsMemoryGoesBackAfterUse() {
+    assertThatThrownBy(() -> lease(100 * PAGE)).hasMessageContaining("can never fit");
+    broker.overdraw(100 * PAGE);
+    Lease first = lease(100 * PAGE);
+    List<Reservation> second = new ArrayList<>();
+    broker.reserveForDemand(100 * PAGE, second::add);
+    settle();
+    assertThat(second).isEmpty();
+
+    first.close();
+    settle();
+    cached.add(second.get(0).allocate(100 * PAGE));
+    Lease inUse = cached.peek().slice(0, 100 * PAGE);
+    assertThat(broker.repay()).isFalse();
+
+    inUse.close();
+    assertThat(broker.repay()).isTrue();
+    assertThat(broker.limitBytes()).isEqualTo(64 * PAGE);
+    assertThat(broker.usedBytes()).isZero();
+    assertThat(slabsHeld).isOne();
+  }
+
   private void settle() {
     while (!tasks.isEmpty()) {
       tasks.poll().run();

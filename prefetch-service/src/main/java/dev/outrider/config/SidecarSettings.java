@@ -134,8 +134,7 @@ public final class SidecarSettings {
           "log.level",
           "info",
           Values.oneOf("error", "warn", "info", "debug"),
-          "error, warn, info or debug. With debug, each change of a window and each"
-              + " eviction is logged, which is many lines a second.");
+          "error, warn, info or debug. With debug, each eviction is logged, which can be many lines a second.");
 
   private SidecarSettings() {}
 

@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** What a client and the log are told about damaged records. */
 class DamageOffsetsTest extends SidecarFixture {
   private static final String LOST =
-      "the offsets 1040-1059 are lost; reading can go on at offset 1089 with a Kafka consumer, and at 1060 with outrider cat";
+      "the offsets 1040-1079 are lost; reading can go on at offset 1089 with a Kafka consumer, and at 1080 with outrider cat";
 
   @TempDir Path folder;
 
@@ -42,8 +42,8 @@ class DamageOffsetsTest extends SidecarFixture {
         assertThat(error.getString("message")).contains(segment.key(".log")).endsWith(LOST);
         assertThat(error.getMap())
             .containsEntry("firstOffset", 1040)
-            .containsEntry("lastOffset", 1059)
-            .containsEntry("nextOffset", 1060)
+            .containsEntry("lastOffset", 1079)
+            .containsEntry("nextOffset", 1080)
             .containsEntry("consumerOffset", 1089)
             .containsEntry("certain", true);
       }
@@ -54,8 +54,8 @@ class DamageOffsetsTest extends SidecarFixture {
     }
     byte[] bytes = segment.bytes();
     assertThat(get(log + "/fetch?offset=1030").body()).isEqualTo(segment.batches().get(3).bytes());
-    assertThat(replay(TestSegments.LOG, 1060, 1 << 20))
-        .isEqualTo(Arrays.copyOfRange(bytes, segment.batches().get(6).position(), bytes.length));
+    assertThat(replay(TestSegments.LOG, 1080, 1 << 20))
+        .isEqualTo(Arrays.copyOfRange(bytes, segment.batches().get(8).position(), bytes.length));
   }
 
   @Test

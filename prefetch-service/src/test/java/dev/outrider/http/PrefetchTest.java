@@ -8,12 +8,16 @@ import dev.outrider.testkit.SyntheticSegment;
 import dev.outrider.testkit.Token;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -191,6 +195,42 @@ class PrefetchTest extends SidecarFixture {
                     BodyHandlers.ofString())
                 .body())
         .contains("Outrider-Read-Ahead: expected on or off");
+  }
+
+  @Test
+  void namedFetchesThatDoNotFitTogetherTakeTurnsAndTheLastInLineIsToldSo() throws Exception {
+    SyntheticSegment segment = tier(1, 400).get(0);
+    start("prefetch.memory.budget=4MiB");
+    HttpClient http = HttpClient.newHttpClient();
+    BiFunction<String, Integer, CompletableFuture<HttpResponse<String>>> read =
+        (fetch, from) ->
+            http.sendAsync(
+                HttpRequest.newBuilder(sidecar.dataUrl().resolve(route(segment) + "/log"))
+                    .version(HttpClient.Version.HTTP_1_1)
+                    .header("Authorization", Token.AUTHORIZATION)
+                    .header("Outrider-Fetch", fetch)
+                    .header("Range", "bytes=" + from + "-" + (from + 99))
+                    .build(),
+                BodyHandlers.ofString());
+    for (String malformed : List.of("7", "7 101-200", "7 100-99")) {
+      assertThat(read.apply(malformed, 100).get().body()).contains("bad_request", "Outrider-Fetch");
+    }
+    for (int reader = 0; reader < 8; reader++) {
+      assertThat(read.apply(reader + " 0-99", 0).get().statusCode()).isEqualTo(206);
+    }
+
+    hold(request -> request.gets(".log"));
+    List<CompletableFuture<HttpResponse<String>>> answers =
+        IntStream.range(0, 8)
+            .mapToObj(reader -> read.apply(reader + " 1000000-3999999", 1_000_000))
+            .toList();
+    Await.until("two are refused", () -> answers.stream().filter(Future::isDone).count() == 2);
+    release.countDown();
+
+    assertThat(answers.stream().map(CompletableFuture::join))
+        .filteredOn(answer -> answer.statusCode() != 206)
+        .hasSize(2)
+        .allMatch(answer -> answer.statusCode() == 429 && answer.body().contains("out_of_turn"));
   }
 
   @Test

@@ -56,8 +56,8 @@ public final class TestSegments {
   }
 
   /**
-   * Tiers the offsets 1000-1199, and damages 1040-1059. The next entry of the offset index is for
-   * 1089.
+   * Tiers the offsets 1000-1199, and zeroes 1040-1059. The next entry of the offset index is for
+   * 1080 to 1089.
    *
    * @param keys encrypt it under the id "k", unless they are null
    */

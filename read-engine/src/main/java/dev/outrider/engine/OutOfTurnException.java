@@ -1,8 +1,6 @@
 package dev.outrider.engine;
 
-import dev.outrider.engine.ahead.Turns;
-
-/** A fetch has not had its {@linkplain Turns turn} yet. It keeps its place in line for a retry. */
+/** A fetch has not had its turn yet. It keeps its place in line for a retry. */
 public final class OutOfTurnException extends RuntimeException {
   public OutOfTurnException() {
     super(

@@ -87,7 +87,7 @@ public final class EngineSettings {
           "prefetch.stream.idle.timeout",
           "30s",
           Values::duration,
-          "A stream ends when it has not been read for this long.");
+          "When a stream has not been read for this long, or for twice its last pause if that is longer, others may have its memory.");
   public static final Setting<Duration> READ_TIMEOUT =
       define(
           "prefetch.read.timeout",

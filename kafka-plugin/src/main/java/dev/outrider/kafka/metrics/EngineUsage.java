@@ -53,7 +53,7 @@ public final class EngineUsage {
           new Figure("Streams", "Sequential readers being followed.", now -> now.streams().open()),
           new Figure(
               "StarvedStreams",
-              "Streams that download bytes again, because the budget is too small.",
+              "Streams that download bytes again or wait for a turn, because the budget is too small.",
               now -> now.streams().starved()));
 
   public final FreeableSlabs slabs = new FreeableSlabs();

@@ -2,6 +2,7 @@ package dev.outrider.kafka.read;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.outrider.engine.RangeRequest;
 import dev.outrider.format.BucketLayout;
@@ -211,6 +212,16 @@ class SidecarSourceTest {
 
   private Stream<String> warnings() {
     return log.toString(UTF_8).lines().filter(line -> line.contains("WARN dev.outrider"));
+  }
+
+  @Test
+  void aFetchThatIsOutOfTurnIsNotReadPastTheSidecar() throws Exception {
+    start(Map.of());
+    sidecar =
+        request -> request.response().setStatusCode(429).end("{ \"error\" : \"out_of_turn\" }");
+
+    assertThatThrownBy(() -> range(0)).isInstanceOf(NotYetException.class);
+    assertThat(stats.getFallingBack()).isZero();
   }
 
   @Test

@@ -240,7 +240,8 @@ public final class FetchStream implements Claim.Yielding {
 
   /** Returns whether a step lies within the window that even a slow reader may have. */
   boolean isInLeastWindow(Want step) {
-    return step.aheadBytes() <= options.minWindowBytes() / 2;
+    long leastBytes = options.minWindowBytes();
+    return step.aheadBytes() + Math.min(step.range().length(), leastBytes / 2) <= leastBytes;
   }
 
   /** Returns whether a step is a part of its turn, whose memory has been counted already. */

@@ -5,16 +5,24 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.KeyFiles;
 import dev.outrider.testkit.SyntheticSegment;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SplittableRandom;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import org.apache.kafka.server.log.remote.storage.LogSegmentData;
 import org.apache.kafka.server.log.remote.storage.RemoteStorageManager.IndexType;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,6 +31,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What can never fit in the budget of the plugin's engine is read all the same. */
 class PluginOversizeIT extends PluginFixture {
+  private static final int READER_THREADS = 10;
+
+  @AutoClose("shutdownNow")
+  private final ExecutorService threads = Executors.newCachedThreadPool();
+
   private Map<String, String> settings(boolean compress, boolean encrypt, int chunkBytes)
       throws Exception {
     Map<String, String> settings =
@@ -37,6 +50,7 @@ class PluginOversizeIT extends PluginFixture {
     return settings;
   }
 
+  /** As many threads as a broker has load it at once. */
   private void assertReadsAnIndexOf(int bytes) throws Exception {
     byte[] index = new byte[bytes];
     new SplittableRandom(1).nextBytes(index);
@@ -55,8 +69,23 @@ class PluginOversizeIT extends PluginFixture {
                     data.producerSnapshotIndex(),
                     data.leaderEpochIndex())));
     plugin.fetchIndex(segment.metadata(), IndexType.OFFSET).close();
-    byte[] read = plugin.fetchIndex(segment.metadata(), IndexType.TRANSACTION).readAllBytes();
-    assertThat(Arrays.mismatch(read, index)).isEqualTo(-1);
+    CyclicBarrier allOpen = new CyclicBarrier(READER_THREADS);
+    Callable<Void> load =
+        () -> {
+          try (InputStream in = plugin.fetchIndex(segment.metadata(), IndexType.TRANSACTION)) {
+            allOpen.await();
+            for (int at = 0; at < bytes; at += 1 << 20) {
+              byte[] read = in.readNBytes(1 << 20);
+              assertThat(Arrays.mismatch(read, 0, read.length, index, at, at + (1 << 20)))
+                  .isEqualTo(-1);
+            }
+            assertThat(in.read()).isEqualTo(-1);
+            return null;
+          }
+        };
+    for (Future<Void> loaded : threads.invokeAll(Collections.nCopies(READER_THREADS, load))) {
+      loaded.get();
+    }
     assertThat(plugin.fetchLogSegment(segment.metadata(), 0)).hasBinaryContent(segment.bytes());
   }
 
