@@ -175,6 +175,10 @@ paths:
           in: header
           description: With off, the read starts no prefetch, even if it follows another
           schema: {type: string, enum: ["on", "off"], default: "on"}
+        - name: Outrider-Fetch
+          in: header
+          description: The number of the reader, and the first and last position of the fetch that this read is a part of
+          schema: {type: string, pattern: '^\d+ \d+-\d+$'}
         - $ref: "#/components/parameters/deadline"
       responses:
         "206":
@@ -327,7 +331,7 @@ components:
     Error:
       description: >-
         400 bad_request; 401 unauthorized; 404 no_such_segment, no_such_index or no_such_route; 405 method_not_allowed;
-        409 wrong_bucket; 500 internal; 501 unsupported; 502 corrupt; 503 missing_extent, store_unavailable or overloaded;
+        409 wrong_bucket; 429 out_of_turn; 500 internal; 501 unsupported; 502 corrupt; 503 missing_extent, store_unavailable or overloaded;
         507 too_large
       headers:
         Retry-After:
@@ -342,7 +346,7 @@ components:
               error:
                 type: string
                 enum: [bad_request, unauthorized, no_such_segment, no_such_index, no_such_route, method_not_allowed,
-                  wrong_bucket, internal, unsupported, corrupt, missing_extent, store_unavailable, overloaded, too_large]
+                  wrong_bucket, out_of_turn, internal, unsupported, corrupt, missing_extent, store_unavailable, overloaded, too_large]
               message: {type: string}
               reason: {type: string, enum: [slow, throttled, refused], description: With store_unavailable}
               bucket: {type: string, description: "With wrong_bucket, the sidecar's"}
