@@ -35,7 +35,7 @@ final class Window {
   private long storedBytes;
 
   /**
-   * @param segments the route, with the reader in the first
+   * @param manifests the route, with the reader in the first
    * @param next the first boundary at or after the reader, from which all distances count
    */
   Window(WorkingSet workingSet, List<Manifest> manifests, Boundary next) {
