@@ -60,7 +60,7 @@ final class RecentRanges {
     }
   }
 
-  private final class Lane {
+  private static final class Lane {
     final ArrayDeque<Entry> entries = new ArrayDeque<>();
     int fetchBytes;
     long readNanos;
