@@ -102,7 +102,8 @@ public final class RetryingStore {
   }
 
   public CompletableFuture<byte[]> readAll(String key, int maxBytes) {
-    // Its size is known only afterwards, so the GETs that follow it do the waiting.
+    // A whole object's size is known only afterwards, so the GETs after it wait for its part of the
+    // bandwidth.
     return onHeap(key, 0, store -> store.readAll(key, maxBytes));
   }
 

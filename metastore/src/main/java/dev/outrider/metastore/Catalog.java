@@ -90,7 +90,8 @@ final class Catalog {
     if (reflected < outdated) {
       return current();
     }
-    // Logs change at their edges. The rest of a long one is listed so seldom that it costs no more.
+    // A partition changes at its two ends. The middle of a long one is listed so seldom that it
+    // costs no more than they do.
     Stretches log = new Stretches(listing);
     if (pace.isWholeOlderThan(2 * log.pages()) || pace.areEdgesOlderThan(2)) {
       outdate(pace.isWholeOlderThan(2 * log.pages()) ? Stretches.WHOLE : log.edges());
@@ -194,7 +195,8 @@ final class Catalog {
         .relist(partition(), known, starts, allowance)
         .thenCompose(
             listed -> {
-              // Taken at once, so that a survey that fails is charged for what it keeps.
+              // The listing is kept before the survey, so that its heap is counted even if that
+              // fails.
               listing = listed;
               return survey
                   .next(history, listed.stream().map(this::lessMissing).toList())

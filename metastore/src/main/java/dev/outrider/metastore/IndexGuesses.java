@@ -23,7 +23,10 @@ final class IndexGuesses {
   /** A budget with less room than this would guess wrong too often. */
   private static final int USEFUL_BYTES = 32 << 10;
 
-  /** Such a GET is not hedged, so it may outlast the manifest's only by this, or twice its time. */
+  /**
+   * A guessed GET is not hedged. So after the manifest has come, it gets only this much longer, or
+   * twice the manifest's time.
+   */
   private static final Duration MIN_PATIENCE = Duration.ofMillis(250);
 
   private final RetryingStore store;

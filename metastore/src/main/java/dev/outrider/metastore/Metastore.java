@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Metastore {
   /**
-   * Only a history has to fit whole, so it is sure of the most. The others borrow what it leaves.
+   * Histories are guaranteed most of the heap, because only they must fit whole. The other caches
+   * borrow what they leave.
    */
   private static final int HISTORIES_WEIGHT = 28;
 

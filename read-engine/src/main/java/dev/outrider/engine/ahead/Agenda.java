@@ -55,7 +55,9 @@ public final class Agenda {
   private long placesBytes;
   private long windowsBytes;
 
-  /** The time on the clock until which what was delivered has paid for what was displaced. */
+  /**
+   * Displacing bytes moves this time on. No more are displaced until the read clock has passed it.
+   */
   private long paidUntil = Long.MIN_VALUE;
 
   private boolean lacksRoom;

@@ -188,7 +188,8 @@ public final class FetchStream implements Claim.Yielding {
   private void survey() {
     Window window = new Window(workingSet, route.manifests(), place.next());
     long mostBytes = isPaused ? 0 : mostBytes();
-    // What other readers have left here is claimed too, if it would be downloaded otherwise.
+    // Bytes that other readers have left ahead of this one are claimed too, to spare their
+    // download.
     aheadBytes = Math.max(aheadBytes, Math.min(window.aheadBytes(), sizes.goalBytes(mostBytes)));
     windowBytes = Math.max(0, window.costBytes(aheadBytes) - place.chunkBytes());
     if (turn != null) {
@@ -353,7 +354,8 @@ public final class FetchStream implements Claim.Yielding {
 
   @Override
   public void failed(Throwable failure) {
-    // Until the next read, or a failing store would be asked again and again on no one's behalf.
+    // Read-ahead stops until the next read. Otherwise a failing store would be asked again and
+    // again for nobody.
     pause();
   }
 

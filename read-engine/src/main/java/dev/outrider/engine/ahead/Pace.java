@@ -20,7 +20,8 @@ public final class Pace {
   private static final int SAMPLES = 4;
 
   /**
-   * How much sooner than last time, in seconds, a reader may be back once it has less to wait for.
+   * A consumer that waits less for its other partitions may be back up to this many times sooner
+   * than before.
    */
   private static final int MAX_SPEED_UP = 4;
 

@@ -76,7 +76,8 @@ public final class Place {
             ? Math.max(0, position - read.range().from())
             : 0;
     dropsEarlyBytes |= earlyBytes > 0 && steppedBack > Math.max(earlyBytes, read.askedBytes()) / 2;
-    // Further back than it asks for, the last read was too long rather than this one early.
+    // A step back that is longer than the read itself says that the last read was too long, so it
+    // is not learnt.
     long usualStepBack = Math.max(0, steppedBack - (dropsEarlyBytes ? earlyBytes : 0));
     stepBackBytes.add(Math.min(usualStepBack, read.askedBytes()));
 
@@ -100,7 +101,8 @@ public final class Place {
     List<Boundary> near = around(position - 1);
     next = near.get(1);
     landmarks = List.of(next, near.get(0), far.get(1), far.get(0));
-    // A download for this read has brought a little more, which is not verified or not a whole run.
+    // The download for this read has brought a little more than was served. That stays too, whether
+    // it is verified or not.
     long to = Math.max(last.end().position() + 1, position + smallBatch + Demand.MIN_BYTES);
     kept = new ByteRange(from, manifest.chunks().endOfChunk(Math.min(to, manifest.segmentBytes())));
     keptBytes.add(next.position() - from + smallBatch);

@@ -12,8 +12,9 @@ import java.util.function.Supplier;
  */
 final class ReadClock {
   /**
-   * How many slow downloads' time ahead bytes are asked for. The rate of readers that wait shows
-   * only how fast they are supplied, so this is also the factor by which a replay can speed up.
+   * Bytes are asked for this many download times before they are needed. The rate of readers that
+   * wait shows only how fast they are supplied, so this is also the factor by which a replay can
+   * speed up.
    */
   private static final int LEAD_LATENCIES = 3;
 

@@ -136,7 +136,8 @@ final class Route {
     outdated = false;
     lookedNanos = now;
     lookedSegments = reach.segments();
-    // With some to spare, so that a window that creeps up does not ask each time.
+    // It asks for a quarter more than it needs, so that a window that grows slowly does not ask at
+    // each step.
     lookedBytes = reach.bytes() + reach.bytes() / 4;
     Futures.then(
         metastore.lookahead(
@@ -145,7 +146,8 @@ final class Route {
             () -> !closed),
         guesses -> {
           looking = false;
-          // Only while the answers grow: manifests that evict each other would be loaded for ever.
+          // It asks again only while the answers grow. Otherwise manifests that evict each other
+          // would be loaded for ever.
           boolean growing = !guesses.complete() && guesses.manifests().size() > guessed;
           guessed = growing ? guesses.manifests().size() : -1;
           outdated = outdated || growing;

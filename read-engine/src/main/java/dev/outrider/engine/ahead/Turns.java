@@ -49,7 +49,7 @@ public final class Turns {
   /** The others share this much waiting. Then they are refused, and their consumers ask again. */
   private static final Duration LINE_PATIENCE = Duration.ofSeconds(1);
 
-  /** A turn passes on if its fetch is only repeated for this long, as one is that meets damage. */
+  /** A turn passes on if its fetch gets no further for this long, as happens at damage. */
   private static final Duration FRUITLESS = Duration.ofSeconds(3);
 
   /** The bytes of a fetch that are kept. */

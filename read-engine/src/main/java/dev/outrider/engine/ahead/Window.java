@@ -56,7 +56,8 @@ final class Window {
     while (segmentAt(end).chunks().isTransformed()) {
       SegmentLoad load = workingSet.load(segmentAt(end));
       end = moved(end, load.storedEnd(end.position()));
-      // From the reader on, so that chunks count until their decoding has ended.
+      // Stored chunks are counted from the reader on, because they stay until their decoding has
+      // ended.
       storedBytes +=
           load.storedBytes(new ByteRange(end.index() == 0 ? next.position() : 0, end.position()));
       if (!leadsOn(end)) {
@@ -114,7 +115,8 @@ final class Window {
       return null;
     }
     if (!manifest.chunks().isTransformed()) {
-      // A plain segment after one that is not: its turn comes when that has been decoded.
+      // A plain segment that follows a compressed or encrypted one waits until that has been
+      // decoded.
       return stored.equals(decoded) ? transfer(stored, end, Want.Step.DOWNLOAD) : null;
     }
     ByteRange range = new ByteRange(stored.position(), manifest.chunks().endOfChunk(end));

@@ -52,7 +52,7 @@ final class Arrivals {
   long requestedEnd(long from) {
     long end = landed.contiguousEnd(from);
     for (Transfer transfer : transfers) {
-      // They are sorted, so one pass follows a chain of them.
+      // The transfers are sorted, so one pass follows those that adjoin.
       if (transfer.range.from() <= end && end < transfer.range.to()) {
         end = landed.contiguousEnd(transfer.range.to());
       }

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * store, so an object that has been restored is readable at once.
  */
 public final class Damages {
-  /** They take about half a MiB of heap. */
+  /** This many damages take about half a MiB of heap. */
   private static final int MAX_KEPT = 1024;
 
   /** How long it is remembered that a search could name nothing. */

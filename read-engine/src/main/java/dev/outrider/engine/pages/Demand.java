@@ -35,7 +35,10 @@ public final class Demand implements Claim.Holder, Wait<Run> {
   private final CompletableFuture<Run> result = new CompletableFuture<>();
   private final long wantedEnd;
 
-  /** Remembered, because the header that told it may be reclaimed during a wait for memory. */
+  /**
+   * The batch's size. It is remembered, because the header that gave it may be reclaimed during a
+   * wait for memory.
+   */
   private int neededBytes;
 
   /** Set once bytes that were here have been reclaimed during the wait for the rest. */
@@ -89,7 +92,8 @@ public final class Demand implements Claim.Holder, Wait<Run> {
   void advance() {
     Run run = workingSet.runAt(manifest, at.position());
     if (run != null) {
-      // The claim goes last: with it could go the rest of a range that the reader is about to take.
+      // The reader is answered before the claim is dropped, since that could free the bytes which
+      // it is about to take.
       result.complete(run);
       cancel();
       return;
@@ -190,10 +194,11 @@ public final class Demand implements Claim.Holder, Wait<Run> {
       // Only this batch, so that damage further on is not blamed on it.
       return upTo(neededEnd());
     }
-    // With a line for memory, small enough that it holds a download for every GET slot.
+    // While readers wait for memory, each gets so little that the budget holds a download for every
+    // GET slot.
     int rivals = Math.min(memory.waiting(), maxGets);
     long limit = memory.capacityBytes() / Math.max(OPTIONAL_SHARE_DIVISOR, rivals);
-    // With the next batch's header, which spares that batch a GET for its length.
+    // The next batch's header comes along, which spares that batch a GET for its length.
     long end =
         Math.min(manifest.segmentBytes(), Math.max(neededEnd() + BatchBytes.HEAD_BYTES, wantedEnd));
     ChunkIndex chunks = manifest.chunks();

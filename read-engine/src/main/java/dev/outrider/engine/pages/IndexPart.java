@@ -121,7 +121,8 @@ final class IndexPart {
     Futures.then(
         opened,
         files -> {
-          // A broker would keep a damaged download on its disk. The same twice is what it once had.
+          // A broker would keep a damaged download on its disk, so it is tried again. Damage in
+          // both is in what the broker tiered.
           if (isFirst && files.damage() != null) {
             download(into, false);
           } else {

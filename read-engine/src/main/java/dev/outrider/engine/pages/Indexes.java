@@ -40,7 +40,10 @@ public final class Indexes {
   /** Up to here, one GET for all five indexes costs less than one for each that is asked for. */
   private static final int MAX_WHOLE_BYTES = 256 << 10;
 
-  /** By default that is nine of Kafka's largest. */
+  /**
+   * Indexes that nobody waits for may take this part of the pages, which by default holds a few of
+   * Kafka's largest.
+   */
   private static final int ALLOWANCE_DIVISOR = 5;
 
   /** Time for the broker to ask for a segment's other indexes, or to retry after a timeout. */
@@ -78,7 +81,8 @@ public final class Indexes {
   public void offer(SegmentKey segment, Metastore.Entrance entrance) {
     CompletableFuture<byte[]> object = entrance.indexes();
     if (object != null && early.putIfAbsent(segment, object) == null) {
-      // It waits on the heap only for the turn after its manifest's, in which memory is granted.
+      // The object waits on the heap for only two turns of the loop after its manifest, which is
+      // long enough to be granted pages.
       Runnable drop =
           () ->
               source

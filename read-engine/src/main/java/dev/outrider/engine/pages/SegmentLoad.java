@@ -173,7 +173,8 @@ public final class SegmentLoad {
           verifier.start(start),
           last -> verified(start, last),
           failure -> {
-            // Or a stream's claim would have the store asked about the same bytes again at once.
+            // If the bytes stayed, a stream's claim would at once have the store asked about them
+            // again.
             discardFrom(start.position());
             ended(new ByteRange(start.position(), start.position() + 1), failure);
           });

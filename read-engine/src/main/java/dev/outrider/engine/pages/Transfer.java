@@ -128,7 +128,8 @@ abstract sealed class Transfer {
     }
 
     private void abandon(Throwable failure) {
-      // Unless it was cancelled by a holder that heard of the same failure from another transfer.
+      // A holder that heard of the same failure from another transfer may have cancelled this one
+      // meanwhile.
       if (chunks.isOpen()) {
         chunks.close();
         fail(failure);

@@ -61,7 +61,7 @@ public final class WorkingSet {
 
   private final Map<SegmentKey, SegmentLoad> loads = new LinkedHashMap<>();
 
-  /** The loads that may hold unclaimed bytes. Here and below, the one that changed last is last. */
+  /** The loads that may hold unclaimed bytes, in the order in which they last changed. */
   private final Set<SegmentLoad> loosened = new LinkedHashSet<>();
 
   private final Set<Claim.Yielding> yielding = new LinkedHashSet<>();
@@ -226,7 +226,7 @@ public final class WorkingSet {
     SegmentLoad load = loads.get(segment);
     if (load != null) {
       load.dropUnclaimed();
-      // Its manifest goes with it, which an upload under the same name has replaced.
+      // The load has a manifest, which an upload under the same name may have replaced.
       loads.computeIfPresent(segment, (key, left) -> left.isEmpty() ? null : left);
     }
   }

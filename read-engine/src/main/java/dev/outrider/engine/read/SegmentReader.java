@@ -39,7 +39,10 @@ abstract class SegmentReader<T> extends Reader<T> {
   /** Walking this far from a boundary takes much less than the round trip for the offset index. */
   private static final int CLOSE_BYTES = 64 << 10;
 
-  /** Further than from any entry of a sound index. From here on, each GET doubles the walk. */
+  /**
+   * With a sound index, no walk is this long. Once one is, each further GET is as long as the walk
+   * so far.
+   */
   private static final int LONG_WALK_BYTES = 1 << 20;
 
   /** A longer response would only keep memory from others for longer. */
@@ -143,7 +146,8 @@ abstract class SegmentReader<T> extends Reader<T> {
     LOG.debug("{}: the batches do not bear out the index entry {}", manifest.key(), entry);
     OffsetIndex fewer =
         requireNonNull(search.index()).refute(entry.position(), 1 << search.falseEntries());
-    // So that a retry after a timeout does not begin with the same entries.
+    // The shorter index is kept, so that a retry after a timeout does not begin with the same false
+    // entries.
     workingSet.indexes.keep(manifest, fewer);
     seek(manifest, search.target(), search.found(), fewer, search.falseEntries() + 1);
   }

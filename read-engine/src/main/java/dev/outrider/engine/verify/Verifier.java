@@ -25,7 +25,7 @@ public final class Verifier {
   /** Runs are the unit of eviction, so a large range becomes several. */
   private static final int RUN_BYTES = 1 << 20;
 
-  /** They take 1.5 KiB, and reach over a 24th of a large segment. */
+  /** This many index entries take 1.5 KiB, and reach over a 24th of a large segment. */
   private static final int EXCERPT_ENTRIES = 128;
 
   private final Manifest manifest;
