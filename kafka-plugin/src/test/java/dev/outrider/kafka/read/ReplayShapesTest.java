@@ -273,14 +273,15 @@ class ReplayShapesTest {
   @Tag("slow")
   @ParameterizedTest
   @CsvSource({
-    "16, 0, 24, true",
-    "16, 0, 24, false",
-    "8, 4, 16, true",
-    "8, 4, 16, false",
-    "16, 0, 90, false"
+    "16, 0, 24, true, 1.25",
+    "16, 0, 24, false, 1.25",
+    "8, 4, 16, true, 1.25",
+    "8, 4, 16, false, 1.25",
+    // A first pause beyond prefetch.stream.idle.timeout looks like leaving, and loses the window.
+    "16, 0, 90, false, 1.5"
   })
   void batchJobsFindAfterAPauseWhatWasReadAheadForThem(
-      int partitions, int chunkMib, int pauseSeconds, boolean together) {
+      int partitions, int chunkMib, int pauseSeconds, boolean together, double bytesPerByte) {
     VirtualBucket bucket = start(new Shape(Shape.GIB, 16_000, 16_000, chunkMib << 20), 2, 256, 10);
     Duration pause = Duration.ofSeconds(pauseSeconds);
     long bytesEach = 5 * 20 * 1_040_000L;
@@ -291,7 +292,8 @@ class ReplayShapesTest {
       bucket.loop.runFor(together ? Duration.ZERO : pause.dividedBy(partitions));
     }
     broker.awaitAll();
-    assertThat(restThenCount(broker.deliveredBytes()).bytesPerByte()).isLessThanOrEqualTo(1.25);
+    assertThat(restThenCount(broker.deliveredBytes()).bytesPerByte())
+        .isLessThanOrEqualTo(bytesPerByte);
   }
 
   /** Reads zstd partitions one after another, each every 40 seconds. */
@@ -310,7 +312,7 @@ class ReplayShapesTest {
   void partitionsThatAreSeldomReadKeepTheirPlace() {
     start(ZSTD, 2, 256, 10);
     List<Integer> starved = watchStarved();
-    assertThat(readSeldom(80, 24).bytesPerByte()).isLessThanOrEqualTo(1.25);
+    assertThat(readSeldom(80, 40).bytesPerByte()).isLessThanOrEqualTo(1.25);
     assertThat(starved).containsOnly(0);
   }
 

@@ -15,11 +15,16 @@ public final class Shortage {
   /** A stream is starved if it downloads again more than this part of what it reads. */
   private static final int COSTLY_DIVISOR = 4;
 
-  /** A shortage is reported once it has lasted this long, by when all of a replay has joined. */
+  /**
+   * A shortage is reported once it has not grown for this long, by when all of a replay has joined.
+   */
   private static final Duration REPORT_AFTER = Duration.ofSeconds(5);
 
-  /** It is reported anew only after this long without one, or if it has grown by half. */
+  /** It is reported anew only after this long without one, or if it has grown again. */
   private static final Duration OVER_AFTER = Duration.ofMinutes(10);
+
+  /** Growth of less than this part is noise. */
+  private static final int GROWTH_DIVISOR = 32;
 
   private final EventLoop loop;
   private final Budget budget;
@@ -27,13 +32,13 @@ public final class Shortage {
   private int waiting;
   private long neededBudgetBytes;
   private long reportedBudgetBytes;
-  private long fittedNanos;
+  private long peakBudgetBytes;
+  private long grewNanos;
   private long shortNanos;
 
   Shortage(EventLoop loop, Budget budget) {
     this.loop = loop;
     this.budget = budget;
-    this.fittedNanos = loop.nanoTime();
   }
 
   /** Notes that a stream is about to move on, and what it has had to download again for that. */
@@ -60,14 +65,18 @@ public final class Shortage {
     neededBudgetBytes = heldBytes == 0 ? 0 : Budget.totalFor(Agenda.pagesFor(heldBytes));
     long now = loop.nanoTime();
     if (starved() == 0) {
-      fittedNanos = now;
+      peakBudgetBytes = 0;
       return;
     }
     reportedBudgetBytes = now - shortNanos > OVER_AFTER.toNanos() ? 0 : reportedBudgetBytes;
     shortNanos = now;
-    if (now - fittedNanos >= REPORT_AFTER.toNanos()
-        && neededBudgetBytes > Math.max(budget.totalBytes(), reportedBudgetBytes * 3 / 2)) {
-      reportedBudgetBytes = neededBudgetBytes;
+    if (neededBudgetBytes > peakBudgetBytes + peakBudgetBytes / GROWTH_DIVISOR) {
+      peakBudgetBytes = neededBudgetBytes;
+      grewNanos = now;
+    }
+    if (now - grewNanos >= REPORT_AFTER.toNanos()
+        && peakBudgetBytes > Math.max(budget.totalBytes(), reportedBudgetBytes * 9 / 8)) {
+      reportedBudgetBytes = Math.max(peakBudgetBytes, neededBudgetBytes);
       LOG.warn(
           waiting > starved.size()
               ? "{} of {} partitions being replayed wait for a turn, because prefetch.memory.budget={}MiB cannot keep all their fetches at once; {}MiB would do"
@@ -75,7 +84,7 @@ public final class Shortage {
           Math.max(waiting, starved.size()),
           streams.size(),
           budget.totalBytes() >> 20,
-          (neededBudgetBytes >> 20) + 1);
+          (reportedBudgetBytes >> 20) + 1);
     }
   }
 

@@ -16,8 +16,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 class PluginDamageIT extends PluginFixture {
   @ParameterizedTest
   @CsvSource({"true,false,false", "false,true,false", "false,false,true"})
-  void namesTheLostOffsetsAndServesWhatFollows(
-      boolean withSidecar, boolean compress, boolean encrypt) throws Exception {
+  void namesTheLostOffsetsAndServesTheOthers(boolean withSidecar, boolean compress, boolean encrypt)
+      throws Exception {
     SyntheticSegment made = new SyntheticSegment("", 0, 0).append(6, 1, 5000);
     int batchBytes = made.batches().get(0).bytes().length;
     Map<String, String> settings =
@@ -35,8 +35,13 @@ class PluginDamageIT extends PluginFixture {
     assertThatThrownBy(() -> plugin.fetchLogSegment(segment.metadata(), 0).readAllBytes())
         .hasMessageContainingAll(
             "corrupt: ",
-            "the offsets 2-2 are lost; reading can go on at offset 6 with a Kafka consumer, and at 3 with outrider cat");
-    assertThat(plugin.fetchLogSegment(segment.metadata(), 3 * batchBytes))
-        .hasBinaryContent(Arrays.copyOfRange(made.bytes(), 3 * batchBytes, 6 * batchBytes));
+            // Nothing of an encrypted chunk is left to say where the next batch begins.
+            encrypt
+                ? "the offsets 2-5 are lost; reading can go on at offset 6"
+                : "the offsets 2-2 are lost; reading can go on at offset 6 with a Kafka consumer, and at 3 with outrider cat");
+    int from = encrypt ? 0 : 3 * batchBytes;
+    int to = (encrypt ? 2 : 6) * batchBytes;
+    assertThat(plugin.fetchLogSegment(segment.metadata(), from, to - 1))
+        .hasBinaryContent(Arrays.copyOfRange(made.bytes(), from, to));
   }
 }
