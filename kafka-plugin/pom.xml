@@ -91,6 +91,13 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- One simulated replay has a budget of 2.5 GiB. -->
+          <argLine>-Xmx1g -XX:MaxDirectMemorySize=4g -XX:TieredStopAtLevel=${test.jit.level} -XX:+UseSerialGC</argLine>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-assembly-plugin</artifactId>
         <configuration>
           <finalName>outrider-plugin-${project.version}</finalName>

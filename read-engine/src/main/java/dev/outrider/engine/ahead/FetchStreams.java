@@ -183,6 +183,7 @@ public final class FetchStreams {
 
   private void close(FetchStream stream) {
     turns.remove(stream);
+    shortage.ended(stream);
     stream.close();
     agenda.remove(stream);
     leastRecentFirst.remove(stream);
@@ -215,7 +216,7 @@ public final class FetchStreams {
       }
     }
     turns.expire();
-    shortage.review(agenda.streams(), turns);
+    shortage.review(leastRecentFirst.keySet(), turns);
   }
 
   /**

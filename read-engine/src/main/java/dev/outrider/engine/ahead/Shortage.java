@@ -3,7 +3,9 @@ package dev.outrider.engine.ahead;
 import dev.outrider.engine.Budget;
 import dev.outrider.loop.EventLoop;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,6 +27,12 @@ public final class Shortage {
 
   /** Growth of less than this part is noise. */
   private static final int GROWTH_DIVISOR = 32;
+
+  /**
+   * A starved replay is slow, so its streams may fall idle between two rounds and still belong to
+   * it.
+   */
+  private static final Duration COUNTED_FOR = Duration.ofMinutes(2);
 
   private final EventLoop loop;
   private final Budget budget;
@@ -50,13 +58,19 @@ public final class Shortage {
     }
   }
 
+  void ended(FetchStream stream) {
+    starved.remove(stream);
+  }
+
   private static boolean isCostly(FetchStream stream, long lostBytes) {
     return lostBytes > stream.place().strideBytes() / COSTLY_DIVISOR;
   }
 
-  /** Takes stock of the streams that are being read. */
-  void review(Set<FetchStream> streams, Turns turns) {
-    starved.retainAll(streams);
+  /** Takes stock of the streams. */
+  void review(Collection<FetchStream> all, Turns turns) {
+    starved.removeIf(FetchStream::isIdle);
+    List<FetchStream> streams =
+        all.stream().filter(stream -> !stream.pace().seemsGoneAfter(COUNTED_FOR)).toList();
     waiting = turns.waiting();
     long heldBytes = turns.neededBytes();
     for (FetchStream stream : streams) {
