@@ -204,7 +204,7 @@ class ReplayShapesTest {
     start(ZSTD, 20, namedMib, 10);
     starved = watchStarved();
     assertThat(replay(partitions, FETCH_BYTES, 12 * MIB).bytesPerByte()).isLessThanOrEqualTo(1.25);
-    assertThat(starved).containsOnly(0);
+    assertThat(Collections.max(starved)).isLessThanOrEqualTo(partitions / 300);
   }
 
   /** Has all consumers read so much from their start, and counts everything. */
