@@ -28,7 +28,7 @@ final class IndexStream extends InputStream {
   // These belong to the loop.
   private final Lease pages;
   private final Set<Lease> held;
-  private int copiedBytes;
+
   private Cancellable timer = Cancellable.NOTHING;
 
   // These belong to the reader.
@@ -43,22 +43,22 @@ final class IndexStream extends InputStream {
     this.setup = setup;
     this.leftBytes = pages.length();
     held.add(pages);
-    this.range = copyRange();
+    this.range = copyRange(0);
   }
 
-  private BuffersStream copyRange() {
+  private BuffersStream copyRange(int from) {
     if (!held.contains(pages)) {
       throw new CompletionException(
           new IOException("the index was left unread for " + PATIENCE.toSeconds() + " s"));
     }
     timer.cancel();
     timer = loop.schedule(PATIENCE, this::giveBack);
-    int end = copiedBytes + Math.min(RANGE_BYTES, pages.length() - copiedBytes);
+    int end = from + Math.min(RANGE_BYTES, pages.length() - from);
     List<ByteBuffer> blocks;
-    try (Lease part = pages.slice(copiedBytes, end)) {
+    try (Lease part = pages.slice(from, end)) {
       blocks = Blocks.copyOf(part.views());
     }
-    copiedBytes = end;
+
     if (end == pages.length()) {
       giveBack();
     }
@@ -81,7 +81,9 @@ final class IndexStream extends InputStream {
   public int read(byte[] into, int offset, int length) throws IOException {
     if (range.available() == 0 && leftBytes > 0) {
       range.close();
-      range = EngineAnswers.await(CompletableFuture.supplyAsync(this::copyRange, loop), setup);
+      int from = pages.length() - leftBytes;
+      range =
+          EngineAnswers.await(CompletableFuture.supplyAsync(() -> copyRange(from), loop), setup);
     }
     int count = range.read(into, offset, length);
     leftBytes -= Math.max(0, count);
