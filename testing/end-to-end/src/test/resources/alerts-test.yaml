@@ -1,5 +1,5 @@
 # For promtool test rules.
-rule_files: [../../../../config/alerts.yaml]
+rule_files: [../../../../../config/alerts.yaml]
 tests:
   - name: a sick sidecar raises each of its alerts, and a well one none
     interval: 1m
