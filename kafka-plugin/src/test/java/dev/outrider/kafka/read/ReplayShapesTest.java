@@ -248,6 +248,22 @@ class ReplayShapesTest {
     assertThat(replayAll(mibEach * MIB).bytesPerByte()).isLessThanOrEqualTo(bytesPerByte);
   }
 
+  /** One hand-over takes 160 to 310 ms of the broker's 500, so not all that fit can be in time. */
+  @Tag("slow")
+  @ParameterizedTest
+  @CsvSource({"6, 50, 3, 1.3", "6, 50, 6, 1.3", "16, 16, 10, 1.5"})
+  void largeFetchesOnABusyMachineDoNotMakeEachOtherLate(
+      int consumers, int fetchMib, int nanosPerByte, double bytesPerByte) {
+    start(Shape.plain(16_000), 2, 256, 10);
+    broker.sharedNanosPerByte = nanosPerByte;
+    IntStream.range(0, consumers)
+        .forEach(i -> broker.consumer(i, 0, 0, fetchMib << 20, Duration.ZERO));
+    long bytesEach = 3L * fetchMib * MIB;
+    broker.readAll(bytesEach);
+    assertThat(restThenCount(broker.deliveredBytes()).bytesPerByte())
+        .isLessThanOrEqualTo(bytesPerByte);
+  }
+
   @Test
   void twoFetchesThatDoNotFitTogetherBothEndOnAStoreThatIsAlwaysLate() {
     start(Shape.plain(16_000), 2, 24, 10).firstByte = () -> Duration.ofMillis(600);

@@ -204,6 +204,11 @@ final class SimulatedBroker implements Transport, AutoCloseable {
   /** How many reads have been answered with an error, because it was not their turn. */
   int refusals;
 
+  /** What a byte takes of a processor that all reads share. */
+  long sharedNanosPerByte;
+
+  private long busyUntil = Long.MIN_VALUE;
+
   final VirtualBucket bucket;
   final ReadEngine engine;
   final List<Consumer> consumers = new ArrayList<>();
@@ -285,8 +290,9 @@ final class SimulatedBroker implements Transport, AutoCloseable {
   /** The lease is held while its bytes cross the socket, at a gigabyte a second. */
   private CompletableFuture<byte[]> send(Lease lease) {
     CompletableFuture<byte[]> received = new CompletableFuture<>();
+    busyUntil = Math.max(busyUntil, loop.nanoTime()) + sharedNanosPerByte * lease.length();
     loop.schedule(
-        Duration.ofNanos(200_000L + lease.length()),
+        Duration.ofNanos(200_000L + lease.length() + busyUntil - loop.nanoTime()),
         () -> {
           ByteBuffer copy = ByteBuffer.allocate(lease.length());
           lease.views().forEach(copy::put);

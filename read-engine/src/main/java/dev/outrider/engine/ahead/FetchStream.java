@@ -364,6 +364,11 @@ public final class FetchStream implements Claim.Yielding {
     return pace.seemsGoneAfter(options.streamIdleTimeout());
   }
 
+  /** Returns whether its reader has been given the current segment up to a position. */
+  boolean hasReached(long position) {
+    return furthest >= position;
+  }
+
   boolean isDownloading() {
     return claims.stream()
         .anyMatch(claim -> workingSet.load(claim.manifest()).isTransferring(claim.range()));

@@ -14,8 +14,10 @@ import dev.outrider.loop.EventLoop;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +29,10 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A fetch needs a turn if it is large, or if its reader has lately had to repeat several. Any
  * other is likely to be in time, and its bytes stay as long as the cache has room for them.
+ *
+ * <p>A large fetch that is late even from memory lacks processor time. Several of those would make
+ * each other late for ever, so all that then have a turn keep their bytes, and are handed over one
+ * by one.
  */
 public final class Turns {
   /** A fetch is large if it has more than this part of what all may hold. */
@@ -60,6 +66,13 @@ public final class Turns {
     Turn turn;
     int lateness;
     boolean isRepeated;
+
+    /** How often it has been asked for again after all of it had been read. */
+    int wholeRepeats;
+
+    /** Whether it is to be handed over alone. */
+    boolean goesAlone;
+
     @Nullable InLine waiting;
     long consumedBytes;
     long progressNanos;
@@ -103,9 +116,17 @@ public final class Turns {
       stream.pace().fetchBegan();
       fetch.lateness = Math.max(0, fetch.lateness - 1);
       fetch.isRepeated = false;
+      fetch.wholeRepeats = 0;
+      fetch.goesAlone = false;
     } else if (position == asked.start()) {
       fetch.lateness = Math.min(fetch.lateness + REPEAT_WEIGHT, 3 * REPEAT_WEIGHT);
       fetch.isRepeated = true;
+      if (isLarge(turn) && stream.hasReached(fetch.turn.range().to()) && ++fetch.wholeRepeats > 1) {
+        for (Fetch holder : holders.values()) {
+          holder.progressNanos = holder.goesAlone ? holder.progressNanos : loop.nanoTime();
+          holder.goesAlone = isLarge(holder.turn);
+        }
+      }
     }
     if (isNew || turn.range().length() / 2 > fetch.turn.range().length()) {
       end(stream, fetch);
@@ -116,14 +137,35 @@ public final class Turns {
         stream.setTurn(turn);
       }
     }
-    boolean needsTurn =
-        fetch.lateness > REPEAT_WEIGHT || turn.range().length() > limitBytes / LARGE_DIVISOR;
+    boolean needsTurn = fetch.lateness > REPEAT_WEIGHT || isLarge(turn);
     stream.announce(fetch.isRepeated, () -> needsTurn && !line.isEmpty());
     if (needsTurn && !holders.containsKey(stream)) {
       line.putIfAbsent(stream, fetch);
     }
     admit();
-    return line.containsKey(stream) ? new InLine(stream, fetch) : Wait.on(completedFuture(turn));
+    return line.containsKey(stream) || heldBack().contains(stream)
+        ? new InLine(stream, fetch)
+        : Wait.on(completedFuture(turn));
+  }
+
+  private boolean isLarge(Turn turn) {
+    return turn.range().length() > limitBytes / LARGE_DIVISOR;
+  }
+
+  /** Returns the large fetches that make way for one that goes alone. */
+  private List<FetchStream> heldBack() {
+    FetchStream alone =
+        holders.entrySet().stream()
+            .filter(holder -> holder.getValue().goesAlone)
+            .map(Map.Entry::getKey)
+            .findFirst()
+            .orElse(null);
+    return holders.entrySet().stream()
+        .filter(
+            holder ->
+                alone != null && !alone.equals(holder.getKey()) && isLarge(holder.getValue().turn))
+        .map(Map.Entry::getKey)
+        .toList();
   }
 
   /** A fetch that is larger than all may hold is kept in part, alone. */
@@ -157,7 +199,9 @@ public final class Turns {
     /** The broker has given up on a read whose repeat has come, so nobody sees it refused. */
     private void review() {
       if (equals(fetch.waiting)
-          && line.keySet().stream().limit(PATIENT_READS).anyMatch(stream::equals)) {
+          && Stream.concat(heldBack().stream(), line.keySet().stream())
+              .limit(PATIENT_READS)
+              .anyMatch(stream::equals)) {
         waitMore();
       } else {
         result.completeExceptionally(new OutOfTurnException());
@@ -186,17 +230,23 @@ public final class Turns {
       FetchStream stream = line.keySet().iterator().next();
       Fetch fetch = requireNonNull(line.get(stream));
       if (bytesOf(holders) + fetch.turn.range().length() > limitBytes) {
-        return;
+        break;
       }
       holders.put(stream, requireNonNull(line.remove(stream)));
       fetch.progressNanos = loop.nanoTime();
       stream.pace().took(0);
       stream.setTurn(fetch.turn);
-      InLine waiting = fetch.waiting;
-      if (waiting != null) {
-        loop.execute(() -> waiting.result.complete(fetch.turn));
-      }
     }
+    List<FetchStream> heldBack = heldBack();
+    holders.forEach(
+        (stream, fetch) -> {
+          InLine waiting = fetch.waiting;
+          if (waiting != null && !heldBack.contains(stream)) {
+            fetch.waiting = null;
+            waiting.timer.cancel();
+            loop.execute(() -> waiting.result.complete(fetch.turn));
+          }
+        });
   }
 
   private void end(FetchStream stream, Fetch fetch) {
@@ -210,10 +260,11 @@ public final class Turns {
   void expire() {
     long now = loop.nanoTime();
     line.keySet().removeIf(stream -> stream.pace().awayNanos() > 2 * BROKER_WAIT.toNanos());
+    List<FetchStream> heldBack = heldBack();
     new LinkedHashMap<>(holders)
         .forEach(
             (stream, fetch) -> {
-              if (stream.consumedBytes() != fetch.consumedBytes) {
+              if (stream.consumedBytes() != fetch.consumedBytes || heldBack.contains(stream)) {
                 fetch.consumedBytes = stream.consumedBytes();
                 fetch.progressNanos = now;
               }
@@ -221,6 +272,12 @@ public final class Turns {
                   !line.isEmpty()
                       && !stream.pace().isWaiting()
                       && now - fetch.progressNanos > FRUITLESS.toNanos();
+              if (fetch.goesAlone && now - fetch.progressNanos > FRUITLESS.toNanos()) {
+                // It may never be in time, or wait for the store, and must not hold the others
+                // back.
+                fetch.goesAlone = false;
+                fetch.wholeRepeats = 0;
+              }
               if (isFruitless || stream.pace().awayNanos() > BROKER_WAIT.toNanos()) {
                 end(stream, fetch);
               }
