@@ -32,6 +32,7 @@
     <module>batch-cache</module>
     <module>metastore</module>
     <module>read-engine</module>
+    <module>kafka-port</module>
     <module>prefetch-service</module>
     <module>commands</module>
     <module>kafka-plugin</module>
@@ -211,6 +212,11 @@
       <dependency>
         <groupId>dev.outrider</groupId>
         <artifactId>read-engine</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.outrider</groupId>
+        <artifactId>kafka-port</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -404,7 +410,7 @@
     <profile>
       <id>simulator</id>
       <properties>
-        <test>SimulatorTest#everySeed*</test>
+        <test>*SimulatorTest#everySeed*</test>
         <seeds>new</seeds>
         <test.jit.level>4</test.jit.level>
         <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>

@@ -255,6 +255,25 @@ paths:
                 type: array
                 items: {$ref: "#/components/schemas/Stream"}
 
+  /clients:
+    servers: *admin
+    get:
+      operationId: clients
+      responses:
+        "200":
+          description: The connections to the Kafka port that have logged in
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: object
+                  required: [address, clientId, sentBytes]
+                  properties:
+                    address: {type: string}
+                    clientId: {type: string}
+                    sentBytes: {type: integer, format: int64}
+
   /failures:
     servers: *admin
     get:

@@ -18,6 +18,10 @@
     </dependency>
     <dependency>
       <groupId>dev.outrider</groupId>
+      <artifactId>kafka-port</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.outrider</groupId>
       <artifactId>store-azure</artifactId>
       <scope>runtime</scope>
     </dependency>

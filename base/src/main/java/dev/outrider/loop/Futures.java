@@ -1,5 +1,6 @@
 package dev.outrider.loop;
 
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
@@ -42,6 +43,14 @@ public final class Futures {
   /** Lets a guess run. If it fails and was needed after all, that reader will meet the failure. */
   public static void speculate(CompletableFuture<?> future) {
     then(future, value -> {}, failure -> {});
+  }
+
+  /**
+   * Completes with all the values in their order or, once all have ended, with a failure of one.
+   */
+  public static <T> CompletableFuture<List<T>> all(List<CompletableFuture<T>> futures) {
+    return CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new))
+        .thenApply(ended -> futures.stream().map(CompletableFuture::join).toList());
   }
 
   /** Strips the wrapper that a dependent future puts around a failure. */

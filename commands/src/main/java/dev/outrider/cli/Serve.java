@@ -2,7 +2,10 @@ package dev.outrider.cli;
 
 import dev.outrider.config.Settings;
 import dev.outrider.settings.BrokerSettings;
+import dev.outrider.sidecar.ClientFiles;
+import dev.outrider.sidecar.KafkaListener;
 import dev.outrider.sidecar.Sidecar;
+import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
@@ -39,8 +42,24 @@ final class Serve implements Callable<Integer> {
     // Programs wait for this line, and take the rest of it for the admin port's address.
     say.accept(
         "Outrider is serving data on " + sidecar.dataUrl() + ", admin on " + sidecar.adminUrl());
+    KafkaListener kafka = sidecar.kafka();
+    if (kafka != null) {
+      ClientFiles files = kafka.clientFiles();
+      say.accept("Outrider is serving Kafka's protocol on " + kafka.address());
+      say.accept("  List its topics with: kcat -F " + forShell(files.kcat()) + " -L");
+      say.accept(
+          "  Kafka's own tools take: --bootstrap-server "
+              + files.bootstrapServers()
+              + " --command-config "
+              + forShell(files.java()));
+    }
     say.accept("Outrider is " + sidecar.awaitVerdict());
     Thread.currentThread().join();
     return CommandLine.ExitCode.OK;
+  }
+
+  private static String forShell(Path file) {
+    String path = file.toString();
+    return path.matches("[\\w./-]+") ? path : "'" + path.replace("'", "'\\''") + "'";
   }
 }

@@ -6,6 +6,7 @@ import dev.outrider.setup.Setting;
 import dev.outrider.setup.Values;
 import dev.outrider.store.Backend;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.security.PrivateKey;
 import java.time.Duration;
@@ -14,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The settings that the sidecar has beside the {@link EngineSettings}. */
@@ -105,6 +107,32 @@ public final class SidecarSettings {
           "10s",
           Values::duration,
           "How long a client may take to receive an answer before its connection is closed.");
+  public static final Setting<Integer> KAFKA_PORT =
+      define(
+          "kafka.port",
+          null,
+          Values.whole(0, 65535),
+          "Serve Kafka's own protocol on this port, such as 9482. With 0, a free one is chosen and printed.");
+  public static final Setting<InetAddress> KAFKA_HOST =
+      define("kafka.host", "127.0.0.1", SidecarValues::host, "The Kafka port's address.");
+  public static final Setting<List<InetSocketAddress>> KAFKA_NODES =
+      define(
+          "kafka.nodes",
+          "",
+          SidecarValues::addresses,
+          "Where clients reach each process of one cluster, as HOST:PORT,HOST:PORT. Give all the same list. Without it, a client is sent to the address that it has used.");
+  public static final Setting<Predicate<String>> KAFKA_TOPICS =
+      define(
+          "kafka.topics",
+          "*",
+          SidecarValues::topics,
+          "The topics that the Kafka port shows, separated by commas. A * stands for any characters.");
+  public static final Setting<Path> KAFKA_STATE_PATH =
+      define(
+          "kafka.state.path",
+          null,
+          Values::path,
+          "The folder for committed offsets and for the clients' settings. By default it is outrider in the user's state folder.");
   public static final Setting<InetAddress> ADMIN_HOST =
       define(
           "admin.host",

@@ -1,18 +1,31 @@
 package dev.outrider.config;
 
 import static dev.outrider.setup.Values.require;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.outrider.setup.PemFiles;
+import dev.outrider.setup.Values;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.security.PrivateKey;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Parsers for the kinds of value that only the sidecar has. */
 final class SidecarValues {
+  private static final Pattern HOST_AND_PORT =
+      Pattern.compile("(?:([\\w.-]+)|\\[([\\p{XDigit}:.]+)]):([1-9]\\d{0,4})");
+
   private SidecarValues() {}
 
   static InetAddress host(String text) {
@@ -41,5 +54,34 @@ final class SidecarValues {
       }
     }
     return keys;
+  }
+
+  static List<InetSocketAddress> addresses(String text) {
+    List<InetSocketAddress> addresses = new ArrayList<>();
+    for (String word : words(text)) {
+      Matcher parts = HOST_AND_PORT.matcher(word);
+      Values.require(
+          parts.matches() && Integer.parseInt(parts.group(3)) <= 65535,
+          "addresses such as HOST:9482,HOST:9482");
+      addresses.add(
+          InetSocketAddress.createUnresolved(
+              requireNonNullElse(parts.group(1), parts.group(2)),
+              Integer.parseInt(parts.group(3))));
+    }
+    Values.require(Set.copyOf(addresses).size() == addresses.size(), "each address once");
+    return List.copyOf(addresses);
+  }
+
+  static Predicate<String> topics(String text) {
+    List<String> names = words(text);
+    Values.require(
+        !names.isEmpty() && names.stream().allMatch(name -> name.matches("[\\w.*-]+")),
+        "names of topics such as orders,audit-*");
+    return Pattern.compile(String.join("|", names).replace(".", "\\.").replace("*", ".*"))
+        .asMatchPredicate();
+  }
+
+  private static List<String> words(String text) {
+    return Stream.of(text.split(",")).map(String::strip).filter(word -> !word.isEmpty()).toList();
   }
 }

@@ -2,18 +2,21 @@ package dev.outrider.http;
 
 import dev.outrider.engine.ReadEngine;
 import dev.outrider.engine.StreamStatus;
+import dev.outrider.port.KafkaPort;
 import dev.outrider.probe.Verdict;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 
 /** The routes of the admin port, which serves no record data. */
 public final class AdminRoutes {
   private final ReadEngine engine;
+  private final Supplier<List<KafkaPort.ClientStatus>> clients;
   private final Supplier<String> metrics;
   private final Supplier<Verdict> verdicts;
   private final FailingReads failing;
@@ -22,6 +25,7 @@ public final class AdminRoutes {
 
   public AdminRoutes(
       ReadEngine engine,
+      Supplier<List<KafkaPort.ClientStatus>> clients,
       Supplier<String> metrics,
       Supplier<Verdict> verdicts,
       FailingReads failing,
@@ -29,6 +33,7 @@ public final class AdminRoutes {
     this.failing = failing;
     this.names = names;
     this.engine = engine;
+    this.clients = clients;
     this.metrics = metrics;
     this.verdicts = verdicts;
   }
@@ -61,13 +66,16 @@ public final class AdminRoutes {
               .end(metrics.get());
       case "/streams" ->
           response.putHeader("Content-Type", "application/json").end(streams().encode() + "\n");
+      case "/clients" ->
+          response.putHeader("Content-Type", "application/json").end(clients().encode() + "\n");
       case "/failures" ->
           response
               .putHeader("Content-Type", "application/json")
               .end(failing.toJson().encode() + "\n");
       default ->
           response.end(
-              ApiError.noSuchRoute("/, /metrics, /healthz, /readyz, /streams or /failures")
+              ApiError.noSuchRoute(
+                      "/, /metrics, /healthz, /readyz, /streams, /clients or /failures")
                   .prepare(response));
     };
   }
@@ -79,6 +87,21 @@ public final class AdminRoutes {
     return verdict.ready()
         ? response.end("ready\n" + detail)
         : response.setStatusCode(503).end(detail);
+  }
+
+  private JsonArray clients() {
+    return new JsonArray(
+        clients.get().stream()
+            .map(
+                client ->
+                    JsonObject.of(
+                        "address",
+                        client.address(),
+                        "clientId",
+                        client.clientId(),
+                        "sentBytes",
+                        client.bytes()))
+            .toList());
   }
 
   private JsonArray streams() {

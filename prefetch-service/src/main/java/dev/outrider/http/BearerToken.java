@@ -29,15 +29,18 @@ public final class BearerToken {
     return proof;
   }
 
+  boolean admits(@Nullable String authorization) {
+    return authorization != null
+        && authorization.regionMatches(true, 0, SCHEME, 0, SCHEME.length())
+        && is(authorization.substring(SCHEME.length()).strip());
+  }
+
   /**
    * Compares digests, so that the time taken shows neither the token's length nor a matching
    * prefix.
    */
-  boolean admits(@Nullable String authorization) {
-    return authorization != null
-        && authorization.regionMatches(true, 0, SCHEME, 0, SCHEME.length())
-        && MessageDigest.isEqual(
-            digest, digestOf(authorization.substring(SCHEME.length()).strip()));
+  public boolean is(String candidate) {
+    return MessageDigest.isEqual(digest, digestOf(candidate));
   }
 
   private static byte[] digestOf(String token) {

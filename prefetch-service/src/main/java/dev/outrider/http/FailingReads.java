@@ -31,7 +31,7 @@ public final class FailingReads {
     this.nanoTime = nanoTime;
   }
 
-  void add(PartitionId partition, String cause, String message) {
+  public void add(PartitionId partition, String cause, String message) {
     long now = expire();
     Key key = new Key(partition, cause);
     Row before = rows.remove(key);

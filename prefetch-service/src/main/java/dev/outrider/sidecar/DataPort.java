@@ -95,7 +95,7 @@ final class DataPort {
                 access.address(),
                 SidecarSettings.HTTP_HOST,
                 SidecarSettings.HTTP_PORT);
-    secrets.follow(server);
+    secrets.follow(server::updateSSLOptions);
   }
 
   /** Stops accepting, and lets the requests in flight finish. */

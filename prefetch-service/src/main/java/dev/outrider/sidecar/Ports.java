@@ -93,7 +93,7 @@ final class Ports {
 
   private static void listen(
       VertxLoop loop, HttpServer server, Connections connections, SocketAddress address) {
-    GatedTransport.gateNextServer(loop, connections);
+    GatedTransport.gateNextServer(loop, connections::accept);
     loop.call(() -> server.listen(address).toCompletionStage().toCompletableFuture());
   }
 }

@@ -13,23 +13,25 @@ import dev.outrider.setup.PemFiles;
 import dev.outrider.setup.Setting;
 import dev.outrider.setup.SmallFiles;
 import dev.outrider.setup.TlsIdentity;
+import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.ClientAuth;
-import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.core.net.PemTrustOptions;
+import io.vertx.core.net.ServerSSLOptions;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The data port's token and TLS files, which are read again when they change. */
+/** A port's token and TLS files, which are read again when they change. */
 final class Secrets {
   private static final Logger LOG = LoggerFactory.getLogger(Secrets.class);
 
@@ -90,7 +92,7 @@ final class Secrets {
   }
 
   /** Follows the files until the loop closes. The server must be listening. */
-  void follow(HttpServer server) {
+  void follow(Function<ServerSSLOptions, Future<?>> useTls) {
     BearerToken current = token;
     if (current != null) {
       follow(
@@ -106,7 +108,7 @@ final class Secrets {
           "TLS files",
           () ->
               loop.offload(() -> secure(new HttpServerOptions()).getSslOptions())
-                  .thenCompose(tls -> server.updateSSLOptions(tls).toCompletionStage()));
+                  .thenCompose(tls -> useTls.apply(tls).toCompletionStage()));
     }
   }
 

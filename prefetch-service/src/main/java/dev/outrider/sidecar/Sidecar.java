@@ -8,6 +8,7 @@ import dev.outrider.http.AdminRoutes;
 import dev.outrider.http.FailingReads;
 import dev.outrider.http.OwnNames;
 import dev.outrider.http.ServedBucket;
+import dev.outrider.port.StateFolder;
 import dev.outrider.probe.BucketProbe;
 import dev.outrider.probe.Verdict;
 import dev.outrider.settings.EngineSettings;
@@ -15,12 +16,15 @@ import dev.outrider.setup.SettingsException;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.net.URI;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A running sidecar: the read path behind its data and admin ports. */
 public final class Sidecar implements AutoCloseable {
   private final ReadPath path;
   private final AdminRoutes admin;
   private final DataPort data;
+  private final @Nullable KafkaListener kafka;
   private final URI adminUrl;
   private final Readiness readiness;
 
@@ -34,18 +38,30 @@ public final class Sidecar implements AutoCloseable {
     Access access = new Access(settings);
     PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     ReadPath path = new ReadPath(settings.store(), settings.engineOptions(), registry);
+    StateFolder state = null;
     try {
-      Sidecar sidecar = new Sidecar(settings, access, path, registry);
+      state =
+          settings.isSet(SidecarSettings.KAFKA_PORT)
+              ? new StateFolder(KafkaListener.statePath(settings))
+              : null;
+      Sidecar sidecar = new Sidecar(settings, access, path, state, registry);
       sidecar.readiness.start();
       return sidecar;
     } catch (RuntimeException e) {
       path.close();
+      if (state != null) {
+        state.close();
+      }
       throw e;
     }
   }
 
   private Sidecar(
-      Settings settings, Access access, ReadPath path, PrometheusMeterRegistry registry) {
+      Settings settings,
+      Access access,
+      ReadPath path,
+      @Nullable StateFolder state,
+      PrometheusMeterRegistry registry) {
     this.path = path;
     Meters meters = new Meters(registry, path, settings.get(EngineSettings.MEMORY_BUDGET));
     InfoMeter.register(registry, settings.store(), path.layout.prefix());
@@ -57,9 +73,13 @@ public final class Sidecar implements AutoCloseable {
             settings.store().bucket(), path.layout.prefix(), options.keys(), readiness::now);
     FailingReads failing = new FailingReads(path.loop::nanoTime);
     data = new DataPort(settings, access, bucket, failing, path, registry);
+    KafkaListener listener =
+        state == null ? null : new KafkaListener(settings, access, state, path, failing, registry);
+    kafka = listener;
     admin =
         new AdminRoutes(
             path.engine,
+            () -> listener == null ? List.of() : listener.port.clients(),
             meters::scrape,
             readiness::now,
             failing,
@@ -83,6 +103,11 @@ public final class Sidecar implements AutoCloseable {
     return data.url;
   }
 
+  /** Returns null unless {@code kafka.port} is set. */
+  public @Nullable KafkaListener kafka() {
+    return kafka;
+  }
+
   public URI adminUrl() {
     return adminUrl;
   }
@@ -90,8 +115,13 @@ public final class Sidecar implements AutoCloseable {
   /** Lets the requests in flight finish, and stops. */
   @Override
   public void close() {
-    try (path) {
+    // The state folder stays locked until the loop, which writes to it, has ended.
+    try (StateFolder state = kafka == null ? null : kafka.state;
+        path) {
       readiness.close();
+      if (kafka != null) {
+        kafka.stop();
+      }
       path.loop.execute(admin::stopping);
       data.drain();
     }

@@ -21,6 +21,8 @@ const CAUSES = {
   store_unavailable: 'store fails or is slow',
   unsupported: 'missing key or unknown format',
   too_large: 'too large for the budget',
+  diverged: 'replaced by an unclean election',
+  recreated: 'topic created again',
 };
 const samples = [];
 
@@ -152,6 +154,15 @@ function showMemory(now) {
     ...MEMORY_STATES.map(state => element('li', state, `${state.replace('_', ' ')} ${size(bytes(state))}`)));
 }
 
+function showClients(clients) {
+  byId('kafka').hidden = !clients.length;
+  byId('client-note').textContent = clients.length > MAX_ROWS ? `the ${MAX_ROWS} busiest of ${clients.length}` : '';
+  byId('clients').replaceChildren(...clients
+    .sort((a, b) => b.sentBytes - a.sentBytes)
+    .slice(0, MAX_ROWS)
+    .map(client => row(client.clientId, client.address, size(client.sentBytes))));
+}
+
 function showStreams(streams) {
   const shown = streams
     .sort((a, b) => b.consumedBytes - a.consumedBytes)
@@ -180,7 +191,7 @@ function showState(text) {
 async function refresh() {
   try {
     const get = path => fetch(path, {cache: 'no-store', signal: AbortSignal.timeout(5000)}).then(answer => answer.text());
-    const [metrics, streams, readiness, failed] = await Promise.all(['metrics', 'streams', 'readyz', 'failures'].map(get));
+    const [metrics, streams, readiness, failed, clients] = await Promise.all(['metrics', 'streams', 'readyz', 'failures', 'clients'].map(get));
     const failures = JSON.parse(failed);
     const now = {...parseMetrics(metrics), seconds: performance.now() / 1000};
     samples.push(now);
@@ -193,6 +204,7 @@ async function refresh() {
     showCosts(now, info);
     showTopics(now);
     showMemory(now);
+    showClients(JSON.parse(clients));
     showStreams(JSON.parse(streams));
     showState(readiness.split('\n')[0]);
   } catch (failure) {

@@ -1,6 +1,7 @@
 package dev.outrider.http;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.vertx.core.MultiMap;
@@ -25,5 +26,9 @@ record Answer(int status, MultiMap headers, byte[] body) {
     assertThat(json().getString("error")).isEqualTo(error);
     assertThat(json().getString("message")).isNotBlank();
     return json();
+  }
+
+  String text() {
+    return new String(body, UTF_8);
   }
 }

@@ -32,6 +32,7 @@ public final class BatchBytes {
   private static final int CODEC_AT = 22;
   private static final int LEGACY_CODEC_AT = 17;
   private static final int CODEC_MASK = 0x07;
+  private static final int TRANSACTIONAL_FLAG = 0x10;
   private static final int LAST_OFFSET_DELTA_AT = 23;
   private static final int LEGACY_CRC_AT = 12;
   static final int CURRENT_MAGIC = 2;
@@ -66,6 +67,11 @@ public final class BatchBytes {
         && (int8(at + (magic(at) == CURRENT_MAGIC ? CODEC_AT : LEGACY_CODEC_AT)) & CODEC_MASK) == 0;
   }
 
+  /** Returns whether it has records or the marker of a transaction. */
+  public boolean isTransactional(int at) {
+    return magic(at) == CURRENT_MAGIC && (int8(at + CODEC_AT) & TRANSACTIONAL_FLAG) != 0;
+  }
+
   /** Returns whether the batch begins with these bytes. */
   public boolean startsWith(int at, byte[] head) {
     return IntStream.range(0, head.length).allMatch(i -> int8(at + i) == head[i]);
@@ -79,7 +85,7 @@ public final class BatchBytes {
     return bytes.seek(index).current().get();
   }
 
-  int leaderEpoch(int at) {
+  public int leaderEpoch(int at) {
     return magic(at) == CURRENT_MAGIC ? int32(at + EPOCH_AT) : LeaderEpochs.NONE;
   }
 

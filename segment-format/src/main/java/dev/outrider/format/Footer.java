@@ -47,8 +47,16 @@ public final class Footer {
    *     index is believed only if that agrees with it.
    */
   public long offsetBefore(long timestampMs, LongUnaryOperator maxTimestampAt) {
+    TimeIndex.Entry entry = entryBefore(timestampMs);
+    return entry != null && maxTimestampAt.applyAsLong(entry.offset()) == entry.timestampMs()
+        ? entry.offset()
+        : manifest.info().startOffset();
+  }
+
+  /** Returns the time index's last entry before a timestamp, if any. It may be false. */
+  public TimeIndex.@Nullable Entry entryBefore(long timestampMs) {
     Cursor index = new Cursor(List.of(requireNonNull(index(IndexKind.TIMESTAMP))));
-    return TimeIndex.offsetBefore(manifest, index, timestampMs, maxTimestampAt);
+    return TimeIndex.entryBefore(manifest, index, timestampMs);
   }
 
   /** Returns the log's leader epochs up to the end of this segment. */

@@ -1,15 +1,20 @@
 package dev.outrider.format;
 
 import dev.outrider.buffers.Cursor;
-import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Reads Kafka's time index. An entry is the largest timestamp so far, and the relative offset of
  * its batch. Like the offset index, it has no checksum and is only a hint.
  */
-final class TimeIndex {
+public final class TimeIndex {
   private static final int ENTRY_BYTES = Long.BYTES + Integer.BYTES;
+
+  /**
+   * The batch with this offset is said to have this timestamp as its largest, and none before it a
+   * larger.
+   */
+  public record Entry(long timestampMs, long offset) {}
 
   private TimeIndex() {}
 
@@ -53,9 +58,8 @@ final class TimeIndex {
     return loadable * ENTRY_BYTES;
   }
 
-  /** See {@link Footer#offsetBefore}. */
-  static long offsetBefore(
-      Manifest manifest, Cursor file, long timestampMs, LongUnaryOperator maxTimestampAt) {
+  /** See {@link Footer#entryBefore}. */
+  static @Nullable Entry entryBefore(Manifest manifest, Cursor file, long timestampMs) {
     long startOffset = manifest.info().startOffset();
     long found = startOffset;
     long foundTimestamp = 0;
@@ -69,8 +73,6 @@ final class TimeIndex {
         foundTimestamp = timestamp;
       }
     }
-    return found > startOffset && maxTimestampAt.applyAsLong(found) == foundTimestamp
-        ? found
-        : startOffset;
+    return found > startOffset ? new Entry(foundTimestamp, found) : null;
   }
 }

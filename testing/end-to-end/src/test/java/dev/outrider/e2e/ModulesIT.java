@@ -52,6 +52,7 @@ class ModulesIT {
     "batch-cache, ~cache ~memory ~format com.github.benmanes.caffeine",
     "metastore, ~metastore ~download ~store ~loop ~memory ~format org.slf4j",
     "read-engine, ~engine ~settings ~setup ~buffers ~metastore ~cache ~download ~store ~loop ~memory ~format org.slf4j",
+    "kafka-port, ~port ~engine ~metastore ~download ~loop ~memory ~format ~buffers ~setup io.vertx io.netty com.github.benmanes.caffeine org.apache.kafka org.slf4j",
     "kafka-plugin, ~kafka ~buffers ~settings ~engine ~metastore ~download ~store ~loop ~memory ~format ~setup io.vertx io.netty io.github.bucket4j org.apache.kafka org.slf4j",
   })
   void aModuleUsesOnlyWhatItMay(String module, String allowed) {

@@ -172,9 +172,14 @@ public final class ForkedBroker implements AutoCloseable {
   }
 
   private String classPath() throws IOException {
+    return classPathOf(version) + moreLibs;
+  }
+
+  /** Returns the jars of Kafka "3.9" or "4.4". */
+  public static String classPathOf(String version) throws IOException {
     try (InputStream in =
         ForkedBroker.class.getResourceAsStream("/kafka-" + version + ".classpath")) {
-      return new String(requireNonNull(in).readAllBytes(), UTF_8).strip() + moreLibs;
+      return new String(requireNonNull(in).readAllBytes(), UTF_8).strip();
     }
   }
 }

@@ -33,6 +33,7 @@ public final class SyntheticSegment {
   private final TreeMap<Integer, Long> history = new TreeMap<>(Map.of(0, 0L));
   private long nextOffset;
   private int size;
+  private long uploadedMs = -1;
 
   /**
    * Starts an empty segment in leader epoch 0.
@@ -62,6 +63,12 @@ public final class SyntheticSegment {
       nextOffset += records;
       size += bytes.length;
     }
+    return this;
+  }
+
+  /** Sets when the broker uploaded it. */
+  public SyntheticSegment uploadedAt(long timeMs) {
+    uploadedMs = timeMs;
     return this;
   }
 
@@ -173,7 +180,7 @@ public final class SyntheticSegment {
            "producerSnapshot":{"position":0,"size":0},"leaderEpoch":{"position":%d,"size":%d},
            "transaction":null},
          "remoteLogSegmentMetadata":{"remoteLogSegmentId":{"id":"%s"},"startOffset":%d,
-           "endOffset":%d,"maxTimestampMs":%d,"segmentLeaderEpochs":{%s}}}
+           "endOffset":%d,"maxTimestampMs":%d,"segmentLeaderEpochs":{%s},"eventTimestampMs":%d}}
         """
         .formatted(
             size,
@@ -185,7 +192,8 @@ public final class SyntheticSegment {
             startOffset,
             endOffset(),
             KafkaBatches.timestampOf(endOffset()),
-            epochs)
+            epochs,
+            uploadedMs)
         .getBytes(UTF_8);
   }
 }

@@ -1,0 +1,83 @@
+package dev.outrider.port;
+
+import dev.outrider.buffers.Cursor;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.ByteBufferAccessor;
+import org.apache.kafka.common.protocol.ObjectSerializationCache;
+import org.apache.kafka.common.record.internal.BaseRecords;
+import org.apache.kafka.common.requests.RequestHeader;
+import org.apache.kafka.common.requests.ResponseHeader;
+
+/**
+ * A response as it goes to the socket: its own bytes on the heap, and its records in their pages.
+ */
+final class Answer implements AutoCloseable {
+  private final List<Batches> records;
+  private final Cursor bytes;
+  private final int heapBytes;
+  private final long recordBytes;
+
+  /** Takes over the {@code records}, which are all those that the body has. */
+  Answer(RequestHeader request, ApiMessage body, short version, List<Batches> records) {
+    this.records = records;
+    recordBytes = records.stream().mapToLong(Batches::sizeInBytes).sum();
+    ResponseHeader header = request.toResponseHeader();
+    ObjectSerializationCache cache = new ObjectSerializationCache();
+    int frameBytes = header.data().size(cache, header.headerVersion()) + body.size(cache, version);
+    heapBytes = (int) (Integer.BYTES + frameBytes - recordBytes);
+
+    Parts parts = new Parts(ByteBuffer.allocate(heapBytes));
+    parts.writeInt(frameBytes);
+    header.data().write(parts, cache, header.headerVersion());
+    body.write(parts, cache, version);
+    bytes = new Cursor(parts.cut());
+  }
+
+  private static final class Parts extends ByteBufferAccessor {
+    private final List<ByteBuffer> parts = new ArrayList<>();
+    private int cutAt;
+
+    Parts(ByteBuffer heap) {
+      super(heap);
+    }
+
+    @Override
+    public void writeRecords(BaseRecords records) {
+      if (records instanceof Batches batches) {
+        cut().addAll(batches.views());
+      } else {
+        super.writeRecords(records);
+      }
+    }
+
+    List<ByteBuffer> cut() {
+      parts.add(buffer().slice(cutAt, buffer().position() - cutAt));
+      cutAt = buffer().position();
+      return parts;
+    }
+  }
+
+  boolean hasRemaining() {
+    return bytes.hasRemaining();
+  }
+
+  List<ByteBuffer> next(int maxBytes) {
+    return bytes.views(maxBytes);
+  }
+
+  int heapBytes() {
+    return heapBytes;
+  }
+
+  long recordBytes() {
+    return recordBytes;
+  }
+
+  @Override
+  public void close() {
+    records.forEach(Batches::close);
+  }
+}

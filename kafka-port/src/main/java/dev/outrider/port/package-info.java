@@ -1,0 +1,19 @@
+/**
+ * Kafka's protocol over the engine: a read-only cluster whose topics are those in the bucket.
+ *
+ * <p>A {@code Client} cuts its connection into requests, and {@code Apis} gives each to the part
+ * that answers it. {@code Topics} says what a name means. A {@code Fetcher} has {@code
+ * PartitionReads} read the partitions of a fetch, and the {@code Answer} sends their records from
+ * the engine's pages.
+ *
+ * <p>A consumer must never skip a record unawares. So only purged offsets are out of range, and
+ * every doubt is an error that leaves the consumer where it is: a hole, damage, a transaction whose
+ * end the bucket does not show ({@code Transactions}), and records that have been replaced ({@code
+ * Marks}).
+ *
+ * <p>Everything runs on the engine's loop, but for the writing of the {@code StateFolder}.
+ */
+@NullMarked
+package dev.outrider.port;
+
+import org.jspecify.annotations.NullMarked;
