@@ -115,6 +115,9 @@ final class ModelPartition {
   /** No offset from here on has been in a deleted segment. */
   long purgedBelow;
 
+  /** No offset before this has been lost in an election. */
+  long lowestReplaced = Long.MAX_VALUE;
+
   /** The highest that the sidecar has reported, below which it must not go again. */
   long seenStart;
 
@@ -199,6 +202,7 @@ final class ModelPartition {
     Line old = line;
     line = new Line();
     line.end = old.slots.get(kept).baseOffset();
+    lowestReplaced = Math.min(lowestReplaced, line.end);
     line.slots.addAll(old.slots.subList(0, kept));
     line.batches.putAll(old.batches.headMap(line.end));
     line.epochs.putAll(old.epochs);

@@ -1,9 +1,14 @@
 package dev.outrider.simulator;
 
+import static org.assertj.core.api.Assertions.catchThrowable;
+
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Random;
+import java.util.stream.LongStream;
 
 /**
  * The production read path on a simulated clock and store, against a plain model. All chance comes
@@ -25,7 +30,12 @@ final class Simulation {
   private final List<Follower> followers = new ArrayList<>();
   private long answers;
 
-  private Simulation(long seed) {
+  /** Makes the readers that read by offset. */
+  interface Followers {
+    Follower create(World world, ModelPartition log, int answers);
+  }
+
+  private Simulation(long seed, Followers byOffsets) {
     world = new World(seed);
     Random random = world.random;
     int readers = seed % 250 == 0 ? 1000 : 1 + random.nextInt(random.nextInt(25) == 0 ? 100 : 8);
@@ -38,14 +48,44 @@ final class Simulation {
       boolean byOffset = random.nextInt(3) > 0;
       int most = world.isCrowded ? 12 : byOffset ? 400 : 80;
       followers.add(
-          byOffset ? new OffsetFollower(world, log, most) : new BrokerFollower(world, log, most));
+          byOffset ? byOffsets.create(world, log, most) : new BrokerFollower(world, log, most));
       answers += most;
     }
   }
 
-  /** Returns the run's trace, or throws what went wrong. */
+  /** Runs {@code -Dseeds=FIRST-LAST}, one seed, or 10,000 {@code new} ones. */
+  static void runSeeds(Followers byOffsets) {
+    String range = System.getProperty("simulator.seeds", "1-300");
+    if (range.equals("new")) {
+      long first = Instant.now().getEpochSecond() * 10_000;
+      range = first + "-" + (first + 9999);
+      System.out.println("Seeds " + range);
+    }
+    String[] seeds = range.split("-");
+    List<AssertionError> failures =
+        LongStream.rangeClosed(Long.parseLong(seeds[0]), Long.parseLong(seeds[seeds.length - 1]))
+            .parallel()
+            .mapToObj(seed -> (AssertionError) catchThrowable(() -> run(seed, byOffsets)))
+            .filter(Objects::nonNull)
+            .toList();
+    if (!failures.isEmpty()) {
+      List<String> lines =
+          failures.stream()
+              .limit(20)
+              .map(failure -> failure.getMessage().replaceAll("\\s+", " "))
+              .toList();
+      throw new AssertionError(
+          failures.size() + " seeds failed:\n" + String.join("\n", lines), failures.get(0));
+    }
+  }
+
   static long run(long seed) {
-    Simulation simulation = new Simulation(seed);
+    return run(seed, OffsetFollower::new);
+  }
+
+  /** Returns the run's trace, or throws what went wrong. */
+  private static long run(long seed, Followers byOffsets) {
+    Simulation simulation = new Simulation(seed, byOffsets);
     // What a callback throws reaches no caller.
     List<Throwable> uncaught = new ArrayList<>();
     Thread thread = Thread.currentThread();
