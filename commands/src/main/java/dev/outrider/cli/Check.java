@@ -3,6 +3,7 @@ package dev.outrider.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.outrider.check.BrokerProbe;
+import dev.outrider.check.KafkaPortProbe;
 import dev.outrider.check.PrefixProbe;
 import dev.outrider.check.SidecarProbe;
 import dev.outrider.check.WriteProbe;
@@ -108,6 +109,9 @@ final class Check implements Callable<Integer> {
               : skipped(WriteProbe.STEPS, "it needs a bucket that can be listed"));
     }
     add(List.of(new SidecarProbe(loaded).run()));
+    if (loaded.find(SidecarSettings.KAFKA_PORT) != null) {
+      add(List.of(new KafkaPortProbe(loaded).run()));
+    }
   }
 
   private static Step describe(Settings loaded) {

@@ -19,6 +19,9 @@ import dev.outrider.testkit.ScriptedServer;
 import dev.outrider.testkit.Token;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -116,6 +119,45 @@ class CheckTest {
 
   private void refuse(Predicate<S3Request> match) {
     model.faults(it -> match.test(it) ? new S3Fault.Refuse(403, "AccessDenied") : S3Fault.NONE);
+  }
+
+  @Test
+  void logsInAtTheKafkaPort() throws Exception {
+    TestSegments.encrypted(bucket.folder(), 0, "k", rightKey);
+    Map<String, String> port = new HashMap<>(bucket.sidecarSettings());
+    port.putAll(
+        Map.of(
+            "kafka.port",
+            "0",
+            "kafka.state.path",
+            folder + "/state",
+            "encryption.private.keys",
+            "k=" + rightKey.privateKey()));
+    assertThat(checkWith(port).out())
+        .containsPattern("skipped +kafka +the Kafka port has not been");
+
+    Map<String, String> settings = startSidecar(port);
+    String address = sidecar.kafka().address();
+    assertThat(checkWith(settings).out())
+        .containsPattern(
+            "ok +kafka +logged in at " + address + ", where the number of topics is 1");
+
+    Path file = sidecar.kafka().clientFiles().java();
+    String written = Files.readString(file);
+    Files.writeString(file, written.replace("password\\=\"", "password\\=\"wrong"));
+    Ran refused = checkWith(settings);
+    assertThat(refused.out())
+        .containsPattern("failed +kafka .* refuses the password")
+        .doesNotContain("wrong");
+    assertThat(refused.status()).isOne();
+
+    try (Socket unused = new Socket()) {
+      unused.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+      String absent = "127.0.0.1:" + unused.getLocalPort();
+      Files.writeString(file, written + "bootstrap.servers=" + address + "," + absent);
+      assertThat(checkWith(settings).out())
+          .containsPattern("failed +kafka +nothing listens at " + absent);
+    }
   }
 
   @Test
