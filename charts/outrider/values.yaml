@@ -127,6 +127,28 @@ networkPolicy:
         matchLabels:
           kubernetes.io/metadata.name: monitoring
 
+# A StatefulSet that serves the bucket to Kafka's clients on port 9482; see docs/kafka-port.md. Its pods have the store, the
+# settings, the memory and the volumes of the DaemonSet's. To show only some topics, put kafka.topics under settings.
+kafkaPort:
+  enabled: false
+  # Leave out the DaemonSet, where there are no brokers.
+  only: false
+  replicas: 2
+  # An existing Secret with the clients' password. It is not the brokers' token, which opens every topic.
+  token:
+    secretName: outrider-kafka-token
+    key: token
+  # Who may connect, if networkPolicy is enabled. The default is any pod in this namespace.
+  clients:
+    - podSelector: {}
+  # Each pod's volume. That of the first holds the groups' committed offsets.
+  storage: 1Gi
+  storageClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+
 # Both need the Prometheus Operator. Its selectors may ask for labels.
 # The PodMonitor scrapes the sidecars. The alerts also cover the plugin, whose metrics come from the brokers' exporter.
 podMonitor:

@@ -9,9 +9,20 @@ app.kubernetes.io/name: outrider
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
+{{- /* Another name, because the DaemonSet's selector would match any pod that only had more labels. */}}
+{{- define "outrider.kafkaSelector" -}}
+app.kubernetes.io/name: outrider-kafka
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- /* Short enough for the labels that Kubernetes derives from a StatefulSet's name. */}}
+{{- define "outrider.kafkaName" -}}
+{{- include "outrider.name" . | trunc 46 | trimSuffix "-" }}-kafka
+{{- end }}
+
 {{- /* The selector's labels, with those of the values that .from names. An earlier one wins. */}}
 {{- define "outrider.labels" -}}
-{{- $labels := include "outrider.selector" .root | fromYaml -}}
+{{- $labels := include (.selector | default "outrider.selector") .root | fromYaml -}}
 {{- $selector := deepCopy $labels -}}
 {{- range $value := reverse .from }}
 {{- range $name, $text := get $.root.Values $value | default dict }}

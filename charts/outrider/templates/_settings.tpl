@@ -39,6 +39,8 @@ Those come last, so that --set overrides the same name in a file.
 {{- $group := splitList "." $name | first }}
 {{- if has $name (list "s3.prefix" "s3.request.timeout") }}
 {{- fail (printf "%s under settings has been removed; rename it to %s" $name (replace "s3." "store." $name)) }}
+{{- else if and (eq $group "kafka") (has $name $known) (ne $name "kafka.topics") }}
+{{- fail (printf "the chart sets %s; remove it from settings, and set kafkaPort.enabled" $name) }}
 {{- else if has $name $reserved }}
 {{- fail (printf "the chart sets %s from its other values; remove it from settings" $name) }}
 {{- else if not (has $name $known) }}

@@ -1,4 +1,4 @@
-{{- if .Values.networkPolicy.enabled }}
+{{- if and .Values.networkPolicy.enabled (not (.Values.kafkaPort).only) }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

@@ -1,3 +1,4 @@
+{{- if not (.Values.kafkaPort).only }}
 apiVersion: v1
 kind: Service
 metadata:
@@ -9,3 +10,4 @@ spec:
     {{- include "outrider.selector" . | nindent 4 }}
   ports:
     - {name: data, port: 9480, targetPort: data}
+{{- end }}

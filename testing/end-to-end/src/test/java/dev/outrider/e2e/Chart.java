@@ -37,7 +37,10 @@ record Chart(Path source, Path folder) {
     return helm(List.of("template", "outrider"), values, options);
   }
 
-  /** Lints and renders the chart, and returns its objects by kind. */
+  /**
+   * Lints and renders the chart, and returns its objects by kind, and those of the Kafka port as
+   * "kafka KIND".
+   */
   Map<String, JsonNode> render(String values, String... options) throws Exception {
     helm(List.of("lint"), values, options).succeeded();
     List<JsonNode> documents =
@@ -47,7 +50,12 @@ record Chart(Path source, Path folder) {
             .readAll();
     return documents.stream()
         .filter(JsonNode::isObject)
-        .collect(Collectors.toMap(document -> document.get("kind").asText(), document -> document));
+        .collect(
+            Collectors.toMap(
+                document ->
+                    (document.at("/metadata/name").asText().endsWith("-kafka") ? "kafka " : "")
+                        + document.get("kind").asText(),
+                document -> document));
   }
 
   /** Returns what Helm prints after an installation, which it does not do for a mere template. */

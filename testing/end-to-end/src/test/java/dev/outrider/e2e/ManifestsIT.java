@@ -127,6 +127,75 @@ class ManifestsIT {
   }
 
   @Test
+  void theKafkaPortRunsApartFromTheDaemonSet() throws Exception {
+    String values =
+        """
+        s3: {bucket: %s, region: us-east-1, endpoint: "%s", pathStyle: true}
+        nodeSelector: {pool: brokers}
+        kafkaPort: {enabled: true}
+        """
+            .formatted(bucket.name(), bucket.endpoint());
+    Map<String, JsonNode> chart = helm.render(values);
+    JsonNode set = chart.get("kafka StatefulSet");
+    JsonNode labels = set.at("/spec/template/metadata/labels");
+    assertThat(labels.get("app.kubernetes.io/name"))
+        .isNotEqualTo(releasedSelector().get("app.kubernetes.io/name"));
+    assertThat(
+            List.of(
+                set.at("/spec/selector/matchLabels"),
+                chart.get("kafka Service").at("/spec/selector"),
+                chart.get("kafka NetworkPolicy").at("/spec/podSelector/matchLabels")))
+        .containsOnly(labels);
+    JsonNode pod = set.at("/spec/template/spec");
+    assertThat(pod.has("nodeSelector")).isFalse();
+    assertThat(pod.at("/volumes/1/secret/secretName").asText()).isEqualTo("outrider-kafka-token");
+
+    Map<String, String> settings = helm.settings(chart);
+    for (JsonNode argument : set.at(CONTAINER + "/args")) {
+      String[] pair = argument.asText().split("=", 2);
+      if (pair.length == 2) {
+        settings.put(pair[0], pair[1]);
+      }
+    }
+    assertThat(settings)
+        .containsEntry("http.host", "127.0.0.1")
+        .containsEntry("kafka.port", set.at(CONTAINER + "/ports/0/containerPort").asText())
+        .containsEntry(
+            "kafka.nodes",
+            "outrider-kafka-0.outrider-kafka.kafka.svc:9482,outrider-kafka-1.outrider-kafka.kafka.svc:9482");
+    assertThat(settings.get("kafka.state.path"))
+        .startsWith(set.at(CONTAINER + "/volumeMounts/2/mountPath").asText());
+    Path token = Files.writeString(folder.resolve("token"), "0123456789abcdef");
+    settings.putAll(
+        Map.of(
+            "kafka.host",
+            "127.0.0.1",
+            "kafka.port",
+            "0",
+            "kafka.state.path",
+            folder + "/state",
+            "http.token.file",
+            token.toString()));
+    try (ForkedSidecar sidecar = startOnLoopback(settings)) {
+      assertThat(sidecar.metric("outrider_kafka_connections")).isZero();
+      assertThat(folder.resolve("state/kcat.conf"))
+          .content()
+          .contains(settings.get("kafka.nodes"), "0123456789abcdef");
+    }
+
+    assertThat(helm.notes(values)).contains("bootstrap.servers=outrider-kafka.kafka.svc:9482");
+    assertThat(helm.render(values, "--set", "kafkaPort.only=true"))
+        .containsOnlyKeys(
+            "ConfigMap",
+            "ServiceAccount",
+            "kafka StatefulSet",
+            "kafka Service",
+            "kafka NetworkPolicy");
+    assertThat(helm.template(BUCKET + "settings: {kafka.port: 9482}").err())
+        .contains("set kafkaPort.enabled");
+  }
+
+  @Test
   void theChartsOptionsTakeEffect() throws Exception {
     Map<String, JsonNode> chart =
         helm.render(
