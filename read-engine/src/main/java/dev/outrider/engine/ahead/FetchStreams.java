@@ -34,8 +34,8 @@ import org.jspecify.annotations.Nullable;
  * client's read belongs to the stream that it continues.
  */
 public final class FetchStreams {
-  /** A reader that comes back within this time finds its place, unless the memory was needed. */
-  private static final Duration LIFETIME = Duration.ofMinutes(10);
+  /** A reader that is back within so many idle timeouts finds its place, if memory allows. */
+  private static final int LIFETIME_TIMEOUTS = 20;
 
   /** A reader that is silent for this long makes way for one that has come after it. */
   private static final Duration SILENCE = Duration.ofSeconds(1);
@@ -207,9 +207,8 @@ public final class FetchStreams {
           stream.isSequential()
               && sinceSeekNanos < pace.awayNanos()
               && pace.seemsGoneAfter(SILENCE);
-      if (isLeftBehind
-          || (stream.isIdle()
-              && (pace.awayNanos() > LIFETIME.toNanos() || stream.isDownloading()))) {
+      boolean isOver = pace.awayNanos() / LIFETIME_TIMEOUTS > options.streamIdleTimeout().toNanos();
+      if (isLeftBehind || (stream.isIdle() && (isOver || stream.isDownloading()))) {
         close(stream);
       } else if (stream.isIdle()) {
         agenda.remove(stream);

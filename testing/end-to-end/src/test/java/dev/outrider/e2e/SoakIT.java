@@ -118,13 +118,12 @@ class SoakIT {
           .isLessThanOrEqualTo(warm + warm / 20);
     }
     Await.until(
-        "nobody reads or waits",
-        () -> sidecar.metric("outrider_streams") + sidecar.metric("outrider_memory_waiters") == 0);
-    // Until its segment goes, an idle stream keeps the start of the batch at its window's end.
-    kafka.admin().deleteTopics(kafka.admin().listTopics().names().get()).all().get();
-    Await.until(
         "nothing is left in flight",
-        () -> sidecar.metric("outrider_memory_bytes{state=\"in_flight\"}") == 0);
+        () ->
+            sidecar.metric("outrider_memory_bytes{state=\"in_flight\"}")
+                    + sidecar.metric("outrider_streams")
+                    + sidecar.metric("outrider_memory_waiters")
+                == 0);
   }
 
   private void start() throws Exception {
