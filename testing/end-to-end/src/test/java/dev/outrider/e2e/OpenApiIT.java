@@ -94,7 +94,8 @@ class OpenApiIT extends RunningSidecar {
                   400, "GET", segment + "/indexes/offset", "Outrider-Deadline-Ms", malformed))
           .isNotEmpty();
     }
-    for (String path : List.of("/", "/healthz", "/readyz", "/metrics", "/streams", "/failures")) {
+    for (String path :
+        List.of("/", "/healthz", "/readyz", "/metrics", "/streams", "/clients", "/failures")) {
       conforms(200, "GET", path);
     }
     conforms(204, "PUT", segment);
