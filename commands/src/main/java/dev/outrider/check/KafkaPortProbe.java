@@ -23,7 +23,7 @@ import org.apache.kafka.common.utils.Utils;
 
 /** Uses the Kafka port as a client would, on the settings that it has written for its clients. */
 public final class KafkaPortProbe {
-  private static final String STEP = "kafka";
+  static final String STEP = "kafka";
   private static final int TIMEOUT_MILLIS = 10_000;
 
   private final Settings settings;
@@ -92,7 +92,7 @@ public final class KafkaPortProbe {
     }
   }
 
-  private static boolean listens(String node) {
+  static boolean listens(String node) {
     Integer port = Utils.getPort(node);
     if (port == null) {
       return false;

@@ -48,6 +48,10 @@ record SidecarTarget(URI url, @Nullable String token, HttpClientOptions options)
     Access access = new Access(settings);
     String token = access.token(SmallFiles::token);
     HttpClientOptions options = new HttpClientOptions();
+    Path socket = access.socket();
+    if (socket != null) {
+      return new SidecarTarget(Values.socketUrl(socket.toString()), token, options);
+    }
     String chain = settings.file(SidecarSettings.TLS_CERTIFICATE_FILE, TlsIdentity::certificates);
     if (chain != null) {
       // The certificate itself is trusted, and it need not name the address that is listened on.
@@ -57,10 +61,6 @@ record SidecarTarget(URI url, @Nullable String token, HttpClientOptions options)
           .setTrustOptions(trusting(chain))
           .setKeyCertOptions(
               settings.file(SidecarSettings.TLS_KEY_FILE, file -> identity(chain, file, vertx)));
-    }
-    Path socket = access.socket();
-    if (socket != null) {
-      return new SidecarTarget(Values.socketUrl(socket.toString()), token, options);
     }
     InetAddress listening = access.address().getAddress();
     String host =

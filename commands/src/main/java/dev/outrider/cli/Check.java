@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.outrider.check.BrokerProbe;
 import dev.outrider.check.KafkaPortProbe;
 import dev.outrider.check.PrefixProbe;
+import dev.outrider.check.RelayProbe;
 import dev.outrider.check.SidecarProbe;
 import dev.outrider.check.WriteProbe;
 import dev.outrider.config.BrokerFile;
+import dev.outrider.config.KafkaAddresses;
 import dev.outrider.config.Settings;
 import dev.outrider.config.SidecarSettings;
 import dev.outrider.probe.BucketProbe;
@@ -21,9 +23,11 @@ import dev.outrider.store.StoreException;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +54,13 @@ final class Check implements Callable<Integer> {
       names = "--write",
       description = "Also upload a test object, whole and in parts, and delete it.")
   boolean write;
+
+  @Option(
+      names = "--command-config",
+      paramLabel = "FILE",
+      description =
+          "Properties for Kafka's clients, with which to log in through a Kafka port that relays.")
+  @Nullable Path clientFile;
 
   @ParentCommand @Nullable Main main;
 
@@ -83,6 +94,8 @@ final class Check implements Callable<Integer> {
   }
 
   private void check(Settings loaded, Store store) throws IOException {
+    KafkaAddresses kafka = KafkaAddresses.of(loaded);
+    Map<String, String> client = ClusterOptions.clientSettings(clientFile);
     add(List.of(describe(loaded)));
     BrokerFile broker = loaded.brokerFile();
     if (broker != null) {
@@ -109,7 +122,9 @@ final class Check implements Callable<Integer> {
               : skipped(WriteProbe.STEPS, "it needs a bucket that can be listed"));
     }
     add(List.of(new SidecarProbe(loaded).run()));
-    if (loaded.find(SidecarSettings.KAFKA_PORT) != null) {
+    if (kafka != null && kafka.broker() != null) {
+      add(new RelayProbe(loaded, kafka, client).run());
+    } else if (kafka != null) {
       add(List.of(new KafkaPortProbe(loaded).run()));
     }
   }

@@ -36,6 +36,11 @@ final class ClusterOptions {
       }
       return null;
     }
+    return new Cluster(servers, clientSettings(file));
+  }
+
+  /** Reads {@code --command-config}. */
+  static Map<String, String> clientSettings(@Nullable Path file) {
     // The client warns of every attempt to connect. Its failure is reported once, in our words.
     ((LoggerContext) LoggerFactory.getILoggerFactory())
         .getLogger("org.apache.kafka")
@@ -45,7 +50,7 @@ final class ClusterOptions {
       Values.require(
           client.slips().isEmpty(),
           "cannot mean what it says: " + String.join(". ", client.slips()));
-      return new Cluster(servers, client.entries());
+      return client.entries();
     } catch (IllegalArgumentException e) {
       throw new SettingsException("--command-config names " + file + ", which " + e.getMessage());
     }

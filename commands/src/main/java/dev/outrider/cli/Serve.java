@@ -1,5 +1,8 @@
 package dev.outrider.cli;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.outrider.config.KafkaAddresses;
 import dev.outrider.config.Settings;
 import dev.outrider.settings.BrokerSettings;
 import dev.outrider.sidecar.ClientFiles;
@@ -43,8 +46,14 @@ final class Serve implements Callable<Integer> {
     say.accept(
         "Outrider is serving data on " + sidecar.dataUrl() + ", admin on " + sidecar.adminUrl());
     KafkaListener kafka = sidecar.kafka();
-    if (kafka != null) {
-      ClientFiles files = kafka.clientFiles();
+    ClientFiles files = kafka == null ? null : kafka.clientFiles();
+    if (kafka != null && files == null) {
+      say.accept(
+          "Outrider is relaying Kafka's protocol on %s to the broker at %s"
+              .formatted(
+                  kafka.address(),
+                  KafkaAddresses.text(requireNonNull(kafka.addresses().broker()))));
+    } else if (kafka != null && files != null) {
       say.accept("Outrider is serving Kafka's protocol on " + kafka.address());
       say.accept("  List its topics with: kcat -F " + forShell(files.kcat()) + " -L");
       say.accept(

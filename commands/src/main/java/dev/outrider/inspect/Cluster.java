@@ -94,11 +94,12 @@ public final class Cluster {
     return using(admin -> new TieredOffsets(admin).ask(partitions, OffsetSpec.earliest()));
   }
 
-  private interface Question<T> {
+  public interface Question<T> {
     T ask(Admin admin) throws ExecutionException, InterruptedException;
   }
 
-  private <T> T using(Question<T> question) throws InterruptedIOException {
+  /** Asks with an admin client, and fails as {@link #about} does. */
+  public <T> T using(Question<T> question) throws InterruptedIOException {
     Admin admin = connect();
     try {
       return question.ask(admin);

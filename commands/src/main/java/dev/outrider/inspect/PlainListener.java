@@ -13,7 +13,7 @@ import org.apache.kafka.common.utils.Utils;
  * four bytes of any answer for a size and allocates that much, so a TLS alert or an HTTP error
  * would end the process for lack of memory.
  */
-final class PlainListener {
+public final class PlainListener {
   /** An ApiVersions request of version 0, which a broker answers even before a login. */
   private static final byte[] REQUEST = HexFormat.of().parseHex("0000000a0012000000000000ffff");
 
@@ -28,7 +28,7 @@ final class PlainListener {
    *
    * @throws ReadException if that is no such listener
    */
-  static void check(List<String> servers) {
+  public static void check(List<String> servers) {
     for (String server : servers) {
       try (Socket socket = new Socket()) {
         String host = Utils.getHost(server);

@@ -21,7 +21,6 @@ import org.apache.kafka.common.message.DescribeConfigsRequestData;
 import org.apache.kafka.common.message.DescribeConfigsResponseData;
 import org.apache.kafka.common.message.DescribeGroupsRequestData;
 import org.apache.kafka.common.message.FetchRequestData;
-import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.HeartbeatRequestData;
 import org.apache.kafka.common.message.InitProducerIdResponseData;
@@ -104,12 +103,13 @@ final class Apis {
   }
 
   /** Fails with a {@link Refusal} if the request gets no answer. */
-  CompletableFuture<Answer> answer(Client client, ByteBuffer frame) {
+  CompletableFuture<Answer> answer(BucketClient client, ByteBuffer frame) {
     return completedFuture(frame)
         .thenCompose(bytes -> answer(client, decoded(() -> RequestHeader.parse(bytes)), bytes));
   }
 
-  private CompletableFuture<Answer> answer(Client client, RequestHeader header, ByteBuffer body) {
+  private CompletableFuture<Answer> answer(
+      BucketClient client, RequestHeader header, ByteBuffer body) {
     ApiKeys api = header.apiKey();
     short version = header.apiVersion();
     Caller caller = client.identify(header.clientId());
@@ -123,7 +123,7 @@ final class Apis {
       }
       // A client begins with its newest version, and learns ours from an answer in the oldest.
       ApiMessage ours = versions().setErrorCode(Errors.UNSUPPORTED_VERSION.code());
-      return completedFuture(new Answer(header, ours, (short) 0, List.of()));
+      return completedFuture(Answer.to(header, ours, (short) 0));
     }
     AbstractRequest request =
         decoded(
@@ -131,16 +131,8 @@ final class Apis {
     return dispatch(client, caller, request)
         .thenApply(
             answer -> {
-              observer.answered(
-                  api.name().toLowerCase(Locale.ROOT),
-                  Outcomes.of(answer).name().replace("NONE", "ok").toLowerCase(Locale.ROOT));
-              return new Answer(
-                  header,
-                  answer,
-                  version,
-                  answer instanceof FetchResponseData fetched
-                      ? Fetcher.recordsOf(fetched)
-                      : List.of());
+              observer.answered(api.name().toLowerCase(Locale.ROOT), Outcomes.nameOf(answer));
+              return Answer.to(header, answer, version);
             });
   }
 
@@ -154,7 +146,7 @@ final class Apis {
   }
 
   private CompletableFuture<? extends ApiMessage> dispatch(
-      Client client, Caller caller, AbstractRequest request) {
+      BucketClient client, Caller caller, AbstractRequest request) {
     ApiMessage data = request.data();
     return switch (request.apiKey()) {
       case API_VERSIONS -> completedFuture(versions());
@@ -170,7 +162,7 @@ final class Apis {
               cluster.coordinator(
                   (FindCoordinatorRequestData) data, client.localAddress(), READ_ONLY));
       case LIST_OFFSETS -> search.answer((ListOffsetsRequestData) data);
-      case FETCH -> client.fetcher.fetch(caller, (FetchRequestData) data);
+      case FETCH -> client.fetches.fetch(caller, (FetchRequestData) data);
       case DESCRIBE_CONFIGS -> completedFuture(configs((DescribeConfigsRequestData) data));
       case JOIN_GROUP -> groups.join(caller, (JoinGroupRequestData) data);
       case SYNC_GROUP -> groups.sync((SyncGroupRequestData) data);

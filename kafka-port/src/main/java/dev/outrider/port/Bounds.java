@@ -1,5 +1,6 @@
 package dev.outrider.port;
 
+import dev.outrider.format.LeaderEpochs;
 import dev.outrider.metastore.History;
 
 /**
@@ -8,13 +9,20 @@ import dev.outrider.metastore.History;
  * @param highWatermark the offset after the last that is tiered
  * @param lastStable the first offset of the oldest transaction whose end is not tiered, or else the
  *     high watermark. It is found only for {@code read_committed}.
+ * @param lastEpoch the leader epoch of the last offset that is tiered
  */
-record Bounds(long start, long highWatermark, long lastStable) {
-  static final Bounds UNKNOWN = new Bounds(-1, -1, -1);
+record Bounds(long start, long highWatermark, long lastStable, int lastEpoch) {
+  static final Bounds UNKNOWN = new Bounds(-1, -1, -1, LeaderEpochs.NONE);
 
   static Bounds of(History history) {
     long start = history.startOffset().orElse(0);
-    return new Bounds(start, history.reconciledOffset().orElse(start - 1) + 1, -1);
+    long last = history.reconciledOffset().orElse(start - 1);
+    return new Bounds(start, last + 1, -1, history.leaderEpochs().epochAt(last));
+  }
+
+  Bounds stableBefore(long offset) {
+    return new Bounds(
+        start, highWatermark, Math.max(start, Math.min(offset, highWatermark)), lastEpoch);
   }
 
   /** Returns the offset before which reading ends. */

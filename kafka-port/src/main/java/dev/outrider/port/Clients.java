@@ -10,8 +10,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,17 +27,20 @@ final class Clients {
   private static final long ALLOWANCE_BYTES = 48 << 20;
 
   /** Ticks are counted rather than time, so that a pause of this JVM is not blamed on a client. */
-  private static final Duration TICK = Duration.ofMillis(250);
+  static final Duration TICK = Duration.ofMillis(250);
 
-  private static final long LOGIN_TICKS = Duration.ofSeconds(5).dividedBy(TICK);
   private static final long STALLED_TICKS = Duration.ofSeconds(2).dividedBy(TICK);
 
   /** A broker's default, by which time Kafka's clients have closed an unused connection. */
   private static final long IDLE_TICKS = Duration.ofMinutes(10).dividedBy(TICK);
 
+  /** Whoever has not logged in cannot have those cut off who have. */
+  private static final Comparator<Client> FIRST_TO_GO =
+      Comparator.comparing((Client one) -> !one.isLoggedIn() && one.heldBytes() > 0)
+          .thenComparingLong(Client::heldBytes);
+
   private final EventLoop loop;
-  private final Apis apis;
-  private final Supplier<Fetcher> newFetcher;
+  private final BiFunction<Clients, Channel, Client> newClient;
   private final BooleanSupplier readersWaitForMemory;
 
   /** In order of age. */
@@ -47,12 +50,10 @@ final class Clients {
 
   Clients(
       EventLoop loop,
-      Apis apis,
-      Supplier<Fetcher> newFetcher,
+      BiFunction<Clients, Channel, Client> newClient,
       BooleanSupplier readersWaitForMemory) {
     this.loop = loop;
-    this.apis = apis;
-    this.newFetcher = newFetcher;
+    this.newClient = newClient;
     this.readersWaitForMemory = readersWaitForMemory;
     loop.execute(this::tick);
   }
@@ -69,7 +70,7 @@ final class Clients {
       }
       stranger.get().refuse("the port is full, and this one had not logged in");
     }
-    Client client = new Client(this, apis, channel, newFetcher.get());
+    Client client = newClient.apply(this, channel);
     open.put(channel, client);
     channel.closeFuture().addListener(closed -> client.close());
     return true;
@@ -78,7 +79,7 @@ final class Clients {
   void serve(ChannelHandlerContext last) {
     Client client = open.get(last.channel());
     if (client != null) {
-      last.pipeline().addBefore(last.name(), "kafka", client);
+      client.serve(last);
     }
   }
 
@@ -86,7 +87,7 @@ final class Clients {
   void charged(long bytes) {
     heldBytes += bytes;
     while (heldBytes > ALLOWANCE_BYTES) {
-      Collections.max(open.values(), Comparator.comparingLong(Client::heldBytes))
+      Collections.max(open.values(), FIRST_TO_GO)
           .refuse("requests and unread answers fill their allowance, and this one held most");
     }
   }
@@ -100,9 +101,9 @@ final class Clients {
     loop.schedule(TICK, this::tick);
     for (Client client : List.copyOf(open.values())) {
       client.tick();
-      if (!client.isLoggedIn() && client.ageTicks() > LOGIN_TICKS) {
-        client.refuse("it did not log in in time; clients need SASL/PLAIN");
-      } else if (client.stalledTicks() > STALLED_TICKS && readersWaitForMemory.getAsBoolean()) {
+      if (client.holdsPages()
+          && client.quietTicks() > STALLED_TICKS
+          && readersWaitForMemory.getAsBoolean()) {
         client.refuse("it has stopped reading, and others wait for that memory");
       } else if (client.quietTicks() > IDLE_TICKS) {
         client.close();

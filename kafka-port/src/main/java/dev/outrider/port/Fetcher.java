@@ -1,8 +1,6 @@
 package dev.outrider.port;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElseGet;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.EventLoop;
@@ -19,13 +17,9 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import org.apache.kafka.common.IsolationLevel;
+import java.util.function.Function;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.message.FetchRequestData;
-import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.record.internal.MemoryRecords;
-import org.apache.kafka.common.requests.FetchMetadata;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +32,7 @@ final class Fetcher {
   private static final Duration GATHER = Duration.ofMillis(20);
 
   /** Clients repeat a failed fetch at once, and one that does not wait too. */
-  private static final Duration MIN_WAIT = Duration.ofMillis(200);
+  static final Duration MIN_WAIT = Duration.ofMillis(200);
 
   private static final Duration MAX_WAIT = Duration.ofMinutes(5);
 
@@ -70,54 +64,51 @@ final class Fetcher {
     }
   }
 
-  private record Served(long fetchNumber, Bounds bounds) {}
-
   private final EventLoop loop;
-  private final PartitionReads reads;
-  private final Marks marks;
+  private final Function<PartitionReads.Ask, CompletableFuture<Portion>> reads;
+  private final Duration errorWait;
   private final long maxAnswerBytes;
   private final Map<TopicPartition, Slot> slots = new HashMap<>();
-  private final Map<TopicPartition, Served> lastServed = new HashMap<>();
+
+  /** The number of the fetch in which each was last served. */
+  private final Map<TopicPartition, Long> lastServed = new HashMap<>();
+
   private @Nullable Fetch current;
   private long fetches;
 
   /** What the reads under way may bring, and the portions that wait hold. */
   private long heldBytes;
 
-  Fetcher(EventLoop loop, PartitionReads reads, Marks marks, long pageBytes) {
+  /**
+   * {@code reads} never fails. A fetch ends {@code errorWait} after its first error at the latest.
+   */
+  Fetcher(
+      EventLoop loop,
+      Function<PartitionReads.Ask, CompletableFuture<Portion>> reads,
+      long pageBytes,
+      Duration errorWait) {
     this.loop = loop;
     this.reads = reads;
-    this.marks = marks;
+    this.errorWait = errorWait;
     this.maxAnswerBytes = pageBytes / ANSWER_DIVISOR;
   }
 
-  /** The receiver must close the answer's {@linkplain #recordsOf records}. */
-  CompletableFuture<FetchResponseData> fetch(Caller caller, FetchRequestData request) {
-    if (request.sessionEpoch() > FetchMetadata.INITIAL_EPOCH) {
-      // No session is ever begun, and this fetch names only what has changed since its last.
-      return completedFuture(
-          new FetchResponseData().setErrorCode(Errors.FETCH_SESSION_ID_NOT_FOUND.code()));
-    }
-    Fetch fetch = new Fetch(caller, request);
+  /**
+   * Returns the portions of those partitions that have one in time. The receiver must close them.
+   */
+  CompletableFuture<Map<TopicPartition, Portion>> gather(
+      List<PartitionReads.Ask> asks, int maxBytes, int maxWaitMillis) {
+    Fetch fetch = new Fetch(asks, maxBytes);
     current = fetch;
-    fetch.begin();
+    fetch.begin(maxWaitMillis);
     return fetch.answer;
-  }
-
-  static List<Batches> recordsOf(FetchResponseData answer) {
-    return answer.responses().stream()
-        .flatMap(topic -> topic.partitions().stream())
-        .map(FetchResponseData.PartitionData::records)
-        .filter(Batches.class::isInstance)
-        .map(Batches.class::cast)
-        .toList();
   }
 
   private void start(PartitionReads.Ask ask) {
     Slot slot = new Slot(ask);
     slots.put(ask.named(), slot);
     heldBytes += slot.costBytes();
-    Futures.speculate(reads.read(ask).thenAccept(portion -> arrived(slot, portion)));
+    Futures.speculate(reads.apply(ask).thenAccept(portion -> arrived(slot, portion)));
   }
 
   private void arrived(Slot slot, Portion portion) {
@@ -162,8 +153,7 @@ final class Fetcher {
   }
 
   private final class Fetch {
-    final CompletableFuture<FetchResponseData> answer = new CompletableFuture<>();
-    private final FetchRequestData request;
+    final CompletableFuture<Map<TopicPartition, Portion>> answer = new CompletableFuture<>();
     private final long maxBytes;
 
     /** Those that were served longest ago come first. */
@@ -181,32 +171,17 @@ final class Fetcher {
     private boolean hasError;
     private boolean isReviewDue;
 
-    Fetch(Caller caller, FetchRequestData request) {
-      this.request = request;
-      this.maxBytes = Math.max(1, Math.min(request.maxBytes(), maxAnswerBytes));
+    Fetch(List<PartitionReads.Ask> given, int clientsMaxBytes) {
+      maxBytes = Math.max(1, Math.min(clientsMaxBytes, maxAnswerBytes));
       long partitionBytes = Math.min(maxBytes, maxAnswerBytes / PARTITION_DIVISOR);
-      boolean readCommitted = request.isolationLevel() != IsolationLevel.READ_UNCOMMITTED.id();
-      request.topics().stream()
-          .flatMap(
-              topic ->
-                  topic.partitions().stream()
-                      .map(
-                          one ->
-                              new PartitionReads.Ask(
-                                  caller,
-                                  new TopicPartition(topic.topic(), one.partition()),
-                                  one.fetchOffset(),
-                                  (int)
-                                      Math.max(
-                                          1, Math.min(one.partitionMaxBytes(), partitionBytes)),
-                                  readCommitted)))
-          .sorted(Comparator.comparingLong(ask -> servedOf(ask.named()).fetchNumber()))
+      given.stream()
+          .map(ask -> ask.within(partitionBytes))
+          .sorted(Comparator.comparingLong(ask -> lastServed.getOrDefault(ask.named(), 0L)))
           .forEach(ask -> asks.putIfAbsent(ask.named(), ask));
     }
 
-    void begin() {
-      long waitMillis =
-          Math.max(MIN_WAIT.toMillis(), Math.min(request.maxWaitMs(), MAX_WAIT.toMillis()));
+    void begin(int maxWaitMillis) {
+      long waitMillis = Math.max(MIN_WAIT.toMillis(), Math.min(maxWaitMillis, MAX_WAIT.toMillis()));
       timers.add(loop.schedule(Duration.ofMillis(waitMillis), this::finish));
       for (PartitionReads.Ask ask : asks.values()) {
         Slot slot = slots.get(ask.named());
@@ -253,7 +228,7 @@ final class Fetcher {
         timers.add(loop.schedule(GATHER, this::finish));
       } else if (portion.error() != Errors.NONE && !hasError) {
         hasError = true;
-        timers.add(loop.schedule(MIN_WAIT, this::finish));
+        timers.add(loop.schedule(errorWait, this::finish));
       }
       return true;
     }
@@ -310,45 +285,10 @@ final class Fetcher {
         bytes += portion.bytes();
         taken.put(ask.named(), portion);
         if (portion.mark() != null) {
-          marks.add(ask.caller(), ask.named(), portion.mark());
-          lastServed.put(ask.named(), new Served(fetches, portion.bounds()));
+          lastServed.put(ask.named(), fetches);
         }
       }
-      answer.complete(answerOf(taken));
+      answer.complete(taken);
     }
-
-    /** Clients discard an answer that leaves out a partition, so the others are there and empty. */
-    private FetchResponseData answerOf(Map<TopicPartition, Portion> taken) {
-      FetchResponseData all = new FetchResponseData();
-      for (FetchRequestData.FetchTopic topic : request.topics()) {
-        FetchResponseData.FetchableTopicResponse ofTopic =
-            new FetchResponseData.FetchableTopicResponse().setTopic(topic.topic());
-        for (FetchRequestData.FetchPartition one : topic.partitions()) {
-          TopicPartition named = new TopicPartition(topic.topic(), one.partition());
-          Portion portion =
-              requireNonNullElseGet(
-                  taken.remove(named),
-                  () -> Portion.without(Errors.NONE, servedOf(named).bounds()));
-          ofTopic
-              .partitions()
-              .add(
-                  new FetchResponseData.PartitionData()
-                      .setPartitionIndex(one.partition())
-                      .setErrorCode(portion.error().code())
-                      .setLogStartOffset(portion.bounds().start())
-                      .setHighWatermark(portion.bounds().highWatermark())
-                      .setLastStableOffset(portion.bounds().lastStable())
-                      .setAbortedTransactions(portion.aborted())
-                      .setRecords(
-                          portion.batches() == null ? MemoryRecords.EMPTY : portion.batches()));
-        }
-        all.responses().add(ofTopic);
-      }
-      return all;
-    }
-  }
-
-  private Served servedOf(TopicPartition named) {
-    return requireNonNullElseGet(lastServed.get(named), () -> new Served(0, Bounds.UNKNOWN));
   }
 }

@@ -1,5 +1,6 @@
 package dev.outrider.port;
 
+import java.util.Locale;
 import java.util.stream.Stream;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
@@ -21,7 +22,12 @@ import org.apache.kafka.common.protocol.Errors;
 final class Outcomes {
   private Outcomes() {}
 
-  static Errors of(ApiMessage answer) {
+  /** Returns "ok", or the error's name in lower case. */
+  static String nameOf(ApiMessage answer) {
+    return of(answer).name().replace("NONE", "ok").toLowerCase(Locale.ROOT);
+  }
+
+  private static Errors of(ApiMessage answer) {
     Stream<Short> codes =
         switch (ApiKeys.forId(answer.apiKey())) {
           case FETCH ->

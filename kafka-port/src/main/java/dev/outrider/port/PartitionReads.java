@@ -10,13 +10,15 @@ import dev.outrider.format.BatchBytes;
 import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.PartitionId;
 import dev.outrider.memory.Lease;
-import dev.outrider.metastore.Divergence;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.Location;
 import dev.outrider.metastore.Metastore;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchResponseData.AbortedTransaction;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
@@ -25,68 +27,56 @@ import org.jspecify.annotations.Nullable;
 final class PartitionReads {
   /** A fetch's question about one partition, which it names as its client does. */
   record Ask(
-      Caller caller, TopicPartition named, long offset, int maxBytes, boolean readCommitted) {}
+      Caller caller, TopicPartition named, long offset, int maxBytes, boolean readCommitted) {
+    static Ask of(
+        Caller caller,
+        FetchRequestData request,
+        String topic,
+        FetchRequestData.FetchPartition one) {
+      return new Ask(
+          caller,
+          new TopicPartition(topic, one.partition()),
+          one.fetchOffset(),
+          one.partitionMaxBytes(),
+          request.isolationLevel() != IsolationLevel.READ_UNCOMMITTED.id());
+    }
+
+    Ask within(long bytes) {
+      return new Ask(
+          caller, named, offset, (int) Math.max(1, Math.min(maxBytes, bytes)), readCommitted);
+    }
+  }
 
   private final ReadEngine engine;
-  private final Topics topics;
+
   private final Transactions transactions;
-  private final Marks marks;
+
   private final Faults faults;
 
-  PartitionReads(
-      ReadEngine engine, Topics topics, Transactions transactions, Marks marks, Faults faults) {
+  PartitionReads(ReadEngine engine, Transactions transactions, Faults faults) {
     this.engine = engine;
-    this.topics = topics;
+
     this.transactions = transactions;
-    this.marks = marks;
+
     this.faults = faults;
   }
 
-  /** Never fails: a failure is a portion with an error. */
-  CompletableFuture<Portion> read(Ask ask) {
-    return topics
-        .find(ask.named().topic(), ask.named().partition())
-        .thenCompose(
-            found ->
-                found.isEmpty()
-                    ? completedFuture(
-                        Portion.without(Errors.UNKNOWN_TOPIC_OR_PARTITION, Bounds.UNKNOWN))
-                    : read(ask, found.get()))
-        .exceptionally(unlisted -> Portion.without(Errors.KAFKA_STORAGE_ERROR, Bounds.UNKNOWN));
-  }
-
-  private CompletableFuture<Portion> read(Ask ask, PartitionId partition) {
+  /**
+   * Never fails: a failure is a portion with an error. {@code admit} may replace the partition's
+   * recent history by a newer one, or fail.
+   */
+  CompletableFuture<Portion> read(
+      Ask ask, PartitionId partition, Function<History, CompletableFuture<History>> admit) {
     return completedFuture(partition)
         .thenCompose(id -> engine.metastore().history(id, Metastore.Freshness.RECENT))
+        .thenCompose(admit)
         .thenCompose(
-            history -> {
-              marks
-                  .find(ask.caller(), ask.named(), ask.offset())
-                  .ifPresent(mark -> checkFollows(mark, history, ask));
-              return transactions
-                  .bounds(history, ask.readCommitted())
-                  .thenCompose(bounds -> new Read(ask, history, bounds).begin());
-            })
+            history ->
+                transactions
+                    .bounds(history, ask.readCommitted())
+                    .thenCompose(bounds -> new Read(ask, history, bounds).begin()))
         .exceptionally(
             failure -> Portion.without(faults.report(partition, failure), Bounds.UNKNOWN));
-  }
-
-  private static void checkFollows(Marks.Mark mark, History history, Ask ask) {
-    PartitionId before = mark.partition();
-    if (!before.equals(history.partition()) && ask.offset() > 0) {
-      throw new Faults.Stop(
-          "recreated",
-          "the topic was created again while a client read it; the one that it was reading at offset %d is now %s-%s"
-              .formatted(ask.offset(), before.topic(), before.topicId()));
-    }
-    Divergence divergence =
-        mark.epoch() == LeaderEpochs.NONE ? null : history.divergence(mark.epoch(), mark.next());
-    if (divergence != null && divergence.endOffset() < ask.offset()) {
-      throw new Faults.Stop(
-          "diverged",
-          "an unclean election has replaced the offsets %d-%d, which a client has read; it can go on from %1$d"
-              .formatted(divergence.endOffset(), ask.offset() - 1));
-    }
   }
 
   /** One read, of which everything is judged by the same history. */
@@ -139,7 +129,11 @@ final class PartitionReads {
                 return completedFuture(
                     Portion.without(
                         Errors.OFFSET_OUT_OF_RANGE,
-                        new Bounds(start, Math.max(start, bounds.highWatermark()), -1)));
+                        new Bounds(
+                            start,
+                            Math.max(start, bounds.highWatermark()),
+                            -1,
+                            bounds.lastEpoch())));
               });
     }
 

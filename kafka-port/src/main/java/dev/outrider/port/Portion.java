@@ -1,8 +1,10 @@
 package dev.outrider.port;
 
 import java.util.List;
+import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.FetchResponseData.AbortedTransaction;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +22,18 @@ record Portion(
     implements AutoCloseable {
   static Portion without(Errors error, Bounds bounds) {
     return new Portion(error, bounds, null, null, null);
+  }
+
+  /** Returns it as a part of an answer, which then owns its records. */
+  FetchResponseData.PartitionData toAnswer(int partition) {
+    return new FetchResponseData.PartitionData()
+        .setPartitionIndex(partition)
+        .setErrorCode(error.code())
+        .setLogStartOffset(bounds.start())
+        .setHighWatermark(bounds.highWatermark())
+        .setLastStableOffset(bounds.lastStable())
+        .setAbortedTransactions(aborted)
+        .setRecords(batches == null ? MemoryRecords.EMPTY : batches);
   }
 
   int bytes() {

@@ -66,12 +66,7 @@ final class Transactions {
         .thenApply(
             open ->
                 // Without a snapshot, aborted() still lets no undecided transaction through.
-                new Bounds(
-                    bounds.start(),
-                    bounds.highWatermark(),
-                    open == NOT_KNOWN
-                        ? bounds.highWatermark()
-                        : Math.max(bounds.start(), Math.min(open, bounds.highWatermark()))));
+                bounds.stableBefore(open == NOT_KNOWN ? NONE_OPEN : open));
   }
 
   /**

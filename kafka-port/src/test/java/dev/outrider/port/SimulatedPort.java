@@ -17,7 +17,7 @@ public final class SimulatedPort implements KafkaPort.Observer {
       Errors error, String cause, long start, long end, List<ByteBuffer> views, Runnable sent) {}
 
   private final Marks marks = new Marks();
-  private final PartitionReads reads;
+  private final NamedReads reads;
   private String cause;
 
   public SimulatedPort(ReadEngine engine, EventLoop loop) {
@@ -25,12 +25,10 @@ public final class SimulatedPort implements KafkaPort.Observer {
         new KafkaPort.Options(
             List.of(), name -> true, password -> false, 0, Duration.ofSeconds(10));
     reads =
-        new PartitionReads(
-            engine,
+        new NamedReads(
             new Topics(engine, loop, options),
-            new Transactions(engine),
-            marks,
-            new Faults(this));
+            new PartitionReads(engine, new Transactions(engine), new Faults(this)),
+            marks);
   }
 
   public CompletableFuture<Got> fetch(
@@ -57,6 +55,9 @@ public final class SimulatedPort implements KafkaPort.Observer {
 
   @Override
   public void answered(String api, String outcome) {}
+
+  @Override
+  public void forwarded(String doubt) {}
 
   @Override
   public void readFailed(PartitionId partition, String cause, String message) {

@@ -38,7 +38,7 @@ public final class Access {
     needs(TLS_KEY_FILE, TLS_CERTIFICATE_FILE);
     needs(TLS_CLIENT_CA_FILE, TLS_CERTIFICATE_FILE);
     socket = chooseSocket();
-    if (socket != null && hasTls()) {
+    if (socket != null && hasTls() && !hasKafkaPort()) {
       throw new SettingsException(
           "a Unix socket does not take TLS; remove the http.tls.* settings, or name another address");
     } else if (socket == null && !isGuarded()) {
@@ -61,7 +61,7 @@ public final class Access {
     } else if (url != null && "unix".equals(url.getScheme())) {
       return Path.of(url.getPath());
     }
-    return isGuarded() || hasTls() ? null : PrivateSockets.usual();
+    return isGuarded() || (hasTls() && !hasKafkaPort()) ? null : PrivateSockets.usual();
   }
 
   private boolean hasOwnAddress() {
@@ -70,6 +70,12 @@ public final class Access {
 
   private boolean hasTls() {
     return settings.find(TLS_CERTIFICATE_FILE) != null;
+  }
+
+  /** TLS is then for that port alone, if data is served on a socket. */
+  private boolean hasKafkaPort() {
+    return settings.isSet(SidecarSettings.KAFKA_PORT)
+        || settings.isSet(SidecarSettings.KAFKA_LISTENER);
   }
 
   private boolean isGuarded() {

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -133,6 +134,18 @@ public final class SidecarSettings {
           null,
           Values::path,
           "The folder for committed offsets and for the clients' settings. By default it is outrider in the user's state folder.");
+  public static final Setting<InetSocketAddress> KAFKA_BROKER =
+      define(
+          "kafka.broker",
+          null,
+          SidecarValues::address,
+          "Relay this listener of a broker, as HOST:PORT, and answer its fetches of tiered offsets. The broker must advertise the Kafka port for it.");
+  public static final Setting<String> KAFKA_LISTENER =
+      define(
+          "kafka.listener",
+          null,
+          text -> text.toUpperCase(Locale.ROOT),
+          "With --broker-config, the name of the listener to relay. It stands for kafka.broker, kafka.host and kafka.port.");
   public static final Setting<InetAddress> ADMIN_HOST =
       define(
           "admin.host",

@@ -72,6 +72,11 @@ final class SidecarValues {
     return List.copyOf(addresses);
   }
 
+  static InetSocketAddress address(String text) {
+    Values.require(HOST_AND_PORT.matcher(text).matches(), "one address such as 127.0.0.1:9094");
+    return addresses(text).get(0);
+  }
+
   static Predicate<String> topics(String text) {
     List<String> names = words(text);
     Values.require(

@@ -11,6 +11,7 @@ import dev.outrider.http.ServedBucket;
 import dev.outrider.loop.vertx.VertxLoop;
 import dev.outrider.settings.EngineSettings;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.vertx.core.Future;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
 import java.io.IOException;
@@ -66,8 +67,12 @@ final class DataPort {
             bucket,
             failing,
             maxRequests);
+    socket = access.socket();
     HttpServerOptions options =
-        secrets.secure(Ports.options(settings.get(EngineSettings.READ_TIMEOUT).plus(IDLE_MARGIN)));
+        Ports.options(settings.get(EngineSettings.READ_TIMEOUT).plus(IDLE_MARGIN));
+    if (socket == null) {
+      secrets.secure(options);
+    }
     options.getInitialSettings().setMaxConcurrentStreams(2L * maxRequests);
     server =
         loop.vertx()
@@ -83,7 +88,6 @@ final class DataPort {
                 Math.max(MIN_ALLOWANCE_BYTES, maxRequests * ALLOWANCE_BYTES_PER_REQUEST),
                 settings.get(SidecarSettings.HTTP_WRITE_TIMEOUT)),
             () -> path.engine.stats().memory().waiters() > 0);
-    socket = access.socket();
     url =
         socket != null
             ? Ports.listen(loop, server, connections, socket)
@@ -95,7 +99,8 @@ final class DataPort {
                 access.address(),
                 SidecarSettings.HTTP_HOST,
                 SidecarSettings.HTTP_PORT);
-    secrets.follow(server::updateSSLOptions);
+    secrets.follow(
+        tls -> options.isSsl() ? server.updateSSLOptions(tls) : Future.succeededFuture());
   }
 
   /** Stops accepting, and lets the requests in flight finish. */

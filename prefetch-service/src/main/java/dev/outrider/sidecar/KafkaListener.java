@@ -1,9 +1,11 @@
 package dev.outrider.sidecar;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.outrider.config.Access;
+import dev.outrider.config.KafkaAddresses;
 import dev.outrider.config.Settings;
 import dev.outrider.config.SidecarSettings;
 import dev.outrider.format.PartitionId;
@@ -21,31 +23,37 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.net.NetClient;
+import io.vertx.core.net.NetClientOptions;
 import io.vertx.core.net.NetServer;
 import io.vertx.core.net.NetServerOptions;
+import io.vertx.core.net.NetSocket;
 import io.vertx.core.net.ServerSSLOptions;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
 
-/** The Kafka port on its socket, with its password, its metrics, and settings for its clients. */
+/** The Kafka port on its socket, with its metrics and, without a broker, its password. */
 public final class KafkaListener {
   private static final String TOKEN_FILE = "token";
   private static final int TOKEN_BYTES = 32;
+  private static final int CONNECT_MILLIS = 10_000;
 
   final KafkaPort port;
-  final StateFolder state;
+  final @Nullable StateFolder state;
   private final VertxLoop loop;
   private final NetServer server;
-  private final ClientFiles clientFiles;
+  private final @Nullable ClientFiles clientFiles;
+  private final KafkaAddresses addresses;
   private final String address;
 
   /** Returns where the port keeps its files. */
@@ -62,37 +70,42 @@ public final class KafkaListener {
     return given != null ? given : usual.resolve("outrider");
   }
 
+  /** {@code state} is null for a relay, which keeps none. */
   KafkaListener(
       Settings settings,
       Access access,
-      StateFolder state,
+      KafkaAddresses addresses,
+      @Nullable StateFolder state,
       ReadPath path,
       FailingReads failing,
       MeterRegistry registry) {
     this.state = state;
+    this.addresses = addresses;
     loop = path.loop;
     List<InetSocketAddress> nodes = settings.get(SidecarSettings.KAFKA_NODES);
     Secrets secrets = new Secrets(settings, access, loop);
-    String shared = access.token(SmallFiles::token);
-    if (shared == null && nodes.size() > 1) {
-      throw settings.invalid(
-          SidecarSettings.KAFKA_NODES,
-          "names several nodes, which need the same password; set http.token.file");
+    long pageBytes = settings.engineOptions().budget().pageBytes();
+    KafkaPort.Observer observer = observer(failing, registry);
+    String password = state == null ? "" : passwordOf(settings, access, state);
+    if (state == null) {
+      port =
+          KafkaPort.relay(
+              path.engine,
+              loop,
+              pageBytes,
+              connector(loop, requireNonNull(addresses.broker())),
+              observer);
+    } else {
+      BearerToken token = requireNonNullElseGet(secrets.token, () -> new BearerToken(password));
+      KafkaPort.Options options =
+          new KafkaPort.Options(
+              nodes,
+              settings.get(SidecarSettings.KAFKA_TOPICS),
+              token::is,
+              pageBytes,
+              settings.get(EngineSettings.REFRESH_INTERVAL));
+      port = KafkaPort.overBucket(path.engine, loop, state, options, observer);
     }
-    String password = shared != null ? shared : ownToken();
-    BearerToken token = requireNonNullElseGet(secrets.token, () -> new BearerToken(password));
-    port =
-        new KafkaPort(
-            path.engine,
-            loop,
-            state,
-            new KafkaPort.Options(
-                nodes,
-                settings.get(SidecarSettings.KAFKA_TOPICS),
-                token::is,
-                settings.engineOptions().budget().pageBytes(),
-                settings.get(EngineSettings.REFRESH_INTERVAL)),
-            observer(failing, registry));
     Gauge.builder("outrider.kafka.connections", () -> port.clients().size())
         .description("Connections to the Kafka port that have logged in")
         .register(registry);
@@ -105,25 +118,44 @@ public final class KafkaListener {
             .setTrustOptions(secured.getTrustOptions())
             .setClientAuth(secured.getClientAuth());
     server = loop.vertx().createNetServer(options).connectHandler(port::serve);
-    InetAddress host = settings.get(SidecarSettings.KAFKA_HOST);
-    listen(host.getHostAddress(), settings.get(SidecarSettings.KAFKA_PORT));
+    listen(addresses.own().getAddress().getHostAddress(), addresses.own().getPort());
     secrets.follow(tls -> server.updateSSLOptions(new ServerSSLOptions(tls).setUseAlpn(false)));
 
-    InetAddress reachable = host.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : host;
-    address = Utils.formatAddress(reachable.getHostAddress(), server.actualPort());
+    address = addresses.reachableAt(server.actualPort());
     String bootstrap =
         nodes.isEmpty()
             ? address
-            : nodes.stream()
-                .map(node -> Utils.formatAddress(node.getHostString(), node.getPort()))
-                .collect(Collectors.joining(","));
+            : nodes.stream().map(KafkaAddresses::text).collect(Collectors.joining(","));
     clientFiles =
-        ClientFiles.write(
-            state, bootstrap, password, settings.find(SidecarSettings.TLS_CERTIFICATE_FILE));
+        state == null
+            ? null
+            : ClientFiles.write(
+                state, bootstrap, password, settings.find(SidecarSettings.TLS_CERTIFICATE_FILE));
+  }
+
+  private static Supplier<CompletableFuture<NetSocket>> connector(
+      VertxLoop loop, InetSocketAddress broker) {
+    NetClient client =
+        loop.vertx().createNetClient(new NetClientOptions().setConnectTimeout(CONNECT_MILLIS));
+    return () ->
+        client
+            .connect(broker.getPort(), broker.getHostString())
+            .toCompletionStage()
+            .toCompletableFuture();
+  }
+
+  private static String passwordOf(Settings settings, Access access, StateFolder state) {
+    String shared = access.token(SmallFiles::token);
+    if (shared == null && settings.get(SidecarSettings.KAFKA_NODES).size() > 1) {
+      throw settings.invalid(
+          SidecarSettings.KAFKA_NODES,
+          "names several nodes, which need the same password; set http.token.file");
+    }
+    return shared != null ? shared : ownToken(state);
   }
 
   /** It is made once, so that clients keep working after a restart. */
-  private String ownToken() {
+  private static String ownToken(StateFolder state) {
     Path file = state.pathOf(TOKEN_FILE);
     if (!Files.exists(file)) {
       byte[] random = new byte[TOKEN_BYTES];
@@ -158,7 +190,18 @@ public final class KafkaListener {
     // These start at zero, because Prometheus sees no increase in a series' first sample.
     Stream.of("ok", "corrupt_message", "kafka_storage_error")
         .forEach(outcome -> answers.withTags("api", "fetch", "outcome", outcome));
+    Meter.MeterProvider<Counter> forwarded =
+        Counter.builder("outrider.kafka.forwarded")
+            .description(
+                "Times that the Kafka port has left a partition's tiered offsets to the broker")
+            .withRegistry(registry);
+    KafkaPort.DOUBTS.forEach(doubt -> forwarded.withTag("reason", doubt));
     return new KafkaPort.Observer() {
+      @Override
+      public void forwarded(String doubt) {
+        forwarded.withTag("reason", doubt).increment();
+      }
+
       @Override
       public void answered(String api, String outcome) {
         answers.withTags("api", api, "outcome", outcome).increment();
@@ -176,7 +219,12 @@ public final class KafkaListener {
     return address;
   }
 
-  public ClientFiles clientFiles() {
+  public KafkaAddresses addresses() {
+    return addresses;
+  }
+
+  /** Returns null for a relay, whose clients log in as they do at the broker. */
+  public @Nullable ClientFiles clientFiles() {
     return clientFiles;
   }
 

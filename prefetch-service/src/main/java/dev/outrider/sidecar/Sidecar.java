@@ -1,6 +1,7 @@
 package dev.outrider.sidecar;
 
 import dev.outrider.config.Access;
+import dev.outrider.config.KafkaAddresses;
 import dev.outrider.config.Settings;
 import dev.outrider.config.SidecarSettings;
 import dev.outrider.engine.EngineOptions;
@@ -35,16 +36,17 @@ public final class Sidecar implements AutoCloseable {
    * @throws StartException if a port cannot be opened
    */
   public static Sidecar start(Settings settings) {
+    KafkaAddresses kafka = KafkaAddresses.of(settings);
     Access access = new Access(settings);
     PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     ReadPath path = new ReadPath(settings.store(), settings.engineOptions(), registry);
     StateFolder state = null;
     try {
       state =
-          settings.isSet(SidecarSettings.KAFKA_PORT)
+          kafka != null && kafka.broker() == null
               ? new StateFolder(KafkaListener.statePath(settings))
               : null;
-      Sidecar sidecar = new Sidecar(settings, access, path, state, registry);
+      Sidecar sidecar = new Sidecar(settings, access, path, kafka, state, registry);
       sidecar.readiness.start();
       return sidecar;
     } catch (RuntimeException e) {
@@ -60,6 +62,7 @@ public final class Sidecar implements AutoCloseable {
       Settings settings,
       Access access,
       ReadPath path,
+      @Nullable KafkaAddresses kafkaAddresses,
       @Nullable StateFolder state,
       PrometheusMeterRegistry registry) {
     this.path = path;
@@ -74,7 +77,9 @@ public final class Sidecar implements AutoCloseable {
     FailingReads failing = new FailingReads(path.loop::nanoTime);
     data = new DataPort(settings, access, bucket, failing, path, registry);
     KafkaListener listener =
-        state == null ? null : new KafkaListener(settings, access, state, path, failing, registry);
+        kafkaAddresses == null
+            ? null
+            : new KafkaListener(settings, access, kafkaAddresses, state, path, failing, registry);
     kafka = listener;
     admin =
         new AdminRoutes(
@@ -103,7 +108,7 @@ public final class Sidecar implements AutoCloseable {
     return data.url;
   }
 
-  /** Returns null unless {@code kafka.port} is set. */
+  /** Returns null unless the Kafka port is on. */
   public @Nullable KafkaListener kafka() {
     return kafka;
   }

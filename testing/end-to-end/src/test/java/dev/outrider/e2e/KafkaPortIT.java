@@ -3,7 +3,6 @@ package dev.outrider.e2e;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.outrider.testkit.Await;
 import dev.outrider.testkit.Bucket;
 import dev.outrider.testkit.Checkout;
 import dev.outrider.testkit.EmbeddedS3;
@@ -18,7 +17,6 @@ import dev.outrider.testkit.SyntheticSegment;
 import dev.outrider.testkit.Token;
 import java.io.File;
 import java.io.IOException;
-import java.math.BigInteger;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -31,12 +29,9 @@ import java.util.Properties;
 import java.util.Random;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.utils.Utils;
@@ -49,7 +44,6 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("slow")
 class KafkaPortIT {
   private static final List<String> ISOLATIONS = List.of("read_uncommitted", "read_committed");
-  private static final long EPOCH_MS = System.currentTimeMillis();
 
   record Row(int partition, long offset, long timestampMs, String key, String value) {
     static Row of(ConsumerRecord<byte[], byte[]> record) {
@@ -76,7 +70,7 @@ class KafkaPortIT {
   @AutoClose private ForkedSidecar sidecar;
   private final Random random = new Random(1);
   private Map<String, String> settings;
-  private int sent;
+  private SeededTopics topics;
 
   private Bucket newBucket() throws IOException {
     s3 = new EmbeddedS3(Files.createDirectory(folder.resolve("s3")));
@@ -106,7 +100,8 @@ class KafkaPortIT {
     broker.configurePlugin(plugin);
     broker.start();
     kafka = new KafkaClients(broker.bootstrapServers());
-    List<TopicPartition> partitions = tierSeededTopics();
+    topics = new SeededTopics(kafka, "4.4", random);
+    List<TopicPartition> partitions = topics.tier(broker);
     sidecar = new ForkedSidecar(folder.resolve("sidecar"), settings);
 
     Map<String, List<String>> expected = new HashMap<>();
@@ -154,98 +149,6 @@ class KafkaPortIT {
         .doesNotContain("WARN", Files.readString(Path.of(Token.file())).strip());
   }
 
-  /** Interleaved transactions in every codec, over two leader epochs, and the same compacted. */
-  private List<TopicPartition> tierSeededTopics() throws Exception {
-    Map<String, String> tiered = new HashMap<>(KafkaClients.tiered(20_000));
-    tiered.remove("local.retention.ms");
-    List<TopicPartition> partitions =
-        new ArrayList<>(kafka.create(new NewTopic("mixed", 3, (short) 1).configs(tiered)));
-    partitions.addAll(
-        kafka.create(
-            new NewTopic("compacted", 1, (short) 1)
-                .configs(
-                    Map.of(
-                        "cleanup.policy",
-                        "compact",
-                        "min.cleanable.dirty.ratio",
-                        "0.01",
-                        "internal.segment.bytes",
-                        "20000"))));
-    produce(partitions);
-    broker.stop();
-    broker.start();
-    produce(partitions);
-
-    TopicPartition compacted = partitions.get(3);
-    Await.until(
-        "it is compacted",
-        () ->
-            Consumers.readAll(kafka, compacted, "read_uncommitted").size()
-                < kafka.offset(compacted, OffsetSpec.latest()) / 2);
-    kafka.alter(
-        "compacted",
-        Map.of(
-            "cleanup.policy",
-            "delete",
-            "retention.ms",
-            "-1",
-            "remote.storage.enable",
-            "true",
-            "local.retention.ms",
-            "1000"));
-    kafka.alter("mixed", Map.of("local.retention.ms", "1000"));
-    kafka.awaitOnlyRemote(partitions);
-    return partitions;
-  }
-
-  private void produce(List<TopicPartition> partitions) throws Exception {
-    List<KafkaProducer<byte[], byte[]>> producers = new ArrayList<>();
-    for (String codec : List.of("none", "gzip", "snappy", "lz4", "zstd")) {
-      producers.add(kafka.producer(Map.of("transactional.id", codec, "compression.type", codec)));
-      producers.get(producers.size() - 1).initTransactions();
-      producers.get(producers.size() - 1).beginTransaction();
-    }
-    try (KafkaProducer<byte[], byte[]> plain = kafka.producer(Map.of())) {
-      for (int step = 0; step < 300; step++) {
-        int who = random.nextInt(producers.size() + 1);
-        KafkaProducer<byte[], byte[]> producer =
-            who < producers.size() ? producers.get(who) : plain;
-        for (int count = random.nextInt(30); count >= 0; count--) {
-          TopicPartition to = partitions.get(random.nextInt(partitions.size()));
-          String value = new BigInteger(400, random).toString(36);
-          // Times mostly rise, and lie far enough back for local retention.
-          long timeMs = EPOCH_MS - 1_000_000 + 10L * sent++ - random.nextInt(500);
-          var unused =
-              producer.send(
-                  new ProducerRecord<>(
-                      to.topic(),
-                      to.partition(),
-                      timeMs,
-                      ("k" + random.nextInt(200)).getBytes(UTF_8),
-                      value.getBytes(UTF_8)));
-        }
-        producer.flush();
-        // The first producer's transactions are long, and so span several segments.
-        if (who < producers.size() && random.nextInt(who == 0 ? 15 : 3) == 0) {
-          end(producer);
-          producer.beginTransaction();
-        }
-      }
-    }
-    for (KafkaProducer<byte[], byte[]> producer : producers) {
-      end(producer);
-      producer.close();
-    }
-  }
-
-  private void end(KafkaProducer<byte[], byte[]> producer) {
-    if (random.nextInt(5) < 2) {
-      producer.abortTransaction();
-    } else {
-      producer.commitTransaction();
-    }
-  }
-
   /** Returns all records of a partition. */
   private List<Row> compare(TopicPartition partition, String isolation) throws Exception {
     long end = kafka.offset(partition, OffsetSpec.latest());
@@ -272,8 +175,7 @@ class KafkaPortIT {
             assertThat(read(ours, partition, from, end))
                 .as("%s, %s, from %d in %d bytes", partition, isolation, from, fetchBytes)
                 .isEqualTo(all.stream().filter(row -> row.offset() >= from).toList());
-            Map<TopicPartition, Long> time =
-                Map.of(partition, EPOCH_MS - 1_001_000 + random.nextLong(10L * sent + 2000));
+            Map<TopicPartition, Long> time = Map.of(partition, topics.anyTime());
             assertThat(foundBy(ours, time)).as("%s", time).isEqualTo(foundBy(real, time));
           }
         }

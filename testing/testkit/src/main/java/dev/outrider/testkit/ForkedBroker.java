@@ -133,12 +133,34 @@ public final class ForkedBroker implements AutoCloseable {
     return folder.resolve("data");
   }
 
-  /** Starts or restarts the broker on its files, and waits until it serves. */
-  public void start() throws Exception {
-    String file = folder.resolve("server.properties").toString();
-    try (OutputStream out = Files.newOutputStream(Path.of(file))) {
+  /**
+   * Adds a listener that clients reach through a sidecar on {@code relayPort}, and returns its own
+   * address.
+   */
+  public String addRelayedListener(String protocol, int relayPort) throws IOException {
+    String own = "127.0.0.1:" + FreePorts.next();
+    set("listeners", settings.getProperty("listeners") + ",REPLAY://" + own);
+    set(
+        "advertised.listeners",
+        "PLAINTEXT://" + bootstrapServers() + ",REPLAY://127.0.0.1:" + relayPort);
+    set(
+        "listener.security.protocol.map",
+        "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,REPLAY:" + protocol);
+    return own;
+  }
+
+  /** Writes the broker's properties, and returns their file. */
+  public Path writeSettings() throws IOException {
+    Path file = folder.resolve("server.properties");
+    try (OutputStream out = Files.newOutputStream(file)) {
       settings.store(out, null);
     }
+    return file;
+  }
+
+  /** Starts or restarts the broker on its files, and waits until it serves. */
+  public void start() throws Exception {
+    String file = writeSettings().toString();
     if (!Files.exists(logDir())) {
       List<String> format =
           List.of("kafka.tools.StorageTool", "format", "-t", "outriderTestCluster00A", "-c", file);

@@ -29,7 +29,8 @@ public final class ForkedSidecar implements AutoCloseable {
   private final URI adminUrl;
 
   /**
-   * Starts the sidecar, with its log in {@code folder}, and waits until it has tried its bucket.
+   * Starts the sidecar, with its log in {@code folder} and with settings or options, and waits
+   * until it has tried its bucket.
    */
   public ForkedSidecar(Path folder, Map<String, String> settings) throws Exception {
     this(folder, settings, List.of());
@@ -40,7 +41,8 @@ public final class ForkedSidecar implements AutoCloseable {
   public ForkedSidecar(Path folder, Map<String, String> settings, List<String> moreOptions)
       throws Exception {
     List<String> arguments = new ArrayList<>(List.of("dev.outrider.cli.Main", "serve"));
-    settings.forEach((key, value) -> arguments.add("--set=" + key + "=" + value));
+    settings.forEach(
+        (key, value) -> arguments.add((key.startsWith("--") ? "" : "--set=") + key + "=" + value));
     jvm =
         new ForkedJvm(
             Files.createDirectories(folder).resolve("sidecar.log"),

@@ -24,10 +24,17 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 /** Stock clients of one cluster, and the steps that tier a topic. */
 public final class KafkaClients implements AutoCloseable {
   private final String bootstrapServers;
+  private final Map<String, String> common;
   private final Admin admin;
 
   public KafkaClients(String bootstrapServers) {
+    this(bootstrapServers, Map.of());
+  }
+
+  /** {@code common} are settings of every client, such as its login. */
+  public KafkaClients(String bootstrapServers, Map<String, String> common) {
     this.bootstrapServers = bootstrapServers;
+    this.common = common;
     this.admin = Admin.create(with(Map.of()));
   }
 
@@ -49,11 +56,24 @@ public final class KafkaClients implements AutoCloseable {
 
   /** Returns the settings of a topic that keeps each full segment locally for a second. */
   public static Map<String, String> tiered(int segmentBytes) {
+    return tiered("4.4", segmentBytes);
+  }
+
+  public static Map<String, String> tiered(String kafkaVersion, int segmentBytes) {
     return Map.of(
-        "remote.storage.enable", "true",
-        "internal.segment.bytes", Integer.toString(segmentBytes),
-        "local.retention.ms", "1000",
-        "retention.ms", "-1");
+        "remote.storage.enable",
+        "true",
+        segmentBytesSetting(kafkaVersion),
+        Integer.toString(segmentBytes),
+        "local.retention.ms",
+        "1000",
+        "retention.ms",
+        "-1");
+  }
+
+  /** Returns the topic's setting that takes less than 1 MiB. */
+  public static String segmentBytesSetting(String kafkaVersion) {
+    return kafkaVersion.equals("3.9") ? "segment.bytes" : "internal.segment.bytes";
   }
 
   /** Creates a topic, and waits until each partition has a leader that answers. */
@@ -120,7 +140,8 @@ public final class KafkaClients implements AutoCloseable {
   }
 
   private Map<String, Object> with(Map<String, Object> settings) {
-    Map<String, Object> all = new HashMap<>(settings);
+    Map<String, Object> all = new HashMap<>(common);
+    all.putAll(settings);
     all.put("bootstrap.servers", bootstrapServers);
     return all;
   }
