@@ -23,7 +23,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "bench",
     description =
-        "Compare the sidecar, the plugin alone, no read-ahead, local files and a peer, on a real broker and a modelled S3.")
+        "Compare the Kafka port, the sidecar, the plugin alone, no read-ahead, local files and a peer, on a real broker and a modelled S3.")
 final class Bench implements Callable<Integer> {
   private static final int WARM_UP_PASSES = 3;
 
@@ -47,8 +47,15 @@ final class Bench implements Callable<Integer> {
       converter = Scenario.Parser.class,
       split = ",",
       description =
-          "small-segments, large-segments, many-partitions, default-segments, compressed, wide, slow-store, seeks, two-consumers, crowd, tls or cold-start. Default: all.")
+          "small-segments, large-segments, many-partitions, default-segments, compressed, wide, slow-store, seeks, two-consumers, crowd, tls, cold-start, isolation or kafka-3.9. Default: all.")
   Set<Scenario> scenarios = EnumSet.allOf(Scenario.class);
+
+  @Option(
+      names = "--contender",
+      paramLabel = "NAME",
+      split = ",",
+      description = "kafka-port, outrider, direct, no-prefetch, ceiling or peer. Default: all.")
+  List<String> names = Contender.NAMES;
 
   @Option(
       names = "--peer-classpath",
@@ -97,11 +104,16 @@ final class Bench implements Callable<Integer> {
       System.err.println("outrider: " + problem);
       return CommandLine.ExitCode.USAGE;
     }
-    List<Workload> workloads = scenarios.stream().map(this::workload).distinct().toList();
-    try (Rig rig = new Rig(workloads.stream().mapToLong(Workload::bytes).sum())) {
-      rig.introduce();
-      tier(rig, workloads);
-      runAll(rig);
+    List<Scenario> onNewest = chosen(scenario -> scenario != Scenario.OLD_BROKER);
+    if (!onNewest.isEmpty()) {
+      try (Rig rig = rigFor(onNewest, "4.4")) {
+        runAll(rig);
+      }
+    }
+    if (scenarios.contains(Scenario.OLD_BROKER)) {
+      try (Rig rig = rigFor(List.of(Scenario.OLD_BROKER), "3.9")) {
+        runGroup(rig, rig.plain(), List.of(Scenario.OLD_BROKER), any -> true);
+      }
     }
     System.out.print("\n" + Tables.of(results));
     Files.writeString(chartFile, Chart.of(results));
@@ -116,6 +128,9 @@ final class Bench implements Callable<Integer> {
   private @Nullable String problem(Path chartFile) {
     if (mib < 1 || rounds < 1 || seconds < 1) {
       return "--mib, --rounds and --seconds must each be at least 1";
+    }
+    if (!Contender.NAMES.containsAll(names)) {
+      return "--contender takes " + String.join(", ", Contender.NAMES);
     }
     for (Path file : json == null ? List.of(chartFile) : List.of(chartFile, json)) {
       if (Files.isDirectory(file) || !Files.isWritable(file.toAbsolutePath().getParent())) {
@@ -136,28 +151,33 @@ final class Bench implements Callable<Integer> {
   }
 
   /** Compression is a setting of the broker's plugin, so each payload takes a start of its own. */
-  private static void tier(Rig rig, List<Workload> workloads) throws Exception {
+  private Rig rigFor(List<Scenario> some, String kafkaVersion) throws Exception {
+    List<Workload> workloads = some.stream().map(this::workload).distinct().toList();
+    Rig rig = new Rig(workloads.stream().mapToLong(Workload::bytes).sum(), kafkaVersion);
+    rig.introduce();
     for (Payload payload : Payload.values()) {
-      List<Workload> some = workloads.stream().filter(each -> each.payload() == payload).toList();
-      if (!some.isEmpty()) {
+      List<Workload> alike = workloads.stream().filter(each -> each.payload() == payload).toList();
+      if (!alike.isEmpty()) {
         rig.startBroker(
             Map.of("compression.enabled", Boolean.toString(payload.isStoredCompressed())));
-        rig.tier(some);
+        rig.tier(alike);
       }
     }
     rig.stopBroker();
+    return rig;
   }
 
   /** Runs groups of brokers one after another, since all of them together would not fit. */
   private void runAll(Rig rig) throws Exception {
-    Set<Scenario> apart = Set.of(Scenario.TLS, Scenario.COLD_START, Scenario.CROWD);
+    Set<Scenario> apart =
+        Set.of(Scenario.TLS, Scenario.COLD_START, Scenario.CROWD, Scenario.OLD_BROKER);
     List<Scenario> usual = chosen(scenario -> !apart.contains(scenario));
     // No ratio is taken to it, so it need not have its turns among the others.
     Predicate<String> unpaired = Contender.NO_PREFETCH::equals;
     List<Scenario> warmed = chosen(each -> usual.contains(each) || each == Scenario.COLD_START);
     List<Contender> warm = prepare(rig, rig.plain(), warmed, unpaired.negate());
     runRounds(rig, usual, warm);
-    keepOnly(warm, Contender.OUTRIDER, Contender.DIRECT);
+    keepOnly(warm, Contender.KAFKA_PORT, Contender.OUTRIDER, Contender.DIRECT);
     if (scenarios.contains(Scenario.COLD_START)) {
       runColdStarts(rig, warm);
     }
@@ -195,7 +215,8 @@ final class Bench implements Callable<Integer> {
     return Contender.NAMES.stream()
         .filter(
             name ->
-                parts().sufficeFor(name)
+                names.contains(name)
+                    && parts().sufficeFor(name)
                     && some.stream().anyMatch(scenario -> scenario.includes(name)))
         .toList();
   }
@@ -229,10 +250,13 @@ final class Bench implements Callable<Integer> {
       Workload workload = workloads.get(pass % workloads.size());
       int passesDone = pass;
       contender.chill(rig, workload);
-      Replay.of(workload, contender.kafka(), limit, bytes -> step.at(passesDone));
+      Replay.of(workload, contender.replayer(), limit, bytes -> step.at(passesDone));
       if (pass == 0) {
         Replay.of(
-            workload, contender.kafka().consumer(SMALL_FETCHES), limit.dividedBy(3), bytes -> {});
+            workload,
+            contender.replayer().consumer(SMALL_FETCHES),
+            limit.dividedBy(3),
+            bytes -> {});
       }
     }
     rig.awaitLastDownloads(S3Latency.TYPICAL);

@@ -30,6 +30,10 @@ final class Chart {
         "<text x='12' y='%d' font-weight='bold'>MiB/s from a modelled S3: median and range of the rounds</text>",
         y);
     for (Scenario scenario : results.scenarios()) {
+      if (scenario == Scenario.ISOLATION) {
+        // Its rate is fixed.
+        continue;
+      }
       y += ROW_HEIGHT / 2;
       add("<text x='12' y='%d'>%s</text>", y + ROW_HEIGHT, scenario.label());
       for (String contender : results.contenders(scenario)) {
@@ -57,6 +61,9 @@ final class Chart {
   private static String colour(String contender) {
     if (contender.equals(Contender.DIRECT)) {
       return "#79c0ff";
+    }
+    if (contender.startsWith(Contender.KAFKA_PORT)) {
+      return "#0a3069";
     }
     return contender.startsWith(Contender.OUTRIDER) ? "#1f6feb" : "#afb8c1";
   }

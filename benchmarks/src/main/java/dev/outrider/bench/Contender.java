@@ -28,22 +28,26 @@ import org.jspecify.annotations.Nullable;
  * One way to read the bucket, behind a broker of its own. All brokers have the same settings and
  * start from copies of one log directory, so each can stay warm while the others take their turn.
  *
+ * @param replayer the clients that replay, which differ from {@code kafka} only in their listener
  * @param reopenPort where the broker takes the signal to reopen Outrider's plugin, if it has that
  */
 record Contender(
     String name,
     ForkedBroker broker,
     KafkaClients kafka,
+    KafkaClients replayer,
     @Nullable ForkedSidecar sidecar,
     @Nullable Integer reopenPort)
     implements AutoCloseable {
+  static final String KAFKA_PORT = "kafka-port";
   static final String OUTRIDER = "outrider";
   static final String DIRECT = "direct";
   static final String NO_PREFETCH = "no-prefetch";
   static final String CEILING = "ceiling";
   static final String PEER = "peer";
 
-  static final List<String> NAMES = List.of(OUTRIDER, DIRECT, NO_PREFETCH, CEILING, PEER);
+  static final List<String> NAMES =
+      List.of(KAFKA_PORT, OUTRIDER, DIRECT, NO_PREFETCH, CEILING, PEER);
 
   /** What all contenders are made from. */
   record Parts(int topicMib, @Nullable String peerClassPath) {
@@ -76,8 +80,10 @@ record Contender(
 
   static Contender start(String name, Rig rig, Rig.Endpoint endpoint, Parts parts)
       throws Exception {
-    ForkedSidecar sidecar = name.equals(OUTRIDER) ? rig.startSidecar(endpoint) : null;
     ForkedBroker broker = rig.copyBroker(name, heapMib(name, parts.topicMib()), endpoint);
+    Map<String, String> relay = name.equals(KAFKA_PORT) ? Rig.relayTo(broker) : Map.of();
+    ForkedSidecar sidecar =
+        name.equals(OUTRIDER) || name.equals(KAFKA_PORT) ? rig.startSidecar(endpoint, relay) : null;
     broker.set("remote.log.reader.threads", "32");
     // Nothing more is tiered, and a broker that waits for its turn should not take CPU.
     broker.set("remote.log.manager.task.interval.ms", "60000");
@@ -105,8 +111,9 @@ record Contender(
     }
     broker.configurePlugin(plugin);
     broker.start();
+    KafkaClients kafka = rig.own(new KafkaClients(broker.bootstrapServers()));
     return new Contender(
-        name, broker, rig.own(new KafkaClients(broker.bootstrapServers())), sidecar, reopenPort);
+        name, broker, kafka, relay.isEmpty() ? kafka : rig.clientsOf(relay), sidecar, reopenPort);
   }
 
   /**
@@ -123,6 +130,7 @@ record Contender(
   private static Map<String, String> outriderSettings(
       String name, @Nullable ForkedSidecar sidecar) {
     return switch (name) {
+      case KAFKA_PORT -> Map.of();
       case OUTRIDER -> Map.of("sidecar.url", requireNonNull(sidecar).dataUrl().toString());
       // As much as the sidecar has by default.
       case DIRECT -> Map.of("prefetch.memory.budget", "256MiB");
@@ -197,6 +205,7 @@ record Contender(
   @Override
   public void close() {
     kafka.close();
+    replayer.close();
     broker.close();
     if (sidecar != null) {
       sidecar.close();

@@ -2,21 +2,27 @@ package dev.outrider.bench;
 
 import dev.outrider.format.SegmentKey;
 import dev.outrider.testkit.ForkedSidecar;
+import dev.outrider.testkit.KafkaClients;
 import dev.outrider.testkit.S3Latency;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Properties;
 import java.util.concurrent.Callable;
+import org.apache.kafka.common.utils.Utils;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Replays one tiered topic three ways, through the same broker and plugin. */
+/** Replays one tiered topic in each way that Outrider has. */
 @Command(
     name = "demo",
     description =
-        "Start S3, Kafka and the sidecar locally, tier a topic, and replay it without read-ahead, in the broker, and through the sidecar.")
+        "Start S3, Kafka and the sidecar locally, tier a topic, and replay it without read-ahead, in the broker, through the sidecar, through the Kafka port, and with the broker stopped.")
 final class Demo implements Callable<Integer> {
   private static final int SEGMENT_BYTES = 8 << 20;
   private static final Duration NO_LIMIT = Duration.ofDays(365);
@@ -44,30 +50,62 @@ final class Demo implements Callable<Integer> {
 
     Workload replayed = new Workload("replay", 1, SEGMENT_BYTES, (long) mib << 20);
     Workload warmUp = new Workload("warm-up", 1, SEGMENT_BYTES, replayed.bytes() / 2);
-    try (Rig rig = new Rig(replayed.bytes() + warmUp.bytes())) {
+    try (Rig rig = new Rig(replayed.bytes() + warmUp.bytes(), "4.4")) {
       rig.introduce();
+      Map<String, String> relay = Rig.relayTo(rig.broker);
       ForkedSidecar sidecar;
       try (Progress step = new Progress("Starting S3, Kafka and the sidecar", 1)) {
-        sidecar = rig.startSidecarOnASocket();
+        sidecar = rig.startSidecarOnASocket(relay);
         rig.startBroker(Map.of("prefetch.enabled", "false"));
       }
       System.out.println("The sidecar serves records on " + sidecar.dataUrl());
       System.out.println("The sidecar's status page is at " + sidecar.adminUrl() + "/");
       rig.tier(List.of(replayed, warmUp));
-      Result baseline = measure(rig, "without read-ahead", warmUp, replayed);
+      List<Result> results = new ArrayList<>();
+      results.add(measure(rig, rig.kafka, "without read-ahead", warmUp, replayed));
       restart(rig, "with the plugin's defaults", Map.of());
-      Result inBroker = measure(rig, "in the broker", warmUp, replayed);
-      restart(rig, "with the sidecar", Map.of("sidecar.url", sidecar.dataUrl().toString()));
-      Result throughSidecar = measure(rig, "through the sidecar", warmUp, replayed);
+      results.add(measure(rig, rig.kafka, "in the broker", warmUp, replayed));
+      Map<String, String> withSidecar = Map.of("sidecar.url", sidecar.dataUrl().toString());
+      restart(rig, "with the sidecar", withSidecar);
+      results.add(measure(rig, rig.kafka, "through the sidecar", warmUp, replayed));
       if (sidecar.metric("outrider_delivered_bytes_total") < replayed.bytes()) {
         throw new IllegalStateException("the broker did not read through the sidecar");
       }
-      report(replayed, baseline, inBroker, throughSidecar);
+      chill(rig, sidecar, replayed);
+      try (KafkaClients relayed = rig.clientsOf(relay)) {
+        results.add(measure(rig, relayed, "through the Kafka port", warmUp, replayed));
+      }
+      try (Progress step = new Progress("Stopping Kafka", 1)) {
+        rig.broker.stop();
+      }
+      results.add(withoutBroker(rig, warmUp, replayed));
+      report(replayed, results);
       if (keep) {
+        restart(rig, "with the sidecar", withSidecar);
         keepReplaying(rig, sidecar, replayed);
       }
     }
     return CommandLine.ExitCode.OK;
+  }
+
+  private static Result withoutBroker(Rig rig, Workload warmUp, Workload replayed)
+      throws Exception {
+    Path state = rig.folder.resolve("state");
+    try (ForkedSidecar port =
+        rig.startSidecar(
+            rig.plain(), Map.of("kafka.port", "0", "kafka.state.path", state.toString()))) {
+      Properties login = Utils.loadProps(state.resolve("client.properties").toString());
+      try (KafkaClients kafka =
+          new KafkaClients(login.getProperty("bootstrap.servers"), Utils.propsToStringMap(login))) {
+        return measure(rig, kafka, "with the broker stopped", warmUp, replayed);
+      }
+    }
+  }
+
+  private static void chill(Rig rig, ForkedSidecar sidecar, Workload workload) throws IOException {
+    for (SegmentKey segment : rig.segments(workload)) {
+      sidecar.notice(segment.partition().toString(), segment.name());
+    }
   }
 
   private static void restart(Rig rig, String how, Map<String, String> pluginSettings)
@@ -82,11 +120,9 @@ final class Demo implements Callable<Integer> {
       throws Exception {
     System.out.printf(
         "%nReplaying until Ctrl-C. Watch it at %s/%nKafka is at %s.%n",
-        sidecar.adminUrl(), rig.bootstrapServers());
+        sidecar.adminUrl(), rig.broker.bootstrapServers());
     while (!Rig.isInterrupted()) {
-      for (SegmentKey segment : rig.segments(replayed)) {
-        sidecar.notice(segment.partition().toString(), segment.name());
-      }
+      chill(rig, sidecar, replayed);
       rig.model.resetCounts();
       Replay.of(replayed, rig.kafka, NO_LIMIT, bytes -> {});
       Thread.sleep(1000);
@@ -96,42 +132,41 @@ final class Demo implements Callable<Integer> {
   private record Result(String label, Replay replay, long downloadedBytes) {}
 
   /** Warms the JVMs on another topic, so that the one that is timed is cold in every cache. */
-  private static Result measure(Rig rig, String label, Workload warmUp, Workload replayed)
+  private static Result measure(
+      Rig rig, KafkaClients kafka, String label, Workload warmUp, Workload replayed)
       throws Exception {
     rig.model.latency(S3Latency.NONE);
     try (Progress step = new Progress("Warming up " + label, WARM_UP_PASSES * warmUp.bytes())) {
       for (int pass = 0; pass < WARM_UP_PASSES; pass++) {
         long before = pass * warmUp.bytes();
-        Replay.of(warmUp, rig.kafka, NO_LIMIT, bytes -> step.at(before + bytes));
+        Replay.of(warmUp, kafka, NO_LIMIT, bytes -> step.at(before + bytes));
       }
     }
     rig.model.latency(S3Latency.TYPICAL);
     rig.model.resetCounts();
     try (Progress step = new Progress("Replaying " + label, replayed.bytes())) {
       return new Result(
-          label, Replay.of(replayed, rig.kafka, NO_LIMIT, step::at), rig.model.bytesSent());
+          label, Replay.of(replayed, kafka, NO_LIMIT, step::at), rig.model.bytesSent());
     }
   }
 
-  private static void report(
-      Workload workload, Result baseline, Result inBroker, Result throughSidecar) {
-    System.out.printf("%n%-20s %8s %9s %20s%n", "", "MiB/s", "seconds", "downloaded per byte");
-    for (Result result : List.of(baseline, inBroker, throughSidecar)) {
+  private static void report(Workload workload, List<Result> results) {
+    System.out.printf(
+        "%n%-24s %8s %9s %9s %20s%n", "", "MiB/s", "seconds", "speed-up", "downloaded per byte");
+    for (Result result : results) {
       Replay replay = result.replay();
       System.out.printf(
           Locale.ROOT,
-          "%-20s %8.1f %9.1f %20.2f%n",
+          "%-24s %8.1f %9.1f %9.1f %20.2f%n",
           result.label(),
           replay.mibPerSecond(),
           replay.elapsed().toMillis() / 1e3,
+          replay.mibPerSecond() / results.get(0).replay().mibPerSecond(),
           (double) result.downloadedBytes() / replay.bytes());
     }
     System.out.printf(
         Locale.ROOT,
-        "%nRead-ahead made the replay %.1f times as fast in the broker, and %.1f times through the sidecar.%n"
-            + "All %,d records were checked, each time.%n",
-        inBroker.replay().mibPerSecond() / baseline.replay().mibPerSecond(),
-        throughSidecar.replay().mibPerSecond() / baseline.replay().mibPerSecond(),
+        "%nAll %,d records were checked, each time.%n",
         workload.recordsPerPartition());
   }
 }

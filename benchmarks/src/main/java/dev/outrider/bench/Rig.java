@@ -10,6 +10,7 @@ import dev.outrider.testkit.EmbeddedS3;
 import dev.outrider.testkit.Folders;
 import dev.outrider.testkit.ForkedBroker;
 import dev.outrider.testkit.ForkedSidecar;
+import dev.outrider.testkit.FreePorts;
 import dev.outrider.testkit.KafkaClients;
 import dev.outrider.testkit.KeyFiles;
 import dev.outrider.testkit.S3Latency;
@@ -38,16 +39,18 @@ final class Rig implements AutoCloseable {
   private static volatile boolean interrupted;
 
   private final ArrayDeque<AutoCloseable> started = new ArrayDeque<>();
-  private final Path folder;
+  final Path folder;
   final S3Model model;
   final Bucket bucket;
-  private final ForkedBroker broker;
+  final ForkedBroker broker;
   final KafkaClients kafka;
   private final boolean tiny;
+  private final String kafkaVersion;
   private boolean closed;
 
   /** Starts S3 alone. {@code dataBytes} is how much will be produced. */
-  Rig(long dataBytes) throws IOException {
+  Rig(long dataBytes, String kafkaVersion) throws IOException {
+    this.kafkaVersion = kafkaVersion;
     Runtime.getRuntime().addShutdownHook(new Thread(this::interrupt, "clean-up"));
     tiny = dataBytes < TINY_BYTES;
     folder = createFolder(dataBytes);
@@ -56,6 +59,7 @@ final class Rig implements AutoCloseable {
     model = own(new S3Model(s3));
     bucket = s3.newBucket().behind(model);
     broker = own(new ForkedBroker(folder.resolve("kafka"), brokerJvm(1024)));
+    broker.useVersion(kafkaVersion);
     kafka = own(new KafkaClients(broker.bootstrapServers()));
   }
 
@@ -102,7 +106,7 @@ final class Rig implements AutoCloseable {
           new Progress(
               "Producing " + (workload.bytes() >> 20) + " MiB to the topic " + workload.topic(),
               workload.bytes())) {
-        workload.produce(kafka, step::at);
+        workload.produce(kafka, kafkaVersion, step::at);
       }
     }
     try (Progress step = new Progress("Waiting until only S3 has the records", 1)) {
@@ -151,10 +155,6 @@ final class Rig implements AutoCloseable {
     return bucket.folder().resolve(LAYOUT.key(segment, kind));
   }
 
-  String bootstrapServers() {
-    return broker.bootstrapServers();
-  }
-
   void stopBroker() throws Exception {
     kafka.close();
     broker.stop();
@@ -165,6 +165,7 @@ final class Rig implements AutoCloseable {
     List<String> options =
         Stream.concat(brokerJvm(heapMib).stream(), endpoint.jvmOptions().stream()).toList();
     ForkedBroker copy = own(new ForkedBroker(Files.createTempDirectory(folder, name), options));
+    copy.useVersion(kafkaVersion);
     Folders.copy(broker.logDir(), copy.logDir());
     return copy;
   }
@@ -183,14 +184,33 @@ final class Rig implements AutoCloseable {
         certificate.trustOptions());
   }
 
+  /**
+   * Gives a broker a listener for a sidecar to relay, and returns that sidecar's settings for it.
+   */
+  static Map<String, String> relayTo(ForkedBroker broker) throws IOException {
+    int port = FreePorts.next();
+    return Map.of(
+        "kafka.port",
+        Integer.toString(port),
+        "kafka.broker",
+        broker.addRelayedListener("PLAINTEXT", port));
+  }
+
+  KafkaClients clientsOf(Map<String, String> relay) {
+    return own(new KafkaClients("127.0.0.1:" + relay.get("kafka.port")));
+  }
+
   /** Starts a sidecar on loopback's TCP, with a token. */
-  ForkedSidecar startSidecar(Endpoint endpoint) throws Exception {
-    return startSidecar(endpoint.bucket().sidecarSettings(), endpoint.jvmOptions());
+  ForkedSidecar startSidecar(Endpoint endpoint, Map<String, String> more) throws Exception {
+    Map<String, String> settings = endpoint.bucket().sidecarSettings();
+    settings.putAll(more);
+    return startSidecar(settings, endpoint.jvmOptions());
   }
 
   /** Starts one as the README does. */
-  ForkedSidecar startSidecarOnASocket() throws Exception {
+  ForkedSidecar startSidecarOnASocket(Map<String, String> more) throws Exception {
     Map<String, String> settings = bucket.sidecarSettings();
+    settings.putAll(more);
     settings.keySet().removeIf(name -> name.startsWith("http."));
     settings.put("http.socket", folder.resolve("data.sock").toString());
     return startSidecar(settings, List.of());

@@ -12,12 +12,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 
 /** One contender's turn in one round of a scenario. It ends within its limit. */
 record Run(
     Rig rig, Scenario scenario, Workload workload, Contender contender, int round, Duration limit) {
   /** How far the second of two consumers starts behind the first. */
   private static final long TRAIL_BYTES = 16 << 20;
+
+  /** Every contender can keep this up. */
+  private static final long ISOLATION_BYTES_PER_SECOND = 128 << 20;
 
   /** {@code row} is the name under which the figures are kept. */
   void measureInto(Results results, String row, String label) throws Exception {
@@ -30,7 +34,8 @@ record Run(
       }
     } else {
       try (Progress step = new Progress(label, workload.bytes())) {
-        results.add(scenario, row, throughBroker(step));
+        results.add(
+            scenario, row, scenario == Scenario.ISOLATION ? isolation(step) : throughBroker(step));
       }
     }
   }
@@ -46,15 +51,48 @@ record Run(
     }
   }
 
+  /** Times a producer and a tailing consumer alone, and then for as long beside a replay. */
+  private Map<String, Double> isolation(Progress step) throws Exception {
+    Duration span = Duration.ofMillis(1000 * workload.bytes() / ISOLATION_BYTES_PER_SECOND);
+    try (Bystanders others = new Bystanders(contender.kafka())) {
+      Thread.sleep(span.toMillis());
+      Bystanders.Latencies alone = others.take();
+      Meter meter = new Meter(rig, workload, contender.processes());
+      long began = System.nanoTime();
+      Replay replay =
+          Replay.of(
+              workload,
+              contender.replayer(),
+              span.multipliedBy(10),
+              bytes -> {
+                step.at(bytes);
+                LockSupport.parkNanos(
+                    began + (long) (1e9 * bytes / ISOLATION_BYTES_PER_SECOND) - System.nanoTime());
+              });
+      Bystanders.Latencies beside = others.take();
+      rig.awaitLastDownloads(scenario.latency());
+      Map<String, Double> figures = meter.figures(replay);
+      figures.put("produceP99AloneMillis", alone.produceMillis().quantile(0.99));
+      figures.put(
+          "produceP99AddedMillis",
+          beside.produceMillis().quantile(0.99) - alone.produceMillis().quantile(0.99));
+      figures.put("tailP99AloneMillis", alone.tailMillis().quantile(0.99));
+      figures.put(
+          "tailP99AddedMillis",
+          beside.tailMillis().quantile(0.99) - alone.tailMillis().quantile(0.99));
+      return figures;
+    }
+  }
+
   private Map<String, Double> throughBroker(Progress step) throws Exception {
 
     double sidecarBytesBefore = contender.sidecarDeliveredBytes();
     Meter meter = new Meter(rig, workload, contender.processes());
     Replay replay =
         switch (scenario) {
-          case SEEKS -> Replay.ofSeeks(workload, contender.kafka(), seeks(), limit);
+          case SEEKS -> Replay.ofSeeks(workload, contender.replayer(), seeks(), limit);
           case TWO_CONSUMERS -> twoConsumers(step);
-          default -> Replay.of(workload, contender.kafka(), limit, step::at);
+          default -> Replay.of(workload, contender.replayer(), limit, step::at);
         };
     rig.awaitLastDownloads(scenario.latency());
     Map<String, Double> figures = meter.figures(replay);
@@ -85,7 +123,7 @@ record Run(
 
   /** Both read to the end, since a window that is cut short would count as a download too many. */
   private Replay twoConsumers(Progress step) {
-    KafkaClients kafka = contender.kafka();
+    KafkaClients kafka = contender.replayer();
     Duration toTheEnd = Duration.ofMinutes(30);
     long began = System.nanoTime();
     CompletableFuture<Duration> ahead = new CompletableFuture<>();

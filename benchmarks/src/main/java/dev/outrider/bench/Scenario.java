@@ -3,6 +3,7 @@ package dev.outrider.bench;
 import dev.outrider.testkit.S3Latency;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import picocli.CommandLine;
 
@@ -19,19 +20,21 @@ enum Scenario {
   TWO_CONSUMERS,
   CROWD,
   TLS,
-  COLD_START;
+  COLD_START,
+  ISOLATION,
+  OLD_BROKER;
 
   /** Kafka's default for {@code segment.bytes}. */
   private static final int DEFAULT_SEGMENT_BYTES = 1 << 30;
 
   String label() {
-    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    return this == OLD_BROKER ? "kafka-3.9" : name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
   Workload workload(long bytes) {
     return switch (this) {
       case LARGE_SEGMENTS, COLD_START -> new Workload("large", 1, 128 << 20, bytes);
-      case MANY_PARTITIONS -> new Workload("many", 16, 8 << 20, bytes);
+      case MANY_PARTITIONS, ISOLATION, OLD_BROKER -> new Workload("many", 16, 8 << 20, bytes);
       case DEFAULT_SEGMENTS, TLS -> {
         int segmentBytes = (int) Math.min(DEFAULT_SEGMENT_BYTES, bytes);
         // Goes far enough into a second segment for the crossing to be a part of the run.
@@ -55,7 +58,7 @@ enum Scenario {
 
   /** Returns whether this is one consumer that reads a topic from its start to its end. */
   boolean isReplay() {
-    return this != SEEKS && this != TWO_CONSUMERS && this != CROWD;
+    return this != SEEKS && this != TWO_CONSUMERS && this != CROWD && this != ISOLATION;
   }
 
   /** Returns whether a contender has anything to show here. */
@@ -63,6 +66,8 @@ enum Scenario {
     return switch (this) {
       case TLS -> !contender.equals(Contender.CEILING) && !contender.equals(Contender.NO_PREFETCH);
       case COLD_START -> !contender.equals(Contender.NO_PREFETCH);
+      case ISOLATION, OLD_BROKER ->
+          List.of(Contender.KAFKA_PORT, Contender.OUTRIDER, Contender.PEER).contains(contender);
       case CROWD, TWO_CONSUMERS -> contender.equals(Contender.OUTRIDER);
       case SLOW_STORE, COMPRESSED -> !contender.equals(Contender.CEILING);
       default -> true;
@@ -79,7 +84,7 @@ enum Scenario {
     }
     Duration toFinish = usual.multipliedBy(10);
     return switch (contender) {
-      case Contender.OUTRIDER, Contender.DIRECT -> toFinish;
+      case Contender.KAFKA_PORT, Contender.OUTRIDER, Contender.DIRECT -> toFinish;
       // The peer would take minutes over these two, and is never more than a small segment ahead.
       case Contender.PEER ->
           this == SMALL_SEGMENTS || this == SLOW_STORE ? usual.dividedBy(2) : toFinish;

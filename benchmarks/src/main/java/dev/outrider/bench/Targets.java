@@ -2,6 +2,7 @@ package dev.outrider.bench;
 
 import static dev.outrider.bench.Contender.CEILING;
 import static dev.outrider.bench.Contender.DIRECT;
+import static dev.outrider.bench.Contender.KAFKA_PORT;
 import static dev.outrider.bench.Contender.OUTRIDER;
 import static dev.outrider.bench.Contender.PEER;
 import static dev.outrider.bench.Markdown.number;
@@ -9,6 +10,8 @@ import static dev.outrider.bench.Markdown.number;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * Compares results with what Outrider aims at. Each ratio is taken within a round, and judged by
@@ -32,10 +35,41 @@ final class Targets {
   /** Returns a Markdown table. */
   static String of(Results results) {
     Targets targets = new Targets(results);
+    results.scenarios().forEach(targets::addKafkaPort);
     results.scenarios().forEach(targets::add);
     targets.addResident("all", results.scenarios());
     targets.addSidecarShare();
     return Markdown.table(targets.rows);
+  }
+
+  private void addKafkaPort(Scenario scenario) {
+    String of = scenario.label() + ", " + KAFKA_PORT;
+    Function<String, Samples> overPeer =
+        figure ->
+            results
+                .rounds(scenario, KAFKA_PORT, figure)
+                .over(results.rounds(scenario, PEER, figure));
+    switch (scenario) {
+      case DEFAULT_SEGMENTS, LARGE_SEGMENTS, MANY_PARTITIONS, TLS ->
+          atLeast(of, "rate / peer's", overPeer.apply(RATE), 2);
+      case WIDE, COMPRESSED -> atLeast(of, "rate / peer's", overPeer.apply(RATE), 1.5);
+      case OLD_BROKER -> atLeast(of, "rate / peer's", overPeer.apply(RATE), 3);
+      case ISOLATION -> {
+        atMost(
+            of, "added to a producer's p99 / peer's", overPeer.apply("produceP99AddedMillis"), 0.5);
+        atMost(of, "added to a tail's p99 / peer's", overPeer.apply("tailP99AddedMillis"), 0.5);
+      }
+      default -> {}
+    }
+    if (scenario == Scenario.DEFAULT_SEGMENTS || scenario == Scenario.MANY_PARTITIONS) {
+      atLeast(
+          of, "rate / ceiling's", rate(scenario, KAFKA_PORT).over(rate(scenario, CEILING)), 0.85);
+    }
+    // There the broker's CPU goes to its own start.
+    if (scenario.isReplay() && scenario != Scenario.COLD_START) {
+      atMost(of, "broker's CPU / peer's", overPeer.apply("brokerCpuSecondsPerGiB"), 0.15);
+      atMost(of, "downloaded per byte", results.rounds(scenario, KAFKA_PORT, AMPLIFICATION), 1.1);
+    }
   }
 
   private void add(Scenario scenario) {
@@ -59,7 +93,7 @@ final class Targets {
             0.75);
       }
       case COMPRESSED, WIDE -> addResident(of, List.of(scenario));
-      case TLS -> {}
+      case TLS, ISOLATION, OLD_BROKER -> {}
       case COLD_START -> {
         atLeast(of, "rate / warm", versus(scenario, OUTRIDER + Bench.WARM, RATE), 0.6);
         atLeast(
@@ -94,7 +128,6 @@ final class Targets {
             .flatMap(
                 scenario ->
                     results.contenders(scenario).stream()
-                        .filter(contender -> contender.startsWith(OUTRIDER))
                         .map(
                             contender ->
                                 results.quantile(scenario, contender, "sidecarPeakResidentMiB", 1)))
@@ -108,7 +141,11 @@ final class Targets {
   private void addSidecarShare() {
     double least =
         results.scenarios().stream()
-            .map(scenario -> results.quantile(scenario, OUTRIDER, "sidecarDeliveredPerByte", 0))
+            .flatMap(
+                scenario ->
+                    Stream.of(KAFKA_PORT, OUTRIDER)
+                        .map(
+                            name -> results.quantile(scenario, name, "sidecarDeliveredPerByte", 0)))
             .filter(share -> !share.isNaN())
             .reduce(Math::min)
             .orElse(Double.NaN);

@@ -32,8 +32,8 @@ record Workload(String topic, int partitions, int segmentBytes, long bytes, Payl
   }
 
   /** Creates the topic and fills it. */
-  void produce(KafkaClients kafka, LongConsumer onBytes) throws Exception {
-    Map<String, String> tiered = KafkaClients.tiered(segmentBytes);
+  void produce(KafkaClients kafka, String kafkaVersion, LongConsumer onBytes) throws Exception {
+    Map<String, String> tiered = KafkaClients.tiered(kafkaVersion, segmentBytes);
     // With a short local retention, any pause of the producer would roll a segment before it is
     // full.
     Map<String, String> whileFilling = new HashMap<>(tiered);

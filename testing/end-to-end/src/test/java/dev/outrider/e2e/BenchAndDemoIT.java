@@ -21,18 +21,6 @@ class BenchAndDemoIT {
   @TempDir Path folder;
 
   @Test
-  void theDemoChecksEveryRecordAndPrintsThreeRates() throws Exception {
-    Program run = Launcher.run(folder, BENCH, "demo", "--mib", "16");
-    assertThat(run.err()).isEmpty();
-    assertThat(run.out())
-        .contains("model", "16,384 records were checked")
-        .containsPattern("without read-ahead +\\d")
-        .containsPattern("in the broker +\\d")
-        .containsPattern("through the sidecar +\\d");
-    assertThat(run.status()).isZero();
-  }
-
-  @Test
   void aTinyBenchmarkReportsEveryScenarioAndContender() throws Exception {
     Path json = folder.resolve("bench.json");
     Path chart = folder.resolve("bench.svg");
@@ -61,12 +49,15 @@ class BenchAndDemoIT {
             "two-consumers",
             "crowd",
             "tls",
-            "cold-start");
+            "cold-start",
+            "isolation",
+            "kafka-3.9");
     JsonObject small = scenarios.getJsonObject("small-segments");
-    assertThat(small.fieldNames()).containsExactly("outrider", "direct", "no-prefetch", "ceiling");
+    assertThat(small.fieldNames())
+        .containsExactly("kafka-port", "outrider", "direct", "no-prefetch", "ceiling");
     for (String scenario :
         List.of("small-segments", "default-segments", "compressed", "wide", "tls", "cold-start")) {
-      for (String contender : List.of("outrider", "direct")) {
+      for (String contender : List.of("kafka-port", "outrider", "direct")) {
         JsonObject figures = scenarios.getJsonObject(scenario).getJsonObject(contender);
         assertThat(figures.getDouble("amplification"))
             .as("%s starts %s cold, after the warm-up", contender, scenario)
@@ -77,8 +68,21 @@ class BenchAndDemoIT {
           .contains(scenario + ": downloaded per byte", scenario + ": direct's rate / outrider's");
     }
     JsonObject compressed = scenarios.getJsonObject("compressed");
-    assertThat(compressed.fieldNames()).containsExactly("outrider", "direct", "no-prefetch");
+    assertThat(compressed.fieldNames())
+        .containsExactly("kafka-port", "outrider", "direct", "no-prefetch");
     assertThat(compressed.getJsonObject("outrider").getDouble("storedPerByte")).isBetween(0.3, 0.4);
+    assertThat(
+            scenarios
+                .getJsonObject("isolation")
+                .getJsonObject("kafka-port")
+                .getDouble("tailP99AloneMillis"))
+        .isPositive();
+    assertThat(
+            scenarios
+                .getJsonObject("kafka-3.9")
+                .getJsonObject("kafka-port")
+                .getDouble("sidecarDeliveredPerByte"))
+        .isGreaterThanOrEqualTo(1);
     assertThat(small.getJsonObject("ceiling").getDouble("gets")).isZero();
     assertThat(
             scenarios
@@ -96,13 +100,21 @@ class BenchAndDemoIT {
   }
 
   @Test
-  void aKeptDemoGoesOnUntilInterruptedAndLeavesNoProcessAndNoFiles() throws Exception {
+  void theDemoPrintsItsRatesAndIfKeptGoesOnUntilInterruptedAndLeavesNothing() throws Exception {
     Process demo = Launcher.start(folder, BENCH, "demo", "--mib=16", "--keep");
     try {
       Await.until(
           "the demo goes on replaying",
           () -> Files.readString(folder.resolve("out")).contains("Kafka is at"));
       String out = Files.readString(folder.resolve("out"));
+      assertThat(folder.resolve("err")).isEmptyFile();
+      assertThat(out)
+          .contains("model", "16,384 records were checked")
+          .containsPattern("without read-ahead +\\d")
+          .containsPattern("in the broker +\\d")
+          .containsPattern("through the sidecar +\\d")
+          .containsPattern("through the Kafka port +\\d")
+          .containsPattern("with the broker stopped +\\d");
       URI page =
           URI.create(
               Pattern.compile("status page is at (\\S+)")
