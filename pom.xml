@@ -29,6 +29,7 @@
     <module>stores/store-gcs</module>
     <module>stores/store-filesystem</module>
     <module>chunk-downloader</module>
+    <module>stores/disk-cache</module>
     <module>batch-cache</module>
     <module>metastore</module>
     <module>read-engine</module>
@@ -120,6 +121,11 @@
         <version>4.7.7</version>
       </dependency>
       <dependency>
+        <groupId>com.google.jimfs</groupId>
+        <artifactId>jimfs</artifactId>
+        <version>1.3.2</version>
+      </dependency>
+      <dependency>
         <groupId>org.apache.kafka</groupId>
         <artifactId>kafka-clients</artifactId>
         <version>${kafka.version}</version>
@@ -187,6 +193,11 @@
       <dependency>
         <groupId>dev.outrider</groupId>
         <artifactId>store-gcs</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.outrider</groupId>
+        <artifactId>disk-cache</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

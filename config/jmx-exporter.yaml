@@ -79,7 +79,7 @@ rules:
     attrNameSnakeCase: true
 
   # Reading ahead inside the broker.
-  - pattern: 'dev\.outrider<type=Engine(?:, plugin=(\d+))?><>(hits|misses|retries|hedges|(?:delivered|downloaded|wasted)_bytes):'
+  - pattern: 'dev\.outrider<type=Engine(?:, plugin=(\d+))?><>(hits|misses|retries|hedges|disk_failures|(?:delivered|downloaded|wasted|disk_hit|disk_dropped)_bytes):'
     name: outrider_plugin_engine_$2_total
     type: COUNTER
     labels: {plugin: $1}

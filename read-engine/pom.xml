@@ -18,6 +18,10 @@
     </dependency>
     <dependency>
       <groupId>dev.outrider</groupId>
+      <artifactId>disk-cache</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.outrider</groupId>
       <artifactId>metastore</artifactId>
     </dependency>
     <dependency>
@@ -39,6 +43,11 @@
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.google.jimfs</groupId>
+      <artifactId>jimfs</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

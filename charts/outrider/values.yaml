@@ -74,6 +74,13 @@ memoryBudgetMiB: 256
 resources: {}
 cpuRequest: 500m
 
+# A disk cache in each pod, so that wide compressed replays and second readers download nothing twice.
+diskCache:
+  # 0 is none.
+  budgetMiB: 0
+  # A volume's source, such as {ephemeral: ...}. Without one it is an emptyDir, which goes with its pod.
+  volume: {}
+
 # Any other of the sidecar's settings in docs/configuration.md, such as prefetch.downloads.max: 64
 # An unknown name is refused. They go into a ConfigMap, so give passwords and keys through env.
 settings:

@@ -57,6 +57,9 @@ spec:
       volumeMounts:
         - {name: settings, mountPath: /etc/outrider/settings, readOnly: true}
         - {name: token, mountPath: /etc/outrider/token, readOnly: true}
+        {{- if (.Values.diskCache).budgetMiB }}
+        - {name: disk-cache, mountPath: /var/cache/outrider}
+        {{- end }}
         {{- with concat ($store.volumeMounts | default list) (.Values.volumeMounts | default list) ($pod.mounts | default list) }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -69,6 +72,9 @@ spec:
         secretName: {{ $pod.token.secretName | quote }}
         items:
           - {key: {{ $pod.token.key | quote }}, path: token}
+    {{- if (.Values.diskCache).budgetMiB }}
+    - {{ merge (dict "name" "disk-cache") (.Values.diskCache.volume | default (dict "emptyDir" dict)) | toJson }}
+    {{- end }}
     {{- with concat ($store.volumes | default list) (.Values.volumes | default list) }}
     {{- toYaml . | nindent 4 }}
     {{- end }}

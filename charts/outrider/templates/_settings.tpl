@@ -7,6 +7,10 @@ http.socket: ""
 http.token.file: /etc/outrider/token/token
 admin.host: 0.0.0.0
 admin.port: 9481
+{{- with (.Values.diskCache).budgetMiB }}
+prefetch.disk.path: /var/cache/outrider
+prefetch.disk.budget: {{ int . }}MiB
+{{- end }}
 {{- end }}
 
 {{- /*

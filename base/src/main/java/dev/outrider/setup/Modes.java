@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.nio.file.attribute.UserPrincipal;
 
 /** Modes for files and folders that hold records, which must never be open even for a moment. */
 public final class Modes {
@@ -24,6 +25,16 @@ public final class Modes {
     if (exist(path)) {
       Files.setPosixFilePermissions(path, PosixFilePermissions.fromString(mode));
     }
+  }
+
+  /** Returns the user that this process runs as, also if that has no name. */
+  public static UserPrincipal ownUser() throws IOException {
+    Path self = Path.of("/proc/self");
+    return Files.exists(self)
+        ? Files.getOwner(self.toRealPath())
+        : self.getFileSystem()
+            .getUserPrincipalLookupService()
+            .lookupPrincipalByName(System.getProperty("user.name"));
   }
 
   private static boolean exist(Path path) {

@@ -1,22 +1,82 @@
 package dev.outrider.download;
 
+import dev.outrider.buffers.Cursor;
 import dev.outrider.loop.Cancellable;
+import dev.outrider.loop.Futures;
+import dev.outrider.memory.Lease;
 import dev.outrider.memory.Priority;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Bytes of an object on their way into memory, in one or more ranges. */
 public final class Download implements Cancellable {
-  private final List<Range> ranges;
+  /** Makes the GET for a part of the memory. */
+  interface Ranges {
+    Range of(int from, int to);
+  }
+
+  private final Ranges newRange;
+  private final int maxRangeBytes;
+  private final long position;
+  private final List<ByteBuffer> views;
+  private final int length;
+  private final @Nullable KeptRanges kept;
+  private final List<Range> ranges = new ArrayList<>();
+  private final List<Long> keptStarts = new ArrayList<>();
+  private KeptRanges.@Nullable Fill fill;
   private final CompletableFuture<Download> done = new CompletableFuture<>();
   private int rangesLeft;
   private Priority priority;
 
-  Download(List<Range> ranges, Priority priority) {
-    this.ranges = ranges;
-    this.rangesLeft = ranges.size();
+  Download(
+      Ranges newRange,
+      int maxRangeBytes,
+      long position,
+      Lease into,
+      Priority priority,
+      @Nullable KeptRanges kept) {
+    this.newRange = newRange;
+    this.maxRangeBytes = maxRangeBytes;
+    this.position = position;
+    this.views = into.views();
+    this.length = into.length();
     this.priority = priority;
-    ranges.forEach(range -> range.enter(priority, this::rangeLanded, this::rangeFailed));
+    this.kept = kept;
+    if (kept == null) {
+      getAllBut(List.of());
+      return;
+    }
+    fill = kept.fill(position, views, length);
+    if (priority == Priority.DEMAND) {
+      fill.promote();
+    }
+    Futures.then(fill.done(), this::getAllBut, this::rangeFailed);
+  }
+
+  private void getAllBut(List<KeptRanges.Filled> filled) {
+    int from = 0;
+    for (KeptRanges.Filled part : filled) {
+      addRanges(from, (int) (part.from() - position));
+      keptStarts.add(part.from());
+      from = (int) (part.to() - position);
+    }
+    addRanges(from, length);
+    rangesLeft = ranges.size();
+    ranges.forEach(range -> range.enter(priority, () -> rangeLanded(range), this::rangeFailed));
+    if (ranges.isEmpty() && !filled.isEmpty()) {
+      done.complete(this);
+    }
+  }
+
+  private void addRanges(int from, int to) {
+    for (int at = from; at < to; at += Math.min(maxRangeBytes, to - at)) {
+      ranges.add(newRange.of(at, at + Math.min(maxRangeBytes, to - at)));
+    }
   }
 
   /** Completes on the loop, unless the download is cancelled first. */
@@ -26,7 +86,11 @@ public final class Download implements Cancellable {
 
   /** Returns, once it is done, the positions at which the bodies of its GETs began, in order. */
   public List<Long> bodyStarts() {
-    return ranges.stream().flatMap(range -> range.bodyStarts.stream()).sorted().distinct().toList();
+    return Stream.concat(
+            keptStarts.stream(), ranges.stream().flatMap(range -> range.bodyStarts.stream()))
+        .sorted()
+        .distinct()
+        .toList();
   }
 
   public Priority priority() {
@@ -38,19 +102,33 @@ public final class Download implements Cancellable {
     if (priority == Priority.PREFETCH) {
       priority = Priority.DEMAND;
       ranges.forEach(Range::promote);
+      if (fill != null) {
+        fill.promote();
+      }
     }
   }
 
   /** Stops it. When this returns, nothing writes to its memory any more. */
   @Override
   public void cancel() {
+    if (fill != null) {
+      fill.cancel();
+    }
     // Back to front, so that a freed slot does not start a range that is about to be cancelled.
     for (int i = ranges.size() - 1; i >= 0; i--) {
       ranges.get(i).stop();
     }
   }
 
-  private void rangeLanded() {
+  private void rangeLanded(Range range) {
+    if (kept != null) {
+      // Each body apart, since one may be displaced while another is where it belongs.
+      long end = position + range.to;
+      for (long start : new TreeSet<>(range.bodyStarts).descendingSet()) {
+        kept.keep(start, Cursor.of(views, start - position, end - position));
+        end = start;
+      }
+    }
     if (--rangesLeft == 0) {
       done.complete(this);
     }

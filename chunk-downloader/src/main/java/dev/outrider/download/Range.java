@@ -27,7 +27,7 @@ final class Range {
   private final long downloadPosition;
   private final List<ByteBuffer> views;
   private final int from;
-  private final int to;
+  final int to;
   private final Slots.Ticket ticket;
   private final List<Racer> racers = new ArrayList<>(2);
 

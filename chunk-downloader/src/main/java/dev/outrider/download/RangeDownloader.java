@@ -7,8 +7,8 @@ import dev.outrider.memory.Lease;
 import dev.outrider.memory.Priority;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Fills reserved memory from an object with concurrent ranged GETs. */
 public final class RangeDownloader {
@@ -61,14 +61,20 @@ public final class RangeDownloader {
 
   /** Starts to fill {@code into}, which the caller must keep open until the download ends. */
   public Download download(String key, long position, Lease into, Priority priority) {
+    return download(key, position, into, priority, null);
+  }
+
+  /** Does the same, but asks the store only for what is not {@code kept}, and offers that to it. */
+  public Download download(
+      String key, long position, Lease into, Priority priority, @Nullable KeptRanges kept) {
     List<ByteBuffer> views = into.views();
-    List<Range> ranges = new ArrayList<>();
-    for (int from = 0; from < into.length(); ) {
-      int to = from + Math.min(options.maxRangeBytes(), into.length() - from);
-      ranges.add(new Range(this, key, position, views, from, to));
-      from = to;
-    }
-    return new Download(ranges, priority);
+    return new Download(
+        (from, to) -> new Range(this, key, position, views, from, to),
+        options.maxRangeBytes(),
+        position,
+        into,
+        priority,
+        kept);
   }
 
   /** Returns whether a prefetch would start at once, and keep no demand waiting. */

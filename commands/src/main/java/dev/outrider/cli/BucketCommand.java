@@ -29,11 +29,17 @@ abstract class BucketCommand implements Callable<Integer> {
 
   abstract int run(BucketReader bucket, Console console) throws IOException;
 
+  /** Returns whether the disk cache may stand in for the bucket. */
+  boolean mayUseDisk() {
+    return true;
+  }
+
   @Override
   public final Integer call() throws IOException {
     Settings loaded = settings.load();
     Console console = ((Main) requireNonNull(spec).root().userObject()).console;
-    try (BucketReader bucket = new BucketReader(loaded, new Waiting(console, loaded))) {
+    try (BucketReader bucket =
+        new BucketReader(loaded, new Waiting(console, loaded), mayUseDisk())) {
       Step split = new PrefixProbe(bucket.store(), bucket.calls(), loaded).split();
       if (split != null) {
         // It would show a part of a topic as the whole.

@@ -3,6 +3,7 @@ package dev.outrider.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.outrider.check.BrokerProbe;
+import dev.outrider.check.DiskProbe;
 import dev.outrider.check.KafkaPortProbe;
 import dev.outrider.check.PrefixProbe;
 import dev.outrider.check.RelayProbe;
@@ -12,6 +13,7 @@ import dev.outrider.config.BrokerFile;
 import dev.outrider.config.KafkaAddresses;
 import dev.outrider.config.Settings;
 import dev.outrider.config.SidecarSettings;
+import dev.outrider.disk.DiskCache;
 import dev.outrider.probe.BucketProbe;
 import dev.outrider.probe.Step;
 import dev.outrider.settings.BrokerSettings;
@@ -120,6 +122,10 @@ final class Check implements Callable<Integer> {
           bucket.listed()
               ? new WriteProbe(store, calls, loaded.engineOptions()).run()
               : skipped(WriteProbe.STEPS, "it needs a bucket that can be listed"));
+    }
+    DiskCache.Options cache = loaded.engineOptions().disk();
+    if (cache != null) {
+      add(List.of(DiskProbe.run(cache)));
     }
     add(List.of(new SidecarProbe(loaded).run()));
     if (kafka != null && kafka.broker() != null) {

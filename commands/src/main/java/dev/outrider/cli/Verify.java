@@ -43,6 +43,11 @@ final class Verify extends BucketCommand {
   @Mixin ClusterOptions clusterOptions = new ClusterOptions();
 
   @Override
+  boolean mayUseDisk() {
+    return false;
+  }
+
+  @Override
   int run(BucketReader bucket, Console console) throws IOException {
     try {
       return verify(bucket, console);

@@ -43,8 +43,8 @@ public final class BucketReader implements AutoCloseable {
   private final ReadPath path;
   private final BlockingCalls calls;
 
-  public BucketReader(Settings settings, Patience patience) {
-    EngineOptions options = settings.commandOptions(patience);
+  public BucketReader(Settings settings, Patience patience, boolean mayUseDisk) {
+    EngineOptions options = settings.commandOptions(patience, mayUseDisk);
     this.path = new ReadPath(settings.store(), options, new CompositeMeterRegistry());
     this.calls =
         new BlockingCalls(options.prefetch().readTimeout(), options.requestTimeout(), patience);

@@ -68,6 +68,15 @@ public final class Settings extends GivenSettings {
       } catch (SettingsException e) {
         throw brokerFile.withSlips(e);
       }
+      // Between the two, the sidecar is what reads, so it needs the cache that the broker is given.
+      broker
+          .prefetch()
+          .forEach(
+              (name, text) -> {
+                if (name.startsWith("prefetch.disk.") && own.find(name) == null) {
+                  give(name, text, path.toString());
+                }
+              });
       List<String> otherIds = new ArrayList<>(broker.get(BrokerSettings.KEY_PAIRS));
       otherIds.removeAll(privateKeys.keySet());
       privateKeys.putAll(broker.privateKeys(otherIds, warnings::add));
@@ -132,26 +141,37 @@ public final class Settings extends GivenSettings {
   }
 
   public EngineOptions engineOptions() {
+    return withoutDisk().withDisk(EngineSettings.disk(this, store()));
+  }
+
+  private EngineOptions withoutDisk() {
     return EngineSettings.options(
         this, new BucketLayout(chosen.prefix()), keys, get(SidecarSettings.REQUEST_TIMEOUT));
   }
 
-  /** Returns the engine's options for a command, which has no client that would ask again. */
-  public EngineOptions commandOptions(Patience patience) {
-    EngineOptions usual = engineOptions();
+  /**
+   * Returns the engine's options for a command, which has no client that would ask again. It gets
+   * only a disk cache that it is given itself, since it may run as another user than the broker.
+   */
+  public EngineOptions commandOptions(Patience patience, boolean mayUseDisk) {
+    EngineOptions usual = withoutDisk();
     // A read is several requests in a row, and it is they that give up, each with its cause.
     Duration readTimeout =
         get(SidecarSettings.RETRY_TIMEOUT).plus(usual.requestTimeout()).multipliedBy(10);
     return new EngineOptions(
-        usual.layout(),
-        usual.keys(),
-        usual.budget(),
-        usual.prefetch().withReadTimeout(readTimeout),
-        usual.downloads(),
-        usual.requestTimeout(),
-        patience,
-        // A command visits logs one after another, so their number needs no limit.
-        Integer.MAX_VALUE,
-        usual.refreshInterval());
+            usual.layout(),
+            usual.keys(),
+            usual.budget(),
+            usual.prefetch().withReadTimeout(readTimeout),
+            usual.downloads(),
+            usual.requestTimeout(),
+            patience,
+            // A command visits logs one after another, so their number needs no limit.
+            Integer.MAX_VALUE,
+            usual.refreshInterval())
+        .withDisk(
+            mayUseDisk && isGiven(EngineSettings.DISK_PATH)
+                ? EngineSettings.disk(this, store())
+                : null);
   }
 }

@@ -30,6 +30,7 @@ final class Meters {
     reads();
     store();
     memory(budgetBytes);
+    disk();
     new JvmMemoryMetrics().bindTo(registry);
     new ProcessorMetrics().bindTo(registry);
   }
@@ -103,6 +104,23 @@ final class Meters {
     gauge("downloads", "Ranged GETs under way", now -> now.store().getsInFlight());
   }
 
+  private void disk() {
+    gauge(
+        "disk.budget.bytes",
+        "prefetch.disk.budget, or 0 without a disk cache",
+        now -> now.disk().budgetBytes());
+    gauge("disk.used.bytes", "The space that the disk cache takes", now -> now.disk().usedBytes());
+    counter("disk.hit.bytes", "Bytes read from the disk cache", now -> now.disk().hitBytes());
+    counter(
+        "disk.dropped.bytes",
+        "Bytes not written to the disk cache, because it was behind or failing",
+        now -> now.disk().droppedBytes());
+    counter(
+        "disk.failures",
+        "Times that the disk cache has failed or hung",
+        now -> now.disk().failures());
+  }
+
   private void memory(long budgetBytes) {
     gauge("memory.budget.bytes", "prefetch.memory.budget", now -> budgetBytes);
     gauge(
@@ -118,13 +136,19 @@ final class Meters {
         "other",
         now ->
             Math.max(
-                0,
-                now.memory().usedBytes()
-                    - now.memory().inFlightBytes()
-                    - now.memory().cachedBytes()));
+                    0,
+                    now.memory().usedBytes()
+                        - now.memory().inFlightBytes()
+                        - now.memory().cachedBytes())
+                + now.disk().memoryBytes());
     states.put("metadata", now -> now.memory().metadataBytes());
     states.put(
-        "free", now -> budgetBytes - now.memory().usedBytes() - now.memory().metadataBytes());
+        "free",
+        now ->
+            budgetBytes
+                - now.memory().usedBytes()
+                - now.memory().metadataBytes()
+                - now.disk().memoryBytes());
     states.forEach(
         (state, bytes) ->
             gauge("memory.bytes", "The budget, by what holds it", bytes, "state", state));

@@ -154,6 +154,17 @@ function showMemory(now) {
     ...MEMORY_STATES.map(state => element('li', state, `${state.replace('_', ' ')} ${size(bytes(state))}`)));
 }
 
+function showDisk(now) {
+  const {disk_budget_bytes: budget, disk_used_bytes: used, disk_failures_total: failures} = now;
+  byId('disk-section').hidden = !budget;
+  byId('disk-budget').textContent = 'budget ' + size(budget);
+  byId('disk').replaceChildren(barPart('ready', used, budget), barPart('free', budget - used, budget));
+  byId('disk-text').textContent =
+    `It holds ${size(used)}, and has spared ${size(now.disk_hit_bytes_total)} of downloads. ` +
+    `${size(now.disk_dropped_bytes_total)} could not be written in time.` +
+    (failures ? ` Failures: ${failures}; see the log.` : '');
+}
+
 function showClients(clients) {
   byId('kafka').hidden = !clients.length;
   byId('client-note').textContent = clients.length > MAX_ROWS ? `the ${MAX_ROWS} busiest of ${clients.length}` : '';
@@ -204,6 +215,7 @@ async function refresh() {
     showCosts(now, info);
     showTopics(now);
     showMemory(now);
+    showDisk(now);
     showClients(JSON.parse(clients));
     showStreams(JSON.parse(streams));
     showState(readiness.split('\n')[0]);

@@ -7,12 +7,18 @@ package dev.outrider.engine;
  * @param metadataBytes on the heap: manifests, thinned offset indexes, listings and histories
  * @param overdraftBytes the largest batch, chunk or index that may be read beside the pages, if it
  *     can never fit in them
+ * @param diskBytes off the heap: what waits to be written to the disk cache
  */
-public record Budget(long pageBytes, long metadataBytes, long overdraftBytes) {
+public record Budget(long pageBytes, long metadataBytes, long overdraftBytes, long diskBytes) {
   private static final int METADATA_DIVISOR = 8;
 
+  /** In the default budget, that is four of the largest ranges. */
+  private static final int DISK_DIVISOR = 6;
+
+  private static final long MAX_DISK_BYTES = 128 << 20;
+
   public Budget(long pageBytes, long metadataBytes) {
-    this(pageBytes, metadataBytes, 0);
+    this(pageBytes, metadataBytes, 0, 0);
   }
 
   /** Divides {@code prefetch.memory.budget}. */
@@ -25,7 +31,13 @@ public record Budget(long pageBytes, long metadataBytes, long overdraftBytes) {
     return pageBytes + pageBytes / (METADATA_DIVISOR - 1) + 1;
   }
 
+  /** Sets a part of the pages aside for the disk cache's writes. */
+  public Budget withDisk() {
+    long bytes = Math.min(pageBytes / DISK_DIVISOR, MAX_DISK_BYTES);
+    return new Budget(pageBytes - bytes, metadataBytes, overdraftBytes, bytes);
+  }
+
   public long totalBytes() {
-    return pageBytes + metadataBytes;
+    return pageBytes + metadataBytes + diskBytes;
   }
 }

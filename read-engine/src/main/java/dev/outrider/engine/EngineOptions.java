@@ -1,10 +1,12 @@
 package dev.outrider.engine;
 
+import dev.outrider.disk.DiskCache;
 import dev.outrider.download.RangeDownloader;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.KeyRing;
 import dev.outrider.store.Patience;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that a host tells the engine.
@@ -13,6 +15,7 @@ import java.time.Duration;
  * @param patience how long such a request is retried
  * @param maxPartitions how many partitions may be read by offset within a minute
  * @param refreshInterval how often a partition that is being read is listed again
+ * @param disk null without a disk cache
  */
 public record EngineOptions(
     BucketLayout layout,
@@ -23,19 +26,54 @@ public record EngineOptions(
     Duration requestTimeout,
     Patience patience,
     int maxPartitions,
-    Duration refreshInterval) {
-
-  /** Lets one thing of up to this size be read beside the budget. */
-  public EngineOptions withOverdraft(long bytes) {
-    return new EngineOptions(
+    Duration refreshInterval,
+    DiskCache.@Nullable Options disk) {
+  /** Without a disk cache. */
+  public EngineOptions(
+      BucketLayout layout,
+      KeyRing keys,
+      Budget budget,
+      PrefetchOptions prefetch,
+      RangeDownloader.Options downloads,
+      Duration requestTimeout,
+      Patience patience,
+      int maxPartitions,
+      Duration refreshInterval) {
+    this(
         layout,
         keys,
-        new Budget(budget.pageBytes(), budget.metadataBytes(), bytes),
+        budget,
         prefetch,
         downloads,
         requestTimeout,
         patience,
         maxPartitions,
-        refreshInterval);
+        refreshInterval,
+        null);
+  }
+
+  /** Adds a disk cache, whose writes take a part of the budget. With null it changes nothing. */
+  public EngineOptions withDisk(DiskCache.@Nullable Options cache) {
+    return cache == null ? this : with(budget.withDisk(), cache);
+  }
+
+  /** Lets one thing of up to this size be read beside the budget. */
+  public EngineOptions withOverdraft(long bytes) {
+    return with(
+        new Budget(budget.pageBytes(), budget.metadataBytes(), bytes, budget.diskBytes()), disk);
+  }
+
+  private EngineOptions with(Budget divided, DiskCache.@Nullable Options cache) {
+    return new EngineOptions(
+        layout,
+        keys,
+        divided,
+        prefetch,
+        downloads,
+        requestTimeout,
+        patience,
+        maxPartitions,
+        refreshInterval,
+        cache);
   }
 }

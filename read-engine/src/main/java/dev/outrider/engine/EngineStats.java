@@ -1,5 +1,6 @@
 package dev.outrider.engine;
 
+import dev.outrider.disk.DiskCache;
 import java.util.Map;
 
 /**
@@ -9,7 +10,12 @@ import java.util.Map;
  *     up to the totals, and no name ever goes.
  */
 public record EngineStats(
-    Reads reads, Streams streams, Memory memory, Store store, Map<String, Topic> topics) {
+    Reads reads,
+    Streams streams,
+    Memory memory,
+    Store store,
+    DiskCache.Stats disk,
+    Map<String, Topic> topics) {
   /**
    * What readers got.
    *

@@ -3,6 +3,7 @@ package dev.outrider.engine;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.outrider.disk.DiskCache;
 import dev.outrider.download.RangeDownloader;
 import dev.outrider.download.RetryingStore;
 import dev.outrider.download.StoreStats;
@@ -29,7 +30,9 @@ import dev.outrider.memory.Slabs;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.Metastore;
 import dev.outrider.metastore.OverloadedException;
+import dev.outrider.metastore.Segment;
 import dev.outrider.store.ObjectStore;
+import dev.outrider.store.StoreException;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -53,6 +56,7 @@ public final class ReadEngine implements AutoCloseable {
   private final Counts counts;
   private final RetryingStore store;
   private final RangeDownloader downloader;
+  private final @Nullable DiskCache disk;
   private final Metastore metastore;
   private final WorkingSet workingSet;
   private final FetchStreams streams;
@@ -81,14 +85,30 @@ public final class ReadEngine implements AutoCloseable {
     counts = new Counts(loop);
     store.onDownloaded((key, bytes) -> counts.topics.downloaded(layout.parse(key), bytes));
     downloader = new RangeDownloader(store, loop, all.downloads());
+    disk =
+        all.disk() == null
+            ? null
+            : new DiskCache(all.disk(), layout, loop, all.budget().diskBytes(), slabs);
     Metastore.Options limits =
         new Metastore.Options(
             all.budget().metadataBytes(), all.maxPartitions(), all.refreshInterval());
     metastore = new Metastore(store, layout, all.keys(), loop, limits, this::historyChanged);
     workingSet =
         new WorkingSet(
-            all.budget(), slabs, new Load.Source(downloader, layout, loop), metastore, counts);
-    streams = new FetchStreams(loop, all, metastore, workingSet, downloader::refillLatency, counts);
+            all.budget(),
+            slabs,
+            new Load.Source(downloader, layout, loop, disk),
+            metastore,
+            counts);
+    streams =
+        new FetchStreams(
+            loop,
+            all,
+            metastore,
+            workingSet,
+            downloader::refillLatency,
+            counts,
+            () -> disk != null && disk.isKeeping());
     walks = new IndexWalks(loop, options, metastore, workingSet.indexes, streams::isIn);
     ticker = loop.schedule(TICK, this::tick);
   }
@@ -101,9 +121,19 @@ public final class ReadEngine implements AutoCloseable {
 
   /** Reads bytes of the segment that is named, whatever else the bucket holds. */
   public CompletableFuture<RangeOutcome> read(RangeRequest request) {
-    return start(
-        new PositionReader(loop, options, metastore, workingSet, streams, counts, request),
-        request.deadline());
+    CompletableFuture<RangeOutcome> read =
+        start(
+            new PositionReader(loop, options, metastore, workingSet, streams, counts, request),
+            request.deadline());
+    Futures.then(
+        read,
+        outcome -> {},
+        failure -> {
+          if (StoreException.isNotFound(failure)) {
+            dropFromDisk(request.segment());
+          }
+        });
+    return read;
   }
 
   /**
@@ -130,6 +160,13 @@ public final class ReadEngine implements AutoCloseable {
     workingSet.drop(segment, run -> true);
     workingSet.indexes.forget(segment);
     workingSet.damages.forget(segment);
+    dropFromDisk(segment);
+  }
+
+  private void dropFromDisk(SegmentKey segment) {
+    if (disk != null) {
+      disk.drop(segment);
+    }
   }
 
   public List<StreamStatus> streams() {
@@ -164,6 +201,7 @@ public final class ReadEngine implements AutoCloseable {
             asked.hedges(),
             asked.downloadedBytes(),
             downloader.getsInFlight()),
+        disk == null ? DiskCache.Stats.OFF : disk.stats(),
         counts.topics.snapshot());
   }
 
@@ -186,6 +224,9 @@ public final class ReadEngine implements AutoCloseable {
     walks.close();
     streams.close();
     workingSet.close();
+    if (disk != null) {
+      disk.close();
+    }
   }
 
   private <T> CompletableFuture<T> start(Reader<T> reader, @Nullable Deadline deadline) {
@@ -221,6 +262,10 @@ public final class ReadEngine implements AutoCloseable {
     streams.revise(
         history.partition(), segment -> history.lastOffsetOf(segment) < segment.startOffset());
     workingSet.dropOutdated(history);
+    if (disk != null) {
+      disk.keepOnly(
+          history.partition(), () -> history.segments().stream().map(Segment::key).toList());
+    }
   }
 
   private void tick() {

@@ -1,5 +1,7 @@
 package dev.outrider.settings;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.outrider.format.ChunkIndex;
 import dev.outrider.format.KeyRing;
 import dev.outrider.format.SegmentCipher;
@@ -19,6 +21,8 @@ import java.nio.file.Path;
 import java.security.interfaces.RSAPrivateKey;
 import java.security.interfaces.RSAPublicKey;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -69,6 +73,11 @@ public class BrokerSettings extends GivenSettings {
       define("storage.s3.api.call.timeout", null, BrokerSettings::milliseconds);
   public static final Setting<Duration> ATTEMPT_TIMEOUT =
       define("storage.s3.api.call.attempt.timeout", null, BrokerSettings::milliseconds);
+
+  private static final Setting<String> AIVENS_CACHE =
+      define("fetch.chunk.cache.class", "", text -> text);
+  private static final Setting<String> AIVENS_CACHE_PATH = textual("fetch.chunk.cache.path");
+  private static final Setting<String> AIVENS_CACHE_SIZE = textual("fetch.chunk.cache.size");
 
   public static final String SIZE_FIELD = "REMOTE_SIZE";
   public static final String PREFIX_FIELD = "OBJECT_PREFIX";
@@ -125,7 +134,14 @@ public class BrokerSettings extends GivenSettings {
       EngineSettings.check(engine);
       Backend backend = backend();
       names = new BrokerNames(backend, texts);
-      ignored = names.ignored();
+      ignored = new ArrayList<>(names.ignored());
+      if (!hasAivensDiskCache()) {
+        Stream.of(AIVENS_CACHE, AIVENS_CACHE_PATH, AIVENS_CACHE_SIZE)
+            .map(Setting::name)
+            .filter(texts::containsKey)
+            .forEach(ignored::add);
+        Collections.sort(ignored);
+      }
       store = new StoreSettings(backend, setting -> prefix + setting.brokerName());
     } catch (SettingsException e) {
       throw refusal.apply(prefix + e.getMessage());
@@ -258,11 +274,29 @@ public class BrokerSettings extends GivenSettings {
     return fileName(KEY_PAIRS + "." + id + "." + half + ".key.file");
   }
 
-  /** Returns the {@code prefetch.*} settings that are set, as they were written. */
+  /**
+   * Returns the {@code prefetch.*} settings that are set, as they were written, or that Aiven's
+   * stand for.
+   */
   public final Map<String, String> prefetch() {
     Map<String, String> prefetch = new HashMap<>(texts);
     prefetch.keySet().retainAll(PREFETCH);
+    if (hasAivensDiskCache()) {
+      prefetch.putIfAbsent(EngineSettings.DISK_PATH.name(), get(AIVENS_CACHE_PATH));
+      // There, -1 is no limit.
+      if (isSet(AIVENS_CACHE_SIZE) && !get(AIVENS_CACHE_SIZE).equals("-1")) {
+        prefetch.putIfAbsent(EngineSettings.DISK_BUDGET.name(), get(AIVENS_CACHE_SIZE));
+      }
+    }
     return prefetch;
+  }
+
+  /** One of less than our least budget is no reason to keep a broker from starting. */
+  private boolean hasAivensDiskCache() {
+    String size = requireNonNullElse(find(AIVENS_CACHE_SIZE), "-1");
+    return get(AIVENS_CACHE).matches("(?i).*\\.Disk(Based)?ChunkCache")
+        && isSet(AIVENS_CACHE_PATH)
+        && (size.equals("-1") || (size.matches("\\d{1,15}") && Long.parseLong(size) >= 1 << 20));
   }
 
   private URI webUrl(String text) {

@@ -1,5 +1,6 @@
 package dev.outrider.settings;
 
+import dev.outrider.disk.DiskCache;
 import dev.outrider.download.RangeDownloader;
 import dev.outrider.engine.Budget;
 import dev.outrider.engine.EngineOptions;
@@ -11,11 +12,14 @@ import dev.outrider.setup.Setting;
 import dev.outrider.setup.SettingsException;
 import dev.outrider.setup.Values;
 import dev.outrider.store.Patience;
+import dev.outrider.store.StoreSettings;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The engine's settings, and the options that they stand for. */
 public final class EngineSettings {
@@ -111,6 +115,24 @@ public final class EngineSettings {
           Values::bool,
           "When a reader waits for a GET that is silent or very slow, send a second GET for"
               + " the same bytes (a hedge) and use the faster. At most 5% of GETs get one.");
+  public static final Setting<Path> DISK_PATH =
+      define(
+          "prefetch.disk.path",
+          null,
+          Values::path,
+          "Keep what is downloaded in a folder outrider-cache inside this one, so that it is not downloaded again.");
+  public static final Setting<Long> DISK_BUDGET =
+      define(
+          "prefetch.disk.budget",
+          "4GiB",
+          Values.size("1MiB", "1024TiB"),
+          "The hard limit on the space that the disk cache takes.");
+  public static final Setting<Duration> DISK_RETENTION =
+      define(
+          "prefetch.disk.retention",
+          "24h",
+          Values::duration,
+          "How long the disk cache keeps what nobody reads.");
   public static final Setting<Duration> REFRESH_INTERVAL =
       define(
           "metastore.refresh.interval",
@@ -129,7 +151,7 @@ public final class EngineSettings {
   private EngineSettings() {}
 
   private static <T> Setting<T> define(
-      String name, String defaultValue, Function<String, T> parser, String description) {
+      String name, @Nullable String defaultValue, Function<String, T> parser, String description) {
     Setting<T> setting = Setting.of(name, defaultValue, parser, description);
     BY_NAME.put(name, setting);
     return setting;
@@ -145,12 +167,24 @@ public final class EngineSettings {
    * @throws SettingsException for the first that is wrong
    */
   public static void check(GivenSettings given) {
-    BY_NAME.values().forEach(given::get);
+    BY_NAME.values().forEach(given::find);
     given.order(WINDOW_MIN, WINDOW_MAX);
     given.order(RANGE_MIN, RANGE_MAX);
   }
 
-  /** Returns the options for settings that have been checked. */
+  /** Returns null unless the disk cache is on. */
+  public static DiskCache.@Nullable Options disk(GivenSettings given, StoreSettings store) {
+    Path path = given.find(DISK_PATH);
+    return path == null
+        ? null
+        : new DiskCache.Options(
+            path,
+            given.get(DISK_BUDGET),
+            given.get(DISK_RETENTION),
+            store.backend().type() + "://" + store.bucket() + "/");
+  }
+
+  /** Returns the options for settings that have been checked, without the disk cache. */
   public static EngineOptions options(
       GivenSettings given, BucketLayout layout, KeyRing keys, Duration requestTimeout) {
     int maxRangeBytes = Math.toIntExact(given.get(RANGE_MAX));

@@ -45,6 +45,9 @@ final class World {
   final long shareBytes;
   final ReadEngine engine;
 
+  /** Null in two seeds of three. */
+  private final SimulatedDisk disk;
+
   /** Whether faults are being drawn. */
   boolean stormy = true;
 
@@ -96,18 +99,20 @@ final class World {
             1 << random.nextInt(13),
             Duration.ofSeconds(30),
             Duration.ofSeconds(30));
+    disk = seed % 3 == 2 ? new SimulatedDisk(this, new Random(seed)) : null;
     engine =
         ReadEngine.open(
             new EngineOptions(
                 new BucketLayout(""),
                 KeyRing.EMPTY,
-                new Budget(budgetBytes, shareBytes),
+                new Budget(budgetBytes, shareBytes, 0, disk == null ? 0 : disk.memoryBytes),
                 prefetch,
                 downloads,
                 REQUEST_TIMEOUT,
                 Patience.of(prefetch.readTimeout()),
                 100,
-                Duration.ofSeconds(10)),
+                Duration.ofSeconds(10),
+                disk == null ? null : disk.options),
             store,
             loop,
             random,
@@ -235,6 +240,10 @@ final class World {
     assertThat(memory.waiters()).as("waiters for memory").isZero();
     assertThat(stats.store().getsInFlight()).as("GET slots").isZero();
     assertThat(stats.streams().open()).as("streams").isZero();
+    if (disk != null) {
+      disk.checkAtRest(stats.disk());
+      disk.close();
+    }
   }
 
   @Override
@@ -251,6 +260,7 @@ final class World {
         + faultPercent
         + "% faults"
         + (compresses ? ", zstd" : "")
+        + (disk == null ? "" : ", a disk cache")
         + ", at "
         + loop.nanoTime() / 1_000_000
         + " ms";

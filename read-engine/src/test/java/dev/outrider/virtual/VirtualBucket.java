@@ -1,5 +1,6 @@
 package dev.outrider.virtual;
 
+import dev.outrider.disk.DiskCache;
 import dev.outrider.download.RangeDownloader;
 import dev.outrider.download.SimulatedLoop;
 import dev.outrider.engine.Budget;
@@ -15,11 +16,15 @@ import dev.outrider.format.Sorted;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.Slabs;
 import dev.outrider.store.ObjectStore;
+import dev.outrider.store.ObjectStore.ListedObject;
+import dev.outrider.store.ObjectStore.Page;
 import dev.outrider.store.Patience;
 import dev.outrider.store.RangeSink;
 import dev.outrider.store.StoreException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -57,6 +62,9 @@ public final class VirtualBucket implements ObjectStore {
   public int throttlePercent;
   public boolean deniesListing;
 
+  /** Where the next engine keeps its disk cache, if anywhere. Each access takes 2 ms. */
+  public Path disk;
+
   public VirtualBucket(Shape shape, int segments) {
     this.shape = shape;
     this.segments = segments;
@@ -71,15 +79,25 @@ public final class VirtualBucket implements ObjectStore {
     RangeDownloader.Options downloads = new RangeDownloader.Options(128, 8 << 20, 0, true);
     return ReadEngine.open(
         new EngineOptions(
-            LAYOUT,
-            KeyRing.EMPTY,
-            Budget.of(budgetBytes),
-            prefetch,
-            downloads,
-            ten,
-            Patience.of(prefetch.readTimeout()),
-            20_000,
-            ten),
+                LAYOUT,
+                KeyRing.EMPTY,
+                Budget.of(budgetBytes),
+                prefetch,
+                downloads,
+                ten,
+                Patience.of(prefetch.readTimeout()),
+                20_000,
+                ten)
+            .withDisk(
+                disk == null
+                    ? null
+                    : new DiskCache.Options(
+                        disk,
+                        8L << 30,
+                        Duration.ofDays(1),
+                        "virtual://",
+                        task -> loop.schedule(Duration.ofMillis(2), task),
+                        InstantSource.system())),
         this,
         loop,
         random,

@@ -1,5 +1,6 @@
 package dev.outrider.format;
 
+import java.util.Arrays;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,24 @@ public record Manifest(
    * @throws UnsupportedSegmentException if it is of another version, has chunks that are too large,
    *     or needs a key that the ring lacks
    */
+  /** Returns a number that differs, all but surely, for another upload under the same name. */
+  public long revision() {
+    long revision = cipher == null ? 0 : Arrays.hashCode(cipher.wrappedKey);
+    for (long field :
+        new long[] {
+          info.eventTimestampMs(),
+          info.endOffset(),
+          info.maxTimestampMs(),
+          info.brokerId(),
+          segmentBytes(),
+          chunks.stored(new ByteRange(0, segmentBytes())).to(),
+          indexesBytes()
+        }) {
+      revision = (revision ^ field) * 0x9E37_79B9_7F4A_7C15L + 1;
+    }
+    return revision;
+  }
+
   public static Manifest parse(SegmentKey key, byte[] json, KeyRing keys) {
     return ManifestJson.read(key, json, keys);
   }

@@ -33,14 +33,31 @@ public final class EngineUsage {
               now -> now.reads().wastedBytes()),
           new Figure(
               "Retries", "Requests sent again after a failure.", now -> now.store().retries()),
-          new Figure("Hedges", "GETs sent to race a slow one.", now -> now.store().hedges()));
+          new Figure("Hedges", "GETs sent to race a slow one.", now -> now.store().hedges()),
+          new Figure(
+              "DiskHitBytes", "Bytes read from the disk cache.", now -> now.disk().hitBytes()),
+          new Figure(
+              "DiskDroppedBytes",
+              "Bytes not written to the disk cache, because it was behind or failing.",
+              now -> now.disk().droppedBytes()),
+          new Figure(
+              "DiskFailures",
+              "Times that the disk cache has failed or hung.",
+              now -> now.disk().failures()));
 
   private static final List<Figure> LEVELS =
       List.of(
           new Figure(
               "UsedBytes",
               "The part of the budget that holds something.",
-              now -> now.memory().usedBytes() + now.memory().metadataBytes()),
+              now ->
+                  now.memory().usedBytes()
+                      + now.memory().metadataBytes()
+                      + now.disk().memoryBytes()),
+          new Figure(
+              "DiskUsedBytes",
+              "The space that the disk cache takes.",
+              now -> now.disk().usedBytes()),
           new Figure(
               "UnreadBytes",
               "Bytes that have been read ahead, and wait for their reader.",

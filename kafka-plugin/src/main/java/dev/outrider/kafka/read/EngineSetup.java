@@ -59,11 +59,12 @@ public record EngineSetup(EngineOptions options, @Nullable Deadline deadline) {
     EngineSettings.check(given);
     EngineOptions options =
         EngineSettings.options(
-            given,
-            layout,
-            keys,
-            requireNonNullElse(settings.find(PluginSettings.ATTEMPT_TIMEOUT), ATTEMPT_TIMEOUT));
-    long leftBytes = usableBytes - options.budget().pageBytes();
+                given,
+                layout,
+                keys,
+                requireNonNullElse(settings.find(PluginSettings.ATTEMPT_TIMEOUT), ATTEMPT_TIMEOUT))
+            .withDisk(EngineSettings.disk(given, settings.store()));
+    long leftBytes = usableBytes - options.budget().pageBytes() - options.budget().diskBytes();
     if (leftBytes < 0) {
       throw settings.invalid(
           EngineSettings.MEMORY_BUDGET,

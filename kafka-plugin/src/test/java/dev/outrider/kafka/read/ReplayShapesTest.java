@@ -9,6 +9,7 @@ import dev.outrider.virtual.Shape;
 import dev.outrider.virtual.VirtualBucket;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -18,6 +19,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -40,10 +42,12 @@ class ReplayShapesTest {
   private record Cost(double bytesPerByte, double getsPerMib) {}
 
   private VirtualBucket start(Shape shape, int segments, long budgetMib, int threads) {
+    return start(new VirtualBucket(shape, segments), budgetMib, threads);
+  }
+
+  private VirtualBucket start(VirtualBucket bucket, long budgetMib, int threads) {
     long recentBytes = budgetMib == PLUGIN_MIB ? 16 * MIB : SidecarSource.RECENT_BYTES;
-    broker =
-        new SimulatedBroker(
-            new VirtualBucket(shape, segments), budgetMib * MIB, threads, recentBytes);
+    broker = new SimulatedBroker(bucket, budgetMib * MIB, threads, recentBytes);
     return broker.bucket;
   }
 
@@ -205,6 +209,29 @@ class ReplayShapesTest {
     starved = watchStarved();
     assertThat(replay(partitions, FETCH_BYTES, 12 * MIB).bytesPerByte()).isLessThanOrEqualTo(1.25);
     assertThat(Collections.max(starved)).isLessThanOrEqualTo(partitions / 300);
+  }
+
+  @Tag("slow")
+  @ParameterizedTest
+  @CsvSource({"256, 256, 16", "1000, 256, 5", "200, 96, 16"})
+  void withADiskCacheWhatCannotFitIsDownloadedOnceAndNotAgainAfterARestart(
+      int partitions, long budgetMib, long mibEach, @TempDir Path disk) {
+    for (double bound : new double[] {1.15, 0.02}) {
+      VirtualBucket bucket =
+          new VirtualBucket(new Shape((int) (mibEach * MIB), 16_000, 16_000, 4 << 20), 1);
+      bucket.disk = disk;
+      start(bucket, budgetMib, 10);
+      broker.bePatient();
+      List<Integer> starved = watchStarved();
+      IntStream.range(0, partitions)
+          .forEach(i -> broker.consumer(i, 0, 0, FETCH_BYTES, Duration.ZERO));
+      assertThat(replayAll((mibEach - 1) * MIB).bytesPerByte()).isLessThanOrEqualTo(bound);
+      assertThat(starved).containsOnly(0);
+      if (bound > 1) {
+        broker.close();
+        bucket.loop.runFor(Duration.ofSeconds(1));
+      }
+    }
   }
 
   /** Has all consumers read so much from their start, and counts everything. */

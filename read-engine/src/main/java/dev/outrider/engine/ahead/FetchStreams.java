@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -64,7 +65,8 @@ public final class FetchStreams {
       Metastore metastore,
       WorkingSet workingSet,
       Supplier<Duration> latency,
-      Counts counts) {
+      Counts counts,
+      BooleanSupplier isOnDisk) {
     this.loop = loop;
     this.options = options.prefetch();
     this.metastore = metastore;
@@ -72,7 +74,7 @@ public final class FetchStreams {
     this.counts = counts;
     this.agenda = new Agenda(loop, new ReadClock(loop, latency), workingSet);
     this.turns = new Turns(loop, agenda.limitBytes());
-    this.shortage = new Shortage(loop, options.budget());
+    this.shortage = new Shortage(loop, options.budget(), isOnDisk);
   }
 
   /** Waits until a read of a broker's fetch may go on. */

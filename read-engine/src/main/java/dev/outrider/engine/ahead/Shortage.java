@@ -7,6 +7,7 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,6 +37,7 @@ public final class Shortage {
 
   private final EventLoop loop;
   private final Budget budget;
+  private final BooleanSupplier isOnDisk;
   private final Set<FetchStream> starved = new HashSet<>();
   private int waiting;
   private long neededBudgetBytes;
@@ -44,14 +46,16 @@ public final class Shortage {
   private long grewNanos;
   private long shortNanos;
 
-  Shortage(EventLoop loop, Budget budget) {
+  /** {@code isOnDisk} says whether bytes that are dropped come back without a download. */
+  Shortage(EventLoop loop, Budget budget, BooleanSupplier isOnDisk) {
+    this.isOnDisk = isOnDisk;
     this.loop = loop;
     this.budget = budget;
   }
 
   /** Notes that a stream is about to move on, and what it has had to download again for that. */
   void served(FetchStream stream) {
-    if (isCostly(stream, stream.lostBytes())) {
+    if (isCostly(stream, stream.lostBytes()) && !isOnDisk.getAsBoolean()) {
       starved.add(stream);
     } else {
       starved.remove(stream);
@@ -94,7 +98,7 @@ public final class Shortage {
       LOG.warn(
           waiting > starved.size()
               ? "{} of {} partitions being replayed wait for a turn, because prefetch.memory.budget={}MiB cannot keep all their fetches at once; {}MiB would do"
-              : "{} of {} partitions being replayed download the same bytes again, because prefetch.memory.budget={}MiB cannot keep their place between fetches; {}MiB would do",
+              : "{} of {} partitions being replayed download the same bytes again, because prefetch.memory.budget={}MiB cannot keep their place between fetches; {}MiB would do, or a disk cache in prefetch.disk.path",
           Math.max(waiting, starved.size()),
           streams.size(),
           budget.totalBytes() >> 20,

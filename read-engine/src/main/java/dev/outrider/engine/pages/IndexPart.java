@@ -106,6 +106,9 @@ final class IndexPart {
   }
 
   private void download(Lease into, boolean isFirst) {
+    if (!isFirst) {
+      source.doubt(manifest);
+    }
     List<ByteBuffer> views = into.views();
     load =
         new Load<>(

@@ -1,5 +1,6 @@
 package dev.outrider.engine.pages;
 
+import dev.outrider.disk.DiskCache;
 import dev.outrider.download.Download;
 import dev.outrider.download.RangeDownloader;
 import dev.outrider.format.BucketLayout;
@@ -10,9 +11,11 @@ import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.Lease;
 import dev.outrider.memory.Priority;
+import dev.outrider.store.StoreException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Fills a lease from an object, and may then work on it off the loop. It guards the one rule of
@@ -20,9 +23,21 @@ import java.util.function.Supplier;
  */
 public final class Load<T> {
   /** Starts loads from the objects of segments. */
-  public record Source(RangeDownloader downloader, BucketLayout layout, EventLoop loop) {
+  public record Source(
+      RangeDownloader downloader, BucketLayout layout, EventLoop loop, @Nullable DiskCache disk) {
     String key(Manifest manifest, ObjectKind kind) {
       return layout.key(manifest.key(), kind);
+    }
+
+    /** Says that what was loaded of a segment is damaged, so that the next load asks the store. */
+    void doubt(Manifest manifest) {
+      if (disk != null) {
+        disk.drop(manifest.key());
+      }
+    }
+
+    Source pastTheDisk() {
+      return new Source(downloader, layout, loop, null);
     }
 
     /** Names the object in a failure that is about its content. */
@@ -48,7 +63,15 @@ public final class Load<T> {
       Lease into,
       Priority priority,
       Supplier<CompletableFuture<T>> then) {
-    download = source.downloader().download(source.key(manifest, kind), position, into, priority);
+    download =
+        source
+            .downloader()
+            .download(
+                source.key(manifest, kind),
+                position,
+                into,
+                priority,
+                source.disk() == null ? null : source.disk().of(manifest, kind));
     Futures.then(
         download
             .done()
@@ -58,7 +81,12 @@ public final class Load<T> {
                   return then.get();
                 }),
         result::complete,
-        failure -> result.completeExceptionally(source.named(failure, manifest, kind)));
+        failure -> {
+          if (downloaded || StoreException.isNotFound(failure)) {
+            source.doubt(manifest);
+          }
+          result.completeExceptionally(source.named(failure, manifest, kind));
+        });
   }
 
   List<Long> bodyStarts() {

@@ -206,6 +206,7 @@ public final class SegmentLoad {
     arrivals.landed.discard(position, end);
     chunks.discard(new ByteRange(position, end));
     damagedPosition = position;
+    source.doubt(manifest);
   }
 
   private void ended(ByteRange range, @Nullable Throwable failure) {

@@ -123,6 +123,7 @@ abstract sealed class Transfer {
           },
           failure -> {
             chunks.damaged();
+            source.doubt(manifest);
             abandon(source.named(failure, manifest, ObjectKind.LOG));
           });
     }

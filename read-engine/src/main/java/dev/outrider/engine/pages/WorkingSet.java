@@ -82,7 +82,7 @@ public final class WorkingSet {
     this.cache = new BatchCache(CACHE_EXPIRY, source.loop()::nanoTime);
     this.overdraft = new Overdraft(memory, source.loop(), budget.overdraftBytes());
     this.indexes = new Indexes(memory, overdraft, source, metastore);
-    this.damages = new Damages(memory, source, indexes);
+    this.damages = new Damages(memory, source.pastTheDisk(), indexes);
   }
 
   /** Replaces a holder's claims, and calls off the prefetches that this leaves unclaimed. */
