@@ -8,10 +8,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +27,7 @@ import picocli.CommandLine.Option;
     description =
         "Compare the Kafka port, the sidecar, the plugin alone, no read-ahead, local files and a peer, on a real broker and a modelled S3.")
 final class Bench implements Callable<Integer> {
-  private static final int WARM_UP_PASSES = 3;
+  private static final int WARM_UP_PASSES = 4;
 
   /**
    * The JIT compiler takes up a method after thousands of calls, which at 1 MiB a fetch keeps it
@@ -37,9 +39,12 @@ final class Bench implements Callable<Integer> {
   /** Ends the name of a contender's warm run beside its cold start. */
   static final String WARM = "-warm";
 
+  /** Ends the name of the run that fills a disk cache for a second replay. */
+  static final String FIRST = "-first";
+
   /** Each takes a path of its own through the code, so a warm-up that is short has them first. */
   private static final List<Scenario> WARM_UP_FIRST =
-      List.of(Scenario.SMALL_SEGMENTS, Scenario.COMPRESSED, Scenario.WIDE);
+      List.of(Scenario.SMALL_SEGMENTS, Scenario.COMPRESSED, Scenario.ENCRYPTED, Scenario.WIDE);
 
   @Option(
       names = "--scenario",
@@ -47,14 +52,15 @@ final class Bench implements Callable<Integer> {
       converter = Scenario.Parser.class,
       split = ",",
       description =
-          "small-segments, large-segments, many-partitions, default-segments, compressed, wide, slow-store, seeks, two-consumers, crowd, tls, cold-start, isolation or kafka-3.9. Default: all.")
+          "small-segments, large-segments, many-partitions, default-segments, compressed, wide, slow-store, seeks, two-consumers, crowd, tls, cold-start, isolation, kafka-3.9, encrypted, second-replay or wide-compressed. Default: all.")
   Set<Scenario> scenarios = EnumSet.allOf(Scenario.class);
 
   @Option(
       names = "--contender",
       paramLabel = "NAME",
       split = ",",
-      description = "kafka-port, outrider, direct, no-prefetch, ceiling or peer. Default: all.")
+      description =
+          "kafka-port, outrider, direct, no-prefetch, ceiling, peer, kafka-port-disk, outrider-disk or peer-disk. Default: all.")
   List<String> names = Contender.NAMES;
 
   @Option(
@@ -92,6 +98,8 @@ final class Bench implements Callable<Integer> {
   int seconds = 12;
 
   private final Results results = new Results();
+  private final Map<String, Long> lastRuns = new HashMap<>();
+  private long warmedNanos;
 
   @Override
   public Integer call() throws Exception {
@@ -104,10 +112,17 @@ final class Bench implements Callable<Integer> {
       System.err.println("outrider: " + problem);
       return CommandLine.ExitCode.USAGE;
     }
-    List<Scenario> onNewest = chosen(scenario -> scenario != Scenario.OLD_BROKER);
+    List<Scenario> onNewest =
+        chosen(scenario -> scenario != Scenario.OLD_BROKER && !scenario.hasDiskCaches());
     if (!onNewest.isEmpty()) {
       try (Rig rig = rigFor(onNewest, "4.4")) {
         runAll(rig);
+      }
+    }
+    List<Scenario> withDisks = chosen(Scenario::hasDiskCaches);
+    if (!withDisks.isEmpty()) {
+      try (Rig rig = rigFor(withDisks, "4.4")) {
+        runGroup(rig, rig.plain(), withDisks, any -> true);
       }
     }
     if (scenarios.contains(Scenario.OLD_BROKER)) {
@@ -159,7 +174,9 @@ final class Bench implements Callable<Integer> {
       List<Workload> alike = workloads.stream().filter(each -> each.payload() == payload).toList();
       if (!alike.isEmpty()) {
         rig.startBroker(
-            Map.of("compression.enabled", Boolean.toString(payload.isStoredCompressed())));
+            payload == Payload.ENCRYPTED
+                ? rig.keys.pluginSettings(Rig.KEY_ID)
+                : Map.of("compression.enabled", Boolean.toString(payload.isStoredCompressed())));
         rig.tier(alike);
       }
     }
@@ -171,7 +188,8 @@ final class Bench implements Callable<Integer> {
   private void runAll(Rig rig) throws Exception {
     Set<Scenario> apart =
         Set.of(Scenario.TLS, Scenario.COLD_START, Scenario.CROWD, Scenario.OLD_BROKER);
-    List<Scenario> usual = chosen(scenario -> !apart.contains(scenario));
+    List<Scenario> usual =
+        chosen(scenario -> !apart.contains(scenario) && !scenario.hasDiskCaches());
     // No ratio is taken to it, so it need not have its turns among the others.
     Predicate<String> unpaired = Contender.NO_PREFETCH::equals;
     List<Scenario> warmed = chosen(each -> usual.contains(each) || each == Scenario.COLD_START);
@@ -260,6 +278,7 @@ final class Bench implements Callable<Integer> {
       }
     }
     rig.awaitLastDownloads(S3Latency.TYPICAL);
+    warmedNanos = System.nanoTime();
   }
 
   /** A round has every scenario, so that a slow minute of the machine spoils no median. */
@@ -272,10 +291,23 @@ final class Bench implements Callable<Integer> {
             if (scenario != Scenario.CROWD) {
               contender.chill(rig, workload(scenario));
             }
+            awaitExpiry(contender, scenario);
+            if (scenario == Scenario.SECOND_REPLAY) {
+              run(rig, scenario, contender, contender.name() + FIRST, round);
+            }
             run(rig, scenario, contender, contender.name(), round);
+            lastRuns.put(contender.name() + scenario, System.nanoTime());
           }
         }
       }
+    }
+  }
+
+  private void awaitExpiry(Contender contender, Scenario scenario) throws InterruptedException {
+    if (contender.name().equals(Contender.PEER + Contender.DISK)) {
+      long since = lastRuns.getOrDefault(contender.name() + scenario, warmedNanos);
+      TimeUnit.NANOSECONDS.sleep(
+          since + Contender.PEER_DISK_RETENTION.toNanos() - System.nanoTime());
     }
   }
 

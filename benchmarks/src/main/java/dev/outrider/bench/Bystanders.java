@@ -52,8 +52,12 @@ final class Bystanders implements AutoCloseable {
       send().get();
     }
     take();
-    var unused =
-        threads.scheduleAtFixedRate(this::send, 0, INTERVAL.toNanos(), TimeUnit.NANOSECONDS);
+    // A send reports its failure in its callback.
+    Runnable sendOne =
+        () -> {
+          var unused = send();
+        };
+    var unused = threads.scheduleAtFixedRate(sendOne, 0, INTERVAL.toNanos(), TimeUnit.NANOSECONDS);
   }
 
   private Future<?> send() {

@@ -5,8 +5,8 @@ import java.util.Locale;
 /** Draws the rates as an SVG bar chart: a bar for each median, and a line for its range. */
 final class Chart {
   private static final String RATE = "mibPerSecond";
-  private static final int WIDTH = 760;
-  private static final int BARS_LEFT = 240;
+  private static final int WIDTH = 800;
+  private static final int BARS_LEFT = 280;
   private static final int BARS_WIDTH = 460;
   private static final int ROW_HEIGHT = 20;
 

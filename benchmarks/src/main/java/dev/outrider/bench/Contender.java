@@ -15,6 +15,8 @@ import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.nio.file.Files;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -46,13 +48,32 @@ record Contender(
   static final String CEILING = "ceiling";
   static final String PEER = "peer";
 
+  /** Ends the name of one that has a disk cache. */
+  static final String DISK = "-disk";
+
   static final List<String> NAMES =
-      List.of(KAFKA_PORT, OUTRIDER, DIRECT, NO_PREFETCH, CEILING, PEER);
+      List.of(
+          KAFKA_PORT,
+          KAFKA_PORT + DISK,
+          OUTRIDER,
+          OUTRIDER + DISK,
+          DIRECT,
+          NO_PREFETCH,
+          CEILING,
+          PEER,
+          PEER + DISK);
+
+  /**
+   * Longer than a replay. The peer's cache cannot be emptied, so a first replay waits this long.
+   */
+  static final Duration PEER_DISK_RETENTION = Duration.ofSeconds(15);
+
+  private static final long DISK_BYTES = 2L << 30;
 
   /** What all contenders are made from. */
   record Parts(int topicMib, @Nullable String peerClassPath) {
     boolean sufficeFor(String name) {
-      return !name.equals(PEER) || peerClassPath != null;
+      return !name.startsWith(PEER) || peerClassPath != null;
     }
   }
 
@@ -78,18 +99,28 @@ record Contender(
           Map.entry("fetch.indexes.cache.thread.pool.size", "32"),
           Map.entry("fetch.indexes.cache.retention.ms", PEER_FOOTER_RETENTION_MS));
 
-  static Contender start(String name, Rig rig, Rig.Endpoint endpoint, Parts parts)
+  static Contender start(String fullName, Rig rig, Rig.Endpoint endpoint, Parts parts)
       throws Exception {
+    String name = fullName.replace(DISK, "");
+    String disk =
+        fullName.endsWith(DISK) ? Files.createTempDirectory(rig.folder, "disk").toString() : null;
     ForkedBroker broker = rig.copyBroker(name, heapMib(name, parts.topicMib()), endpoint);
     Map<String, String> relay = name.equals(KAFKA_PORT) ? Rig.relayTo(broker) : Map.of();
+    Map<String, String> own = new HashMap<>(relay);
+    own.put("encryption.private.keys", Rig.KEY_ID + "=" + rig.keys.privateKey());
+    if (disk != null) {
+      own.putAll(
+          Map.of("prefetch.disk.path", disk, "prefetch.disk.budget", Long.toString(DISK_BYTES)));
+    }
     ForkedSidecar sidecar =
-        name.equals(OUTRIDER) || name.equals(KAFKA_PORT) ? rig.startSidecar(endpoint, relay) : null;
+        name.equals(OUTRIDER) || name.equals(KAFKA_PORT) ? rig.startSidecar(endpoint, own) : null;
     broker.set("remote.log.reader.threads", "32");
     // Nothing more is tiered, and a broker that waits for its turn should not take CPU.
     broker.set("remote.log.manager.task.interval.ms", "60000");
     broker.set("log.retention.check.interval.ms", "60000");
     broker.set("log.cleaner.backoff.ms", "60000");
     Map<String, String> plugin = endpoint.bucket().pluginSettings();
+    plugin.putAll(rig.keys.pluginSettings(Rig.KEY_ID));
     Integer reopenPort = null;
     switch (name) {
       case CEILING -> {
@@ -98,6 +129,18 @@ record Contender(
       }
       case PEER -> {
         plugin.putAll(TUNED_PEER);
+        if (disk != null) {
+          plugin.putAll(
+              Map.of(
+                  "fetch.chunk.cache.class",
+                  "io.aiven.kafka.tieredstorage.fetch.cache.DiskChunkCache",
+                  "fetch.chunk.cache.path",
+                  disk,
+                  "fetch.chunk.cache.size",
+                  Long.toString(DISK_BYTES),
+                  "fetch.chunk.cache.retention.ms",
+                  Long.toString(PEER_DISK_RETENTION.toMillis())));
+        }
         broker.usePlugin(
             "io.aiven.kafka.tieredstorage.RemoteStorageManager",
             requireNonNull(parts.peerClassPath()));
@@ -113,7 +156,12 @@ record Contender(
     broker.start();
     KafkaClients kafka = rig.own(new KafkaClients(broker.bootstrapServers()));
     return new Contender(
-        name, broker, kafka, relay.isEmpty() ? kafka : rig.clientsOf(relay), sidecar, reopenPort);
+        fullName,
+        broker,
+        kafka,
+        relay.isEmpty() ? kafka : rig.clientsOf(relay),
+        sidecar,
+        reopenPort);
   }
 
   /**

@@ -14,6 +14,9 @@ enum Payload {
   /** Random bytes, which the plugin stores as they are. */
   NOISE,
 
+  /** The same, which the plugin stores encrypted. */
+  ENCRYPTED,
+
   /** JSON documents, which the plugin stores compressed. zstd shrinks them about 3 to 1. */
   JSON;
 

@@ -30,6 +30,7 @@ final class Results {
     Set<String> rows = figures.getOrDefault(scenario, Map.of()).keySet();
     return Contender.NAMES.stream()
         .flatMap(name -> rows.stream().filter(row -> row.startsWith(name)))
+        .distinct()
         .toList();
   }
 

@@ -18,6 +18,7 @@ import dev.outrider.testkit.S3Model;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -28,6 +29,8 @@ import java.util.stream.Stream;
  * S3, a broker and a sidecar in a temporary folder, all of which go when it closes or on Ctrl-C.
  */
 final class Rig implements AutoCloseable {
+  static final String KEY_ID = "k";
+
   private static final BucketLayout LAYOUT = new BucketLayout("");
 
   /** Far longer than it takes to fill any contender's memory. */
@@ -40,6 +43,7 @@ final class Rig implements AutoCloseable {
 
   private final ArrayDeque<AutoCloseable> started = new ArrayDeque<>();
   final Path folder;
+  final KeyFiles keys;
   final S3Model model;
   final Bucket bucket;
   final ForkedBroker broker;
@@ -49,12 +53,13 @@ final class Rig implements AutoCloseable {
   private boolean closed;
 
   /** Starts S3 alone. {@code dataBytes} is how much will be produced. */
-  Rig(long dataBytes, String kafkaVersion) throws IOException {
+  Rig(long dataBytes, String kafkaVersion) throws IOException, GeneralSecurityException {
     this.kafkaVersion = kafkaVersion;
     Runtime.getRuntime().addShutdownHook(new Thread(this::interrupt, "clean-up"));
     tiny = dataBytes < TINY_BYTES;
     folder = createFolder(dataBytes);
     own(() -> Folders.delete(folder));
+    keys = KeyFiles.rsa(folder, KEY_ID);
     EmbeddedS3 s3 = own(new EmbeddedS3(Files.createDirectory(folder.resolve("s3"))));
     model = own(new S3Model(s3));
     bucket = s3.newBucket().behind(model);

@@ -22,7 +22,10 @@ enum Scenario {
   TLS,
   COLD_START,
   ISOLATION,
-  OLD_BROKER;
+  OLD_BROKER,
+  ENCRYPTED,
+  SECOND_REPLAY,
+  WIDE_COMPRESSED;
 
   /** Kafka's default for {@code segment.bytes}. */
   private static final int DEFAULT_SEGMENT_BYTES = 1 << 30;
@@ -35,7 +38,10 @@ enum Scenario {
     return switch (this) {
       case LARGE_SEGMENTS, COLD_START -> new Workload("large", 1, 128 << 20, bytes);
       case MANY_PARTITIONS, ISOLATION, OLD_BROKER -> new Workload("many", 16, 8 << 20, bytes);
-      case DEFAULT_SEGMENTS, TLS -> {
+      case ENCRYPTED -> new Workload("encrypted", 1, 128 << 20, bytes, Payload.ENCRYPTED);
+      case WIDE_COMPRESSED ->
+          new Workload("wide-compressed", 256, DEFAULT_SEGMENT_BYTES, bytes, Payload.JSON);
+      case DEFAULT_SEGMENTS, TLS, SECOND_REPLAY -> {
         int segmentBytes = (int) Math.min(DEFAULT_SEGMENT_BYTES, bytes);
         // Goes far enough into a second segment for the crossing to be a part of the run.
         yield new Workload("default", 1, segmentBytes, Math.max(bytes, segmentBytes * 5L / 4));
@@ -61,9 +67,19 @@ enum Scenario {
     return this != SEEKS && this != TWO_CONSUMERS && this != CROWD && this != ISOLATION;
   }
 
+  boolean hasDiskCaches() {
+    return this == SECOND_REPLAY || this == WIDE_COMPRESSED;
+  }
+
   /** Returns whether a contender has anything to show here. */
   boolean includes(String contender) {
+    if (contender.endsWith(Contender.DISK)) {
+      return hasDiskCaches();
+    }
     return switch (this) {
+      case SECOND_REPLAY, WIDE_COMPRESSED -> contender.equals(Contender.OUTRIDER);
+      case ENCRYPTED ->
+          !contender.equals(Contender.CEILING) && !contender.equals(Contender.NO_PREFETCH);
       case TLS -> !contender.equals(Contender.CEILING) && !contender.equals(Contender.NO_PREFETCH);
       case COLD_START -> !contender.equals(Contender.NO_PREFETCH);
       case ISOLATION, OLD_BROKER ->
@@ -83,7 +99,7 @@ enum Scenario {
       return usual;
     }
     Duration toFinish = usual.multipliedBy(10);
-    return switch (contender) {
+    return switch (contender.replace(Contender.DISK, "")) {
       case Contender.KAFKA_PORT, Contender.OUTRIDER, Contender.DIRECT -> toFinish;
       // The peer would take minutes over these two, and is never more than a small segment ahead.
       case Contender.PEER ->

@@ -2,6 +2,7 @@ package dev.outrider.bench;
 
 import static dev.outrider.bench.Contender.CEILING;
 import static dev.outrider.bench.Contender.DIRECT;
+import static dev.outrider.bench.Contender.DISK;
 import static dev.outrider.bench.Contender.KAFKA_PORT;
 import static dev.outrider.bench.Contender.OUTRIDER;
 import static dev.outrider.bench.Contender.PEER;
@@ -76,7 +77,7 @@ final class Targets {
     String of = scenario.label();
     Scenario small = Scenario.SMALL_SEGMENTS;
     Samples amplification = ours(scenario, AMPLIFICATION);
-    if (scenario.isReplay()) {
+    if (scenario.isReplay() && !scenario.hasDiskCaches()) {
       double lead = scenario == small ? 6 : scenario == Scenario.COMPRESSED ? 1.5 : 2;
       atLeast(of, "rate / peer's", versus(scenario, PEER, RATE), lead);
       atLeast(
@@ -93,7 +94,27 @@ final class Targets {
             0.75);
       }
       case COMPRESSED, WIDE -> addResident(of, List.of(scenario));
-      case TLS, ISOLATION, OLD_BROKER -> {}
+      case TLS, ISOLATION, OLD_BROKER, ENCRYPTED -> {}
+      case SECOND_REPLAY, WIDE_COMPRESSED -> {
+        for (String name : List.of(KAFKA_PORT + DISK, OUTRIDER + DISK)) {
+          atLeast(
+              of + ", " + name,
+              "rate / peer's",
+              rate(scenario, name).over(rate(scenario, PEER + DISK)),
+              1.2);
+          atMost(
+              of + ", " + name,
+              "downloaded per byte",
+              results.rounds(scenario, name, AMPLIFICATION),
+              scenario == Scenario.SECOND_REPLAY ? 0.02 : 1.15);
+        }
+        atLeast(
+            of,
+            "first replay's rate / that without a disk",
+            rate(scenario, OUTRIDER + DISK + Bench.FIRST)
+                .over(rate(scenario, OUTRIDER + Bench.FIRST)),
+            0.85);
+      }
       case COLD_START -> {
         atLeast(of, "rate / warm", versus(scenario, OUTRIDER + Bench.WARM, RATE), 0.6);
         atLeast(

@@ -111,9 +111,10 @@ public final class SegmentCipher {
   /**
    * Decrypts a chunk where it lies. {@link #plainText} says where that leaves the plain text.
    *
-   * <p>The JDK's GCM decrypts only a whole chunk at once, on the heap, and in so few calls that it
-   * runs at a twentieth of the speed. So this uses what GCM is made of: counter mode gives the
-   * plain text, and sealing that again gives the tag that the chunk must have.
+   * <p>The JDK's GCM decrypts only a whole chunk at once, on the heap and so outside the budget.
+   * With it, the sidecar has two thirds of its rate in the benchmark's {@code encrypted}. So this
+   * uses what GCM is made of: counter mode gives the plain text, and sealing that again gives the
+   * tag that the chunk must have.
    */
   void decrypt(Cursor chunk) {
     int plainBytes = chunk.remaining() - OVERHEAD_BYTES;

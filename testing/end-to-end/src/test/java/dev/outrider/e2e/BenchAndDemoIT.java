@@ -51,7 +51,10 @@ class BenchAndDemoIT {
             "tls",
             "cold-start",
             "isolation",
-            "kafka-3.9");
+            "kafka-3.9",
+            "encrypted",
+            "second-replay",
+            "wide-compressed");
     JsonObject small = scenarios.getJsonObject("small-segments");
     assertThat(small.fieldNames())
         .containsExactly("kafka-port", "outrider", "direct", "no-prefetch", "ceiling");
@@ -83,6 +86,10 @@ class BenchAndDemoIT {
                 .getJsonObject("kafka-port")
                 .getDouble("sidecarDeliveredPerByte"))
         .isGreaterThanOrEqualTo(1);
+    JsonObject twice = scenarios.getJsonObject("second-replay");
+    assertThat(twice.getJsonObject("outrider-disk-first").getDouble("amplification"))
+        .isGreaterThanOrEqualTo(1);
+    assertThat(twice.getJsonObject("outrider-disk").getDouble("amplification")).isLessThan(0.02);
     assertThat(small.getJsonObject("ceiling").getDouble("gets")).isZero();
     assertThat(
             scenarios
