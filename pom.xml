@@ -51,6 +51,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <excludedGroups>slow,deploy,stores</excludedGroups>
     <seeds>1-300</seeds>
+    <assembly.skipAssembly>false</assembly.skipAssembly>
     <kafka.version>4.4.0</kafka.version>
     <slf4j.version>2.0.20</slf4j.version>
     <errorprone.args>-Xplugin:ErrorProne -Xep:StringSplitter:OFF -Xep:ArrayRecordComponent:OFF</errorprone.args>
@@ -281,6 +282,25 @@
   <build>
     <pluginManagement>
       <plugins>
+        <plugin>
+          <groupId>org.cyclonedx</groupId>
+          <artifactId>cyclonedx-maven-plugin</artifactId>
+          <version>2.9.3</version>
+          <configuration>
+            <skip>${assembly.skipAssembly}</skip>
+            <outputFormat>json</outputFormat>
+            <includeProvidedScope>false</includeProvidedScope>
+            <skipAttach>true</skipAttach>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>package</phase>
+              <goals>
+                <goal>makeBom</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
         <plugin>
           <artifactId>maven-assembly-plugin</artifactId>
           <version>3.8.0</version>

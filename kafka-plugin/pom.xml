@@ -98,6 +98,10 @@
         </configuration>
       </plugin>
       <plugin>
+        <groupId>org.cyclonedx</groupId>
+        <artifactId>cyclonedx-maven-plugin</artifactId>
+      </plugin>
+      <plugin>
         <artifactId>maven-assembly-plugin</artifactId>
         <configuration>
           <finalName>outrider-plugin-${project.version}</finalName>

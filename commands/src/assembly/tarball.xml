@@ -3,6 +3,12 @@
   <formats>
     <format>tar.gz</format>
   </formats>
+  <files>
+    <file>
+      <source>${project.build.directory}/bom.json</source>
+      <fileMode>0644</fileMode>
+    </file>
+  </files>
   <fileSets>
     <fileSet>
       <directory>${project.basedir}/..</directory>
@@ -19,6 +25,7 @@
         <include>CHANGELOG.md</include>
         <include>CONTRIBUTING.md</include>
         <include>LICENSE</include>
+        <include>NOTICE</include>
         <include>README.md</include>
         <include>config/*</include>
         <include>docs/*</include>

@@ -5,6 +5,14 @@
   </formats>
   <files>
     <file>
+      <source>${project.basedir}/../NOTICE</source>
+      <fileMode>0644</fileMode>
+    </file>
+    <file>
+      <source>${project.build.directory}/bom.json</source>
+      <fileMode>0644</fileMode>
+    </file>
+    <file>
       <source>${project.basedir}/../LICENSE</source>
       <fileMode>0644</fileMode>
     </file>

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -140,6 +141,25 @@ class PackagesIT {
         .contains("prefetch.memory.budget", "this container or machine has")
         .hasLineCount(1);
     assertThat(greedy.status()).isEqualTo(2);
+  }
+
+  @Test
+  void eachHasANoticeAndABillOfMaterialsThatNamesEveryJar() throws IOException {
+    for (Path top : List.of(plugin, launcher.resolve("../..").normalize())) {
+      assertThat(top.resolve("NOTICE")).content().contains("bom.json");
+      JsonObject bill = new JsonObject(Files.readString(top.resolve("bom.json")));
+      assertThat(bill.getString("bomFormat")).isEqualTo("CycloneDX");
+      List<String> named =
+          Stream.concat(
+                  Stream.of(bill.getJsonObject("metadata").getJsonObject("component")),
+                  bill.getJsonArray("components").stream().map(JsonObject.class::cast))
+              .map(one -> one.getString("name") + "-" + one.getString("version"))
+              .toList();
+      assertThat(Folders.files(top))
+          .filteredOn(file -> file.endsWith(".jar"))
+          .hasSizeGreaterThan(50)
+          .allMatch(jar -> named.stream().anyMatch(jar.replace("lib/", "")::startsWith));
+    }
   }
 
   @Test
