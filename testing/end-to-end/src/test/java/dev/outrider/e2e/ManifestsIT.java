@@ -127,6 +127,25 @@ class ManifestsIT {
   }
 
   @Test
+  void theDiskCacheIsOnAVolumeOfItsOwn() throws Exception {
+    assertThat(helm.settings(helm.render(BUCKET))).doesNotContainKey("prefetch.disk.path");
+    for (String volume : List.of("{}", "{hostPath: {path: /mnt/nvme}}")) {
+      Map<String, JsonNode> chart =
+          helm.render(BUCKET + "diskCache: {budgetMiB: 2000000, volume: " + volume + "}");
+      Map<String, String> settings = helm.settings(chart);
+      assertThat(settings).containsEntry("prefetch.disk.budget", "2000000MiB");
+      assertThat(chart.get("DaemonSet").at(CONTAINER + "/volumeMounts"))
+          .contains(
+              yaml("{name: disk-cache, mountPath: " + settings.get("prefetch.disk.path") + "}"));
+      assertThat(chart.get("DaemonSet").at("/spec/template/spec/volumes"))
+          .contains(
+              yaml(
+                  "{name: disk-cache, "
+                      + (volume.equals("{}") ? "emptyDir: {}}" : volume.substring(1))));
+    }
+  }
+
+  @Test
   void theKafkaPortRunsApartFromTheDaemonSet() throws Exception {
     String values =
         """

@@ -130,6 +130,24 @@ class StatusPageIT extends RunningSidecar {
   }
 
   @Test
+  void showsTheDiskCacheOnlyIfThereIsOne() throws Exception {
+    new SyntheticSegment(LOG, 0, 0).append(200, 1, 10_000).writeTo(bucket.folder());
+    browser.get(sidecar.adminUrl() + "/");
+    Await.until("it shows the store", () -> !text("#info").isEmpty());
+    assertThat(isDrawn("#disk-section")).isFalse();
+
+    Map<String, String> settings = bucket.sidecarSettings();
+    settings.put("prefetch.disk.path", folder.toString());
+    settings.put("prefetch.disk.budget", "16MiB");
+    restartAndShow(settings);
+    Http.get(sidecar.dataUrl().resolve("/v1/logs/" + LOG + "/fetch?offset=0"));
+    Await.until(
+        "it shows the blocks", () -> text("#disk-text").matches("It holds [1-9][0-9.]* [KM]iB.*"));
+    assertThat(isDrawn("#disk .ready")).isTrue();
+    assertThat(text("#disk-budget")).isEqualTo("budget 16.0 MiB");
+  }
+
+  @Test
   void aFolderHasNoRequestCostAndAnyPrefixShowsAsItIs() throws Exception {
     String prefix = "<b>a \"b\" \\n}/";
     restartAndShow(
