@@ -1,5 +1,6 @@
 package dev.outrider.cli;
 
+import dev.outrider.metastore.History;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
@@ -16,6 +17,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 
 /** The value of {@code --from} or {@code --to}. Both ends are included. */
@@ -40,9 +42,30 @@ sealed interface Bound {
       return isLikely(Instant.ofEpochMilli(offset));
     }
 
+    /** With a wide margin, because a busy partition's offsets do reach the epoch's numbers. */
+    boolean isFarFrom(History history) {
+      return offset / 2 > history.reconciledOffset().orElse(-1)
+          || offset < history.startOffset().orElse(0) / 2;
+    }
+
     private static boolean isLikely(Instant time) {
       return time.isAfter(EARLIEST) && time.isBefore(Instant.now().plus(AHEAD));
     }
+  }
+
+  /** Takes a number for epoch milliseconds if it looks like them, and like none of the offsets. */
+  static @Nullable Bound resolve(
+      String option, @Nullable Bound bound, History history, Console console) {
+    if (bound instanceof Offset number && number.isEpochMillis() && number.isFarFrom(history)) {
+      long timestampMs = number.offset();
+      console
+          .err()
+          .println(
+              "outrider: %s %d is taken as the time %s"
+                  .formatted(option, timestampMs, Units.time(timestampMs)));
+      return new Time(timestampMs, timestampMs);
+    }
+    return bound;
   }
 
   /** One millisecond, or the whole of a day. */

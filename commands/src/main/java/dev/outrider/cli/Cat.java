@@ -53,8 +53,8 @@ final class Cat extends BucketCommand {
     History history =
         bucket.history(Topics.choose(bucket, topic, partition, this::wrongUsage).get(0));
     long reconciled = history.reconciledOffset().orElse(-1);
-    from = resolve("--from", from, history, console);
-    to = resolve("--to", to, history, console);
+    from = Bound.resolve("--from", from, history, console);
+    to = Bound.resolve("--to", to, history, console);
     refuseBackwards();
     refuseOtherEpochUnits(history);
     RecordScan scan = scan(bucket, history);
@@ -86,37 +86,14 @@ final class Cat extends BucketCommand {
     }
   }
 
-  /** Takes a number for epoch milliseconds if it looks like them, and like none of the offsets. */
-  private static @Nullable Bound resolve(
-      String option, @Nullable Bound bound, History history, Console console) {
-    if (bound instanceof Bound.Offset number
-        && number.isEpochMillis()
-        && isFarFrom(history, number)) {
-      long timestampMs = number.offset();
-      console
-          .err()
-          .println(
-              "outrider: %s %d is taken as the time %s"
-                  .formatted(option, timestampMs, Units.time(timestampMs)));
-      return new Bound.Time(timestampMs, timestampMs);
-    }
-    return bound;
-  }
-
   /** Only for {@code --from}: a large {@code --to} is a usual way to say "to the end". */
   private void refuseOtherEpochUnits(History history) {
     if (from instanceof Bound.Offset number
         && number.asEpochTime().isPresent()
-        && isFarFrom(history, number)) {
+        && number.isFarFrom(history)) {
       throw wrongUsage(
           "this partition has no offset near " + number.offset() + timeHint("--from", from));
     }
-  }
-
-  /** With a wide margin, because a busy partition's offsets do reach the epoch's numbers. */
-  private static boolean isFarFrom(History history, Bound.Offset number) {
-    return number.offset() / 2 > history.reconciledOffset().orElse(-1)
-        || number.offset() < history.startOffset().orElse(0) / 2;
   }
 
   private static String timeHint(String option, @Nullable Bound bound) {

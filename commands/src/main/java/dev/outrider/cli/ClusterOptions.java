@@ -19,7 +19,7 @@ final class ClusterOptions {
       names = "--bootstrap-server",
       paramLabel = "HOST:PORT",
       description =
-          "Also compare with the offsets that this cluster has tiered, and list the topics that it no longer has.")
+          "Ask this cluster which offsets it has tiered, and which topics it no longer has.")
   @Nullable String servers;
 
   @Option(

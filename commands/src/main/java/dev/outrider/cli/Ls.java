@@ -3,6 +3,7 @@ package dev.outrider.cli;
 import dev.outrider.format.PartitionId;
 import dev.outrider.http.PartitionJson;
 import dev.outrider.inspect.BucketReader;
+import dev.outrider.inspect.KeyCounts;
 import dev.outrider.inspect.TimeRange;
 import dev.outrider.inspect.Topics;
 import dev.outrider.metastore.History;
@@ -28,6 +29,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** Lists what a bucket holds. */
@@ -58,6 +60,11 @@ final class Ls extends BucketCommand {
       paramLabel = "TOPIC",
       description = "Only this topic, as NAME or NAME-ID.")
   @Nullable String topic;
+
+  @Option(names = "--partition", paramLabel = "N", description = "Only this partition.")
+  @Nullable Integer number;
+
+  private final KeyCounts keys = new KeyCounts();
 
   private record Row(PartitionId partition, Total total, JsonObject json, List<String> cells) {}
 
@@ -91,10 +98,14 @@ final class Ls extends BucketCommand {
 
   @Override
   int run(BucketReader bucket, Console console) throws IOException {
-    List<PartitionId> partitions = Topics.find(bucket, topic);
+    List<PartitionId> partitions = Topics.find(bucket, topic, number);
     AtomicReference<@Nullable String> unreadable = new AtomicReference<>();
     List<Row> rows = rows(bucket, partitions, console, why -> unreadable.compareAndSet(null, why));
-    console.print(json ? documentOf(rows).encode() + "\n" : textOf(rows));
+    console.print(
+        json
+            ? documentOf(rows).put("segmentsByKey", keys.toJson()).encode() + "\n"
+            : textOf(rows)
+                + keys.sentence().map(line -> "\n" + Escapes.line(line) + "\n").orElse(""));
     String why = unreadable.get();
     if (partitions.isEmpty()) {
       console.err().println("outrider: " + Escapes.line(bucket.whyEmpty()));
@@ -108,7 +119,7 @@ final class Ls extends BucketCommand {
     return CommandLine.ExitCode.OK;
   }
 
-  private static List<Row> rows(
+  private List<Row> rows(
       BucketReader bucket,
       List<PartitionId> partitions,
       Console console,
@@ -121,11 +132,13 @@ final class Ls extends BucketCommand {
           partitions,
           (partition, loading) -> {
             History history = loading.get();
+            keys.add(history);
             underWay.add(
                 CompletableFuture.supplyAsync(
                     () -> row(history, TimeRange.of(bucket, history, unreadable)), threads));
             boolean isLast = rows.size() + underWay.size() == partitions.size();
-            while (underWay.size() > (isLast ? 0 : TIMES_AT_ONCE - 1)) {
+            while (underWay.size()
+                > (isLast ? 0 : Math.min(TIMES_AT_ONCE, bucket.historiesAtOnce()) - 1)) {
               rows.add(underWay.removeFirst().join());
               progress.at((double) rows.size() / partitions.size());
             }

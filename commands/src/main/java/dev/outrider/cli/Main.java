@@ -24,7 +24,15 @@ import picocli.CommandLine.Option;
     description = "A read accelerator for Kafka tiered storage.",
     synopsisSubcommandLabel = "COMMAND",
     versionProvider = Version.class,
-    subcommands = {Serve.class, Check.class, Ls.class, Cat.class, Verify.class, Export.class},
+    subcommands = {
+      Serve.class,
+      Check.class,
+      Ls.class,
+      Cat.class,
+      Verify.class,
+      Export.class,
+      Prune.class
+    },
     footer = "%nIn a checkout, there are also 'outrider demo' and 'outrider bench'.")
 public final class Main {
   @Option(

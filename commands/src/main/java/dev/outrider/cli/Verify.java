@@ -4,12 +4,14 @@ import dev.outrider.format.PartitionId;
 import dev.outrider.inspect.Audit;
 import dev.outrider.inspect.BucketReader;
 import dev.outrider.inspect.Cluster;
+import dev.outrider.inspect.Comparison;
 import dev.outrider.inspect.LeftoverObjects;
 import dev.outrider.inspect.LeftoverUploads;
 import dev.outrider.inspect.ReadException;
 import dev.outrider.inspect.Topics;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
@@ -40,6 +42,16 @@ final class Verify extends BucketCommand {
       description = "Exit with 0 even if there is no segment to check.")
   boolean allowEmpty;
 
+  @Option(names = "--partition", paramLabel = "N", description = "Only this partition.")
+  @Nullable Integer number;
+
+  @Option(
+      names = "--holds",
+      paramLabel = "OLD",
+      description =
+          "Also download TOPIC and the topic OLD, and pass only if TOPIC has every record of OLD at the same offset.")
+  @Nullable String old;
+
   @Mixin ClusterOptions clusterOptions = new ClusterOptions();
 
   @Override
@@ -58,7 +70,18 @@ final class Verify extends BucketCommand {
 
   private int verify(BucketReader bucket, Console console) throws IOException {
     Cluster cluster = clusterOptions.cluster();
-    List<PartitionId> partitions = Topics.find(bucket, topic);
+    if (old != null && topic == null) {
+      throw wrongUsage("--holds needs the TOPIC that is to hold those records");
+    }
+    List<PartitionId> partitions =
+        old == null || topic == null
+            ? Topics.find(bucket, topic, number)
+            : Topics.choose(bucket, topic, number, this::wrongUsage);
+    List<PartitionId> originals =
+        old == null ? List.of() : Topics.choose(bucket, old, number, this::wrongUsage);
+    if (!Collections.disjoint(partitions, originals)) {
+      throw wrongUsage("TOPIC and --holds name the same topic");
+    }
     // Before the segments, so that a wrong address does not show only after hours.
     Cluster.Answer topics =
         cluster == null ? Cluster.Answer.NOT_ASKED : cluster.about(partitions, topic);
@@ -68,16 +91,30 @@ final class Verify extends BucketCommand {
         Stream.concat(
                 partitions.stream(),
                 topics.tiered().keySet().stream()
+                    .filter(one -> number == null || one.number() == number)
                     .sorted(Comparator.comparing(PartitionId::toString)))
             .distinct()
             .toList();
-    long segments = audit(bucket, all, cluster, topics, console, report);
+    Audit audit = audit(bucket, all, cluster, topics, console, report);
+    long segments = audit.segments();
+    Long compared =
+        old == null
+            ? null
+            : new Comparison(bucket, report::finding).run(originals, partitions.get(0));
     boolean uploadsChecked = findLeftovers(bucket, partitions, topics, report);
     boolean empty = report.unreadable() == 0 && segments == report.unfinished();
     boolean passed = report.unreadable() == 0 && (allowEmpty || !empty);
     report.end(
         new VerifyReport.Summary(
-            passed, empty, deep, all.size(), segments, uploadsChecked, topics.complete()));
+            passed,
+            empty,
+            deep,
+            all.size(),
+            segments,
+            uploadsChecked,
+            topics.complete(),
+            audit.keys,
+            compared));
     if (empty && !allowEmpty) {
       throw new ReadException(
           "nothing was checked: "
@@ -87,8 +124,7 @@ final class Verify extends BucketCommand {
     return passed ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE;
   }
 
-  /** Returns how many segments there are. */
-  private long audit(
+  private Audit audit(
       BucketReader bucket,
       List<PartitionId> partitions,
       @Nullable Cluster cluster,
@@ -111,7 +147,7 @@ final class Verify extends BucketCommand {
       if (cluster != null) {
         audit.reportMissing(cluster);
       }
-      return audit.segments();
+      return audit;
     }
   }
 
@@ -119,14 +155,7 @@ final class Verify extends BucketCommand {
   private boolean findLeftovers(
       BucketReader bucket, List<PartitionId> partitions, Cluster.Answer topics, VerifyReport report)
       throws IOException {
-    String prefix = bucket.layout().prefix();
-    List<String> prefixes =
-        topic == null
-            ? List.of(prefix)
-            : partitions.stream()
-                .map(partition -> prefix + Topics.folder(partition) + "/")
-                .distinct()
-                .toList();
+    List<String> prefixes = Topics.prefixes(bucket, partitions, topic, number);
     new LeftoverObjects(bucket.store(), bucket.calls(), bucket.layout(), topics.deleted(), report)
         .find(prefixes);
     return new LeftoverUploads(bucket.store(), bucket.calls(), report).find(prefixes);

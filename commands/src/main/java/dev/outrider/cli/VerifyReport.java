@@ -3,6 +3,7 @@ package dev.outrider.cli;
 import dev.outrider.format.Damage;
 import dev.outrider.http.DamageJson;
 import dev.outrider.inspect.Finding;
+import dev.outrider.inspect.KeyCounts;
 import dev.outrider.inspect.Leftover;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
@@ -29,6 +30,8 @@ final class VerifyReport implements Leftover.Sink {
    *
    * @param uploadsChecked whether the store listed its unfinished uploads
    * @param topicsChecked whether a cluster answered for every topic
+   * @param comparedRecords how many of another topic's records were found in this one; null if none
+   *     was named
    */
   record Summary(
       boolean readable,
@@ -37,7 +40,9 @@ final class VerifyReport implements Leftover.Sink {
       int logs,
       long segments,
       boolean uploadsChecked,
-      boolean topicsChecked) {}
+      boolean topicsChecked,
+      KeyCounts keys,
+      @Nullable Long comparedRecords) {}
 
   private static final String FINDINGS_BEGIN = "{\"findings\":[";
 
@@ -49,6 +54,7 @@ final class VerifyReport implements Leftover.Sink {
   private long findings;
   private long unreadable;
   private long unfinished;
+  private long notCopied;
 
   VerifyReport(Console console, boolean json) {
     this.console = console;
@@ -71,6 +77,7 @@ final class VerifyReport implements Leftover.Sink {
       printLine(finding.kind().label() + ": " + subject + ": " + finding.detail());
     }
     findings++;
+    notCopied += finding.kind() == Finding.Kind.NOT_COPIED ? 1 : 0;
     unreadable += finding.kind().isUnreadable() ? 1 : 0;
     unfinished += finding.kind() == Finding.Kind.UNFINISHED ? 1 : 0;
   }
@@ -143,11 +150,19 @@ final class VerifyReport implements Leftover.Sink {
               .put("deep", summary.deep())
               .put("logs", summary.logs())
               .put("segments", summary.segments())
+              .put("segmentsByKey", summary.keys().toJson())
+              .put("comparedRecords", summary.comparedRecords())
               .encode();
       print((sizes.isEmpty() ? leftoversBegin() : "") + "]," + rest.substring(1) + "\n");
       return;
     }
     notices.forEach(text -> printLine("notice: " + text));
+    summary.keys().sentence().ifPresent(this::printLine);
+    if (summary.comparedRecords() != null) {
+      printLine(
+          "Records of the other topic that this one holds: %d, which is %s."
+              .formatted(summary.comparedRecords(), notCopied == 0 ? "all" : "not all"));
+    }
     if (!sizes.isEmpty()) {
       printLine(
           sizes.entrySet().stream()

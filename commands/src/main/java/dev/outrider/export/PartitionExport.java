@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.function.DoubleConsumer;
+import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
@@ -23,6 +24,7 @@ final class PartitionExport implements Closeable {
   private final Source source;
   private final ExportFolder folder;
   private final Journal journal;
+  private final Function<History, Start> from;
   private final boolean skipHoles;
   private final @Nullable Decision decision;
   private final DoubleConsumer progress;
@@ -46,12 +48,14 @@ final class PartitionExport implements Closeable {
   PartitionExport(
       Source source,
       ExportFolder folder,
+      Function<History, Start> from,
       boolean skipHoles,
       @Nullable Decision decision,
       DoubleConsumer progress,
       LongConsumer onReplaced) {
     this.source = source;
     this.folder = folder;
+    this.from = from;
     this.journal = folder.journal();
     this.skipHoles = skipHoles;
     this.decision = decision;
@@ -103,13 +107,13 @@ final class PartitionExport implements Closeable {
     if (!skipHoles) {
       refuseHiddenDamage(history);
     }
-    long start = history.startOffset().orElse(journal.startOffset);
+    long start = source.offsetOf(from.apply(history), history, journal.startOffset);
     if (journal.nextOffset == journal.startOffset) {
       folder.cutBack(journal.nextOffset);
       journal.beginAt(start);
     } else if (start < journal.startOffset) {
       throw new Stop(
-          "the bucket now begins at offset %d and this export at %d; export into another folder"
+          "this export was begun at offset %2$d, and would now begin at %1$d; give the same --from as before, if any, or export into another folder"
               .formatted(start, journal.startOffset));
     }
     position = journal.nextOffset;

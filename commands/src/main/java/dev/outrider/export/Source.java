@@ -10,11 +10,15 @@ import dev.outrider.format.Damage;
 import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.PartitionId;
 import dev.outrider.inspect.BucketReader;
+import dev.outrider.inspect.RecordScan;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.Location;
 import dev.outrider.metastore.Segment;
 import java.nio.ByteBuffer;
+import java.util.function.Predicate;
 import java.util.stream.LongStream;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.record.internal.RecordBatch;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a log by offset, and finds out how far a loss reaches. */
@@ -62,6 +66,47 @@ final class Source {
         bucket.manifest(segment.key());
       }
     }
+  }
+
+  /**
+   * Returns the first offset of an export, which is where a batch or the bucket's log begins or
+   * ends.
+   */
+  long offsetOf(Start start, History history, long ifEmpty) throws Stop {
+    long first = history.startOffset().orElse(ifEmpty);
+    long end = history.reconciledOffset().orElse(first - 1) + 1;
+    if (start instanceof Start.AtOffset at && at.offset() > end) {
+      throw new Stop(
+          "--from %d is beyond the bucket, which ends before offset %d; --from end starts there"
+              .formatted(at.offset(), end));
+    } else if (start instanceof Start.AtOffset at) {
+      return firstBatch(Math.max(first, at.offset()), first, end, batch -> true);
+    } else if (start instanceof Start.AtTime at) {
+      long before = RecordScan.offsetBefore(bucket, history, at.timestampMs());
+      return firstBatch(before, first, end, batch -> batch.maxTimestamp() >= at.timestampMs());
+    }
+    return start instanceof Start.End ? end : first;
+  }
+
+  /** A loss on the way is where the export begins, so that it is reported as any other is. */
+  private long firstBatch(long from, long first, long end, Predicate<RecordBatch> isWanted) {
+    long offset = from;
+    while (offset < end) {
+      Step step = at(offset);
+      if (step instanceof Batches batches) {
+        for (RecordBatch batch : MemoryRecords.readableRecords(batches.bytes()).batches()) {
+          if (isWanted.test(batch)) {
+            return Math.max(first, batch.baseOffset());
+          }
+          offset = batch.nextOffset();
+        }
+      } else if (step instanceof Compacted compacted) {
+        offset = compacted.nextOffset();
+      } else {
+        return offset;
+      }
+    }
+    return end;
   }
 
   /** A failure of the store, or a missing key, is no loss: it is thrown. */

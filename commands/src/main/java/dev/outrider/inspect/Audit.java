@@ -30,6 +30,8 @@ public final class Audit {
   private final Map<PartitionId, List<OffsetRange>> lacking = new LinkedHashMap<>();
   private long segments;
 
+  public final KeyCounts keys = new KeyCounts();
+
   /**
    * With {@code deep}, it downloads every segment and checks every batch. {@code tiered} are the
    * offsets that a cluster, asked before this begins, takes to be in the bucket.
@@ -67,6 +69,7 @@ public final class Audit {
   }
 
   private void check(History history, Consumer<Double> progress) {
+    keys.add(history);
     for (OffsetRange hole : history.holes()) {
       report.accept(
           new Finding(

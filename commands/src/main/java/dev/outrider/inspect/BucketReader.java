@@ -13,9 +13,11 @@ import dev.outrider.format.Footer;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
+import dev.outrider.loop.Futures;
 import dev.outrider.memory.Lease;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.Metastore;
+import dev.outrider.metastore.OverloadedException;
 import dev.outrider.metastore.Segment;
 import dev.outrider.probe.BucketProbe;
 import dev.outrider.sidecar.ReadPath;
@@ -27,10 +29,11 @@ import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The sidecar's read path inside a command: no ports, and calls that block. */
 public final class BucketReader implements AutoCloseable {
@@ -42,6 +45,7 @@ public final class BucketReader implements AutoCloseable {
 
   private final ReadPath path;
   private final BlockingCalls calls;
+  private int historiesAtOnce = 1;
 
   public BucketReader(Settings settings, Patience patience, boolean mayUseDisk) {
     EngineOptions options = settings.commandOptions(patience, mayUseDisk);
@@ -68,6 +72,10 @@ public final class BucketReader implements AutoCloseable {
     return path.loop.call(() -> path.engine.metastore().logs(namePrefix));
   }
 
+  public Metastore.Logs topics(String namePrefix) {
+    return path.loop.call(() -> path.engine.metastore().topics(namePrefix));
+  }
+
   /** Says where there is no segment, and under which other prefix there are some. */
   public String whyEmpty() throws InterruptedIOException {
     return BucketProbe.whyEmpty(path.bucket, calls, path.layout);
@@ -86,30 +94,66 @@ public final class BucketReader implements AutoCloseable {
     return path.loop.call(() -> path.engine.metastore().footer(segment));
   }
 
-  /** Hands each log, in order, a way to get its history or that failure. */
+  /**
+   * Hands each log, in order, a way to get its history or that failure. It loads as many at once as
+   * fit if they are like the last one, and starts over with one if they are not.
+   */
   public void histories(
       List<PartitionId> partitions, BiConsumer<PartitionId, Supplier<History>> each) {
-    inOrder(
-        partitions,
-        partition -> path.engine.metastore().history(partition, Metastore.Freshness.RECENT),
-        each);
+    long fitting = path.loop.call(() -> completedFuture(path.engine.metastore().segmentsThatFit()));
+    ArrayDeque<CompletableFuture<History>> loading = new ArrayDeque<>();
+    historiesAtOnce = 1;
+    for (int i = 0; i < partitions.size(); i++) {
+      while (loading.size() < historiesAtOnce && i + loading.size() < partitions.size()) {
+        loading.add(load(partitions.get(i + loading.size())));
+      }
+      CompletableFuture<History> first = loading.removeFirst();
+      if (failureOf(first) instanceof OverloadedException) {
+        loading.forEach(BucketReader::failureOf);
+        loading.clear();
+        first = load(partitions.get(i));
+      }
+      CompletableFuture<History> next = first;
+      // Half is for those that the caller still works on.
+      historiesAtOnce =
+          failureOf(next) != null
+              ? 1
+              : (int)
+                  Math.max(1, Math.min(AT_ONCE, fitting / 2 / (1 + next.join().segments().size())));
+      each.accept(partitions.get(i), () -> path.loop.call(() -> next));
+    }
+  }
+
+  /** Returns on how many of those histories a caller may work at once. */
+  public int historiesAtOnce() {
+    return historiesAtOnce;
+  }
+
+  private CompletableFuture<History> load(PartitionId partition) {
+    return completedFuture(partition)
+        .thenComposeAsync(
+            id -> path.engine.metastore().history(id, Metastore.Freshness.RECENT), path.loop);
+  }
+
+  /** Waits for it, and returns null if it has succeeded. */
+  private static @Nullable Throwable failureOf(CompletableFuture<?> future) {
+    return future
+        .handle((value, failure) -> Optional.ofNullable(failure).map(Futures::cause))
+        .join()
+        .orElse(null);
   }
 
   /** Hands each segment, in order, a way to get its footer or that failure. */
   public void footers(List<Segment> segments, BiConsumer<Segment, Supplier<Footer>> each) {
-    inOrder(segments, segment -> path.engine.metastore().footer(segment.key()), each);
-  }
-
-  private <K, V> void inOrder(
-      List<K> keys, Function<K, CompletableFuture<V>> load, BiConsumer<K, Supplier<V>> each) {
-    ArrayDeque<CompletableFuture<V>> loading = new ArrayDeque<>();
-    for (int i = 0; i < keys.size(); i++) {
-      while (loading.size() < AT_ONCE && i + loading.size() < keys.size()) {
+    ArrayDeque<CompletableFuture<Footer>> loading = new ArrayDeque<>();
+    for (int i = 0; i < segments.size(); i++) {
+      while (loading.size() < AT_ONCE && i + loading.size() < segments.size()) {
         loading.add(
-            completedFuture(keys.get(i + loading.size())).thenComposeAsync(load, path.loop));
+            completedFuture(segments.get(i + loading.size()).key())
+                .thenComposeAsync(key -> path.engine.metastore().footer(key), path.loop));
       }
-      CompletableFuture<V> next = loading.removeFirst();
-      each.accept(keys.get(i), () -> path.loop.call(() -> next));
+      CompletableFuture<Footer> next = loading.removeFirst();
+      each.accept(segments.get(i), () -> path.loop.call(() -> next));
     }
   }
 

@@ -31,7 +31,8 @@ public record Finding(
     UNSUPPORTED(true),
     CORRUPT(true),
     HOLE(true),
-    MISSING(true);
+    MISSING(true),
+    NOT_COPIED(true);
 
     private final boolean unreadable;
 

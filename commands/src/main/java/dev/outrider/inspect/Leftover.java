@@ -1,5 +1,6 @@
 package dev.outrider.inspect;
 
+import dev.outrider.store.ListedUpload;
 import java.time.Instant;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -36,5 +37,10 @@ public record Leftover(
 
     /** Hears what could not be looked at, or what a reader should know before deleting. */
     void notice(String text);
+
+    /** Takes one that is an upload, with the way to abort it. */
+    default void upload(Leftover leftover, ListedUpload upload) {
+      leftover(leftover);
+    }
   }
 }

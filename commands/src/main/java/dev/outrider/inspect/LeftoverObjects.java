@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BinaryOperator;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -83,6 +84,13 @@ public final class LeftoverObjects {
   }
 
   private void walk(String prefix) throws InterruptedIOException {
+    walk(store, calls, prefix, this::take);
+  }
+
+  /** Shows each object under a prefix, in the order of their keys. */
+  static void walk(
+      ObjectStore store, BlockingCalls calls, String prefix, Consumer<ListedObject> each)
+      throws InterruptedIOException {
     Advance advance = new Advance(prefix);
     Set<String> before = Set.of();
     String token = null;
@@ -96,7 +104,7 @@ public final class LeftoverObjects {
       for (ListedObject object : page.objects()) {
         // Some stores begin a page with the end of the one before.
         if (!before.contains(object.key())) {
-          take(object);
+          each.accept(object);
         }
       }
       before = keys.isEmpty() ? before : keys;

@@ -90,8 +90,9 @@ public final class LeftoverUploads {
         upload.id() == null
             ? "its upload has not ended"
             : "the multipart upload " + upload.id() + " has not ended";
-    sink.leftover(
+    sink.upload(
         new Leftover(
-            Leftover.Kind.UPLOAD, upload.key(), sizeBytes, upload.since(), upload.id(), detail));
+            Leftover.Kind.UPLOAD, upload.key(), sizeBytes, upload.since(), upload.id(), detail),
+        upload);
   }
 }

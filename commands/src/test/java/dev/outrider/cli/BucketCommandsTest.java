@@ -478,7 +478,7 @@ class BucketCommandsTest {
         "the offsets 1040-1079 are lost; reading can go on at offset 1089 with a Kafka consumer, and at 1080 with outrider cat";
 
     Result text = run("verify --deep" + key);
-    assertThat(text.out()).startsWith("corrupt: ").contains(lost).hasLineCount(2);
+    assertThat(text.out()).startsWith("corrupt: ").contains(lost).hasLineCount(encrypt ? 3 : 2);
     assertThat(text.status()).isOne();
     JsonObject report = new JsonObject(run("verify --deep --json" + key).out());
     assertThat(report.getJsonArray("findings").getJsonObject(0).getMap())

@@ -138,6 +138,92 @@ class ExportTest {
     return exported("t", 0);
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "0, 100",
+    "100, 100",
+    "113, 110",
+    "115, 115",
+    "129, 125",
+    "130, 130",
+    "end, 130",
+    "END, 130",
+    "2023-11-14T22:15:17Z, 115",
+    "1700000117000, 115",
+    "2020-01-01, 100",
+    "2024-01-01, 130"
+  })
+  void fromLeavesOutTheBatchesBeforeAndKeepsTheEnd(String from, long first) throws IOException {
+    List<String> rows = rowsOf(tierTen(100), tierTen(110), tierTen(120));
+    for (int run = 0; run < 2; run++) {
+      JsonObject result = export("t --json --from " + from).succeeded().partition(0);
+      assertThat(result.getLong("firstOffset")).isEqualTo(first);
+      assertThat(result.getLong("endOffset")).isEqualTo(130);
+      assertThat(exported().rows()).isEqualTo(rows.subList((int) first - 100, 30));
+      assertThat(exported().baseOffsets(".log")).startsWith(first).endsWith(130L);
+    }
+  }
+
+  @Test
+  void anEmptyLogFollowsTheBucketsEndAndATailIsNotTakenForTheWhole() throws IOException {
+    tierTen(0);
+    export("t --from end").succeeded();
+    SyntheticSegment second = tierTen(10);
+    export("t --from end").succeeded();
+    assertThat(exported().baseOffsets(".log")).containsExactly(20L);
+
+    export("t --from 21").failedWith("--from 21 is beyond the bucket", "offset 20");
+    export("t --from 10").succeeded();
+    assertThat(exported().rows()).isEqualTo(rowsOf(second));
+    export("t").failedWith("was begun at offset 10", "give the same --from");
+    assertThat(export("t --from yesterday").status()).isEqualTo(2);
+  }
+
+  @Test
+  void aTailThatBeginsInsideATransactionStillHidesWhatWasAborted() throws IOException {
+    load(Fixture.TRANSACTIONS);
+    export("payments --undecided abort").succeeded();
+    List<String> committed = exported("payments", 0).committedRows();
+    for (long from = 50; from < 1700; from += 173) {
+      to = root.resolve("from-" + from);
+      long first =
+          export("payments --json --undecided abort --from " + from)
+              .succeeded()
+              .partition(0)
+              .getLong("firstOffset");
+      assertThat(exported("payments", 0).committedRows())
+          .isEqualTo(
+              committed.stream()
+                  .filter(row -> Long.parseLong(row.split("\t")[1]) >= first)
+                  .toList());
+    }
+  }
+
+  @Test
+  void severalTopicsOrAllSayTheirDiskFirstAndHowToCreateThem() throws IOException {
+    tierTen(0);
+    new SyntheticSegment("u-" + "B".repeat(22) + "/2", 0, 0).append(100, 10, 1024).writeTo(bucket);
+    Result both = export("t u --json").succeeded();
+    assertThat(both.err()).containsPattern("(?s)needs about 1.0MiB of disk, and .* is free.*t-0: ");
+    assertThat(new JsonObject(both.out()).getJsonArray("createCommands"))
+        .hasSize(2)
+        .last()
+        .asString()
+        .contains(
+            "--create --topic=u --replica-assignment \"$BROKER,$BROKER,$BROKER\"",
+            "retention.ms=-1");
+    assertThat(export("--all").succeeded().err())
+        .contains("needs about 0B", "--topic=t ", "--topic=u ");
+
+    to = root.resolve("again");
+    new SyntheticSegment("u-" + "C".repeat(22) + "/0", 0, 0).append(1, 1, 1).writeTo(bucket);
+    assertThat(export("--all").err()).contains("u has been created more than once");
+    assertThat(export("u-" + "B".repeat(22) + " u-" + "C".repeat(22)).err())
+        .contains("two ids of u");
+    assertThat(export("--all u-" + "C".repeat(22)).succeeded().out()).contains("2 of 2");
+    assertThat(export("--json").err()).contains("name a TOPIC, or give --all");
+  }
+
   private static List<String> rowsOf(SyntheticSegment... segments) {
     return Arrays.stream(segments)
         .flatMap(segment -> KafkaBatches.rows(0, segment.bytes()).stream())
@@ -345,7 +431,7 @@ class ExportTest {
     tierTen(10);
     export("t").succeeded();
     tierTen(0);
-    export("t").failedWith("the bucket now begins at offset 0 and this export at 10");
+    export("t").failedWith("was begun at offset 10, and would now begin at 0");
   }
 
   @Test

@@ -166,15 +166,18 @@ final class Lister {
 
   /**
    * Finds the partitions whose folders begin with {@code namePrefix}, skipping the rest of each
-   * long one.
+   * long one or, with {@code skipsTopics}, the rest of its topic.
    */
-  CompletableFuture<Metastore.Logs> logs(String namePrefix) {
+  CompletableFuture<Metastore.Logs> logs(String namePrefix, boolean skipsTopics) {
     return logs(
-        new Paging(store, slots, layout.prefix() + namePrefix, ""), new LinkedHashSet<>(), null);
+        new Paging(store, slots, layout.prefix() + namePrefix, ""),
+        skipsTopics,
+        new LinkedHashSet<>(),
+        null);
   }
 
   private CompletableFuture<Metastore.Logs> logs(
-      Paging paging, Set<PartitionId> found, @Nullable String otherPrefix) {
+      Paging paging, boolean skipsTopics, Set<PartitionId> found, @Nullable String otherPrefix) {
     return paging
         .next()
         .thenCompose(
@@ -193,11 +196,15 @@ final class Lister {
               if (page.nextToken() == null) {
                 return completedFuture(new Metastore.Logs(List.copyOf(found), other));
               }
-              if (last != null) {
-                // Segments' names begin with a digit, and a colon sorts after every digit.
+              if (last != null && skipsTopics) {
+                // A colon sorts after every partition's number.
+                paging.leapPast(layout.prefix() + last.topic() + "-" + last.topicId() + "/:");
+              } else if (last
+                  != null) { // Segments' names begin with a digit, and a colon sorts after every
+                // digit.
                 paging.skipPast(layout.folder(last) + ":");
               }
-              return logs(paging, found, other);
+              return logs(paging, skipsTopics, found, other);
             });
   }
 

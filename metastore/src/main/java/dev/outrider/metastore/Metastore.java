@@ -75,6 +75,7 @@ public final class Metastore {
    */
   public record Guesses(List<Manifest> manifests, boolean complete) {}
 
+  private final long heapShareBytes;
   private final HeapShare share;
   private final HeapShare.Section<SegmentKey, OffsetIndex> offsetIndexes;
   private final Lister lister;
@@ -92,6 +93,7 @@ public final class Metastore {
       Options options,
       Consumer<History> onChange) {
     long bytes = options.heapShareBytes();
+    heapShareBytes = bytes;
     share = new HeapShare(bytes);
     offsetIndexes = share.section(OFFSET_INDEXES_WEIGHT);
     lister = new Lister(store, layout, bytes - bytes / 8);
@@ -106,7 +108,19 @@ public final class Metastore {
 
   /** Finds the partitions whose topic begins with {@code namePrefix}. The answer is not cached. */
   public CompletableFuture<Logs> logs(String namePrefix) {
-    return lister.logs(namePrefix);
+    return lister.logs(namePrefix, false);
+  }
+
+  /**
+   * Does the same, but finds only some partitions of each topic, with a request or two for each.
+   */
+  public CompletableFuture<Logs> topics(String namePrefix) {
+    return lister.logs(namePrefix, true);
+  }
+
+  /** Returns about how many segments all histories together can have without pushing one out. */
+  public long segmentsThatFit() {
+    return (heapShareBytes - heapShareBytes / 8) / Lister.HEAP_BYTES_PER_SEGMENT;
   }
 
   public CompletableFuture<Manifest> manifest(SegmentKey segment) {

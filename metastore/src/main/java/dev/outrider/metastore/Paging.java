@@ -34,6 +34,11 @@ final class Paging {
   private Set<String> lastKeys = Set.of();
   private boolean maySkip = true;
 
+  /**
+   * Whether it tests the store before it goes back, because the way from there may be very long.
+   */
+  private boolean testsFirst;
+
   /** Where the walk stood before it was sent to a key, until that has given an object. */
   private @Nullable Place beforeSkip;
 
@@ -63,6 +68,24 @@ final class Paging {
       return CompletableFuture.completedFuture(accept(page));
     }
     beforeSkip = null;
+    return testsFirst
+        ? honoursAbsentKeys()
+            .thenCompose(
+                honours -> honours ? CompletableFuture.completedFuture(accept(page)) : goBack(back))
+        : goBack(back);
+  }
+
+  /**
+   * Lists from just before a key that has been seen, as a skip lists from a key that is not there.
+   */
+  private CompletableFuture<Boolean> honoursAbsentKeys() {
+    String before = highestKey.substring(0, highestKey.length() - 1);
+    return slots
+        .inTurn(1, () -> store.list(prefix, before, null))
+        .thenApply(page -> !page.objects().isEmpty());
+  }
+
+  private CompletableFuture<ObjectStore.Page> goBack(Place back) {
     maySkip = false;
     startAfter = back.startAfter();
     token = back.token();
@@ -81,6 +104,12 @@ final class Paging {
       startAfter = key;
       token = null;
     }
+  }
+
+  /** Does the same, for a skip that may pass any number of pages. */
+  void leapPast(String key) {
+    testsFirst = true;
+    skipPast(key);
   }
 
   private ObjectStore.Page accept(ObjectStore.Page page) {

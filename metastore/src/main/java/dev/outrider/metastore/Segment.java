@@ -2,6 +2,7 @@ package dev.outrider.metastore;
 
 import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.SegmentKey;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A tiered segment, as the listing and its manifest show it.
@@ -10,6 +11,7 @@ import dev.outrider.format.SegmentKey;
  * @param storedBytes the size of all its objects
  * @param logBytes the size of its log object, or -1 if it has none
  * @param segmentBytes the size of the original segment
+ * @param keyId the key pair that encrypts it, or null if there is none or that is not known
  */
 public record Segment(
     SegmentKey key,
@@ -18,7 +20,8 @@ public record Segment(
     long storedBytes,
     long logBytes,
     int segmentBytes,
-    Condition condition) {
+    Condition condition,
+    @Nullable String keyId) {
   /** Whether a segment can be read. */
   public enum Condition {
     COMPLETE,
@@ -32,7 +35,7 @@ public record Segment(
     UNSUPPORTED
   }
 
-  static Segment undescribed(Listed listed, Condition condition) {
+  static Segment undescribed(Listed listed, Condition condition, @Nullable String keyId) {
     return new Segment(
         listed.key(),
         listed.startOffset(),
@@ -40,10 +43,16 @@ public record Segment(
         listed.storedBytes(),
         listed.logBytes(),
         0,
-        condition);
+        condition,
+        keyId);
   }
 
-  static Segment described(Listed listed, long endOffset, LeaderEpochs epochs, int segmentBytes) {
+  static Segment described(
+      Listed listed,
+      long endOffset,
+      LeaderEpochs epochs,
+      int segmentBytes,
+      @Nullable String keyId) {
     boolean complete =
         listed.hasIndexes() && (listed.logBytes() != Listed.NO_LOG || segmentBytes == 0);
     return new Segment(
@@ -53,7 +62,8 @@ public record Segment(
         listed.storedBytes(),
         listed.logBytes(),
         segmentBytes,
-        complete ? Condition.COMPLETE : Condition.HALF_DELETED);
+        complete ? Condition.COMPLETE : Condition.HALF_DELETED,
+        keyId);
   }
 
   public long startOffset() {

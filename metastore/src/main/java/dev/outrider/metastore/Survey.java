@@ -77,11 +77,12 @@ final class Survey {
   private Segment segmentOf(Listed listed) {
     Segment read = kept.get(listed.key());
     if (read == null || !listed.hasManifest()) {
-      return Segment.undescribed(listed, Condition.UNFINISHED);
+      return Segment.undescribed(listed, Condition.UNFINISHED, null);
     }
     return read.isDescribed()
-        ? Segment.described(listed, read.endOffset(), read.leaderEpochs(), read.segmentBytes())
-        : Segment.undescribed(listed, read.condition());
+        ? Segment.described(
+            listed, read.endOffset(), read.leaderEpochs(), read.segmentBytes(), read.keyId())
+        : Segment.undescribed(listed, read.condition(), read.keyId());
   }
 
   private void readNext(Backlog queue, CompletableFuture<Boolean> done) {
@@ -122,9 +123,21 @@ final class Survey {
                     listed,
                     manifest.info().endOffset(),
                     manifest.info().leaderEpochs(),
-                    manifest.segmentBytes()))
+                    manifest.segmentBytes(),
+                    shared(manifest.keyId())))
         .exceptionally(
-            failure -> Segment.undescribed(listed, conditionAfter(Futures.cause(failure))));
+            failure ->
+                Segment.undescribed(
+                    listed,
+                    conditionAfter(Futures.cause(failure)),
+                    Futures.cause(failure) instanceof UnsupportedSegmentException e
+                        ? shared(e.keyId())
+                        : null));
+  }
+
+  /** So that a long partition holds one copy of each key's id. */
+  private static @Nullable String shared(@Nullable String keyId) {
+    return keyId == null ? null : keyId.intern();
   }
 
   private static Condition conditionAfter(Throwable failure) {

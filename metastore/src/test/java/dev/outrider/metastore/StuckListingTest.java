@@ -155,6 +155,7 @@ class StuckListingTest implements ObjectStore {
                 ? completedFuture(new Page(List.of(), null))
                 : store.list(prefix, startAfter, token);
     assertThat(loop.await(metastore.logs("")).partitions()).containsExactly(PARTITION, OTHER);
+    assertThat(loop.await(metastore.topics("")).partitions()).containsExactly(PARTITION, OTHER);
 
     // Long enough that its end is listed from a key.
     store.pageKeys = 1000;

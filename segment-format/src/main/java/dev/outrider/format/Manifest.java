@@ -29,6 +29,11 @@ public record Manifest(
    * @throws UnsupportedSegmentException if it is of another version, has chunks that are too large,
    *     or needs a key that the ring lacks
    */
+  /** Returns the key pair that encrypts the segment, if any. */
+  public @Nullable String keyId() {
+    return cipher == null ? null : cipher.keyId;
+  }
+
   /** Returns a number that differs, all but surely, for another upload under the same name. */
   public long revision() {
     long revision = cipher == null ? 0 : Arrays.hashCode(cipher.wrappedKey);

@@ -14,12 +14,14 @@ import org.jspecify.annotations.Nullable;
  * @param since when it was begun or last written to, if the store says
  * @param sizeBytes makes one attempt to learn how much has been sent, which can take a request and
  *     a right of its own. It may fail as {@code NOT_FOUND} if the upload has ended.
+ * @param abort makes one attempt to discard it, which succeeds also if it has ended
  */
 public record ListedUpload(
     String key,
     @Nullable String id,
     @Nullable Instant since,
-    Supplier<CompletableFuture<Long>> sizeBytes) {
+    Supplier<CompletableFuture<Long>> sizeBytes,
+    Supplier<CompletableFuture<Void>> abort) {
   /** A page of uploads. It may be empty and yet have a next. */
   public record Page(List<ListedUpload> uploads, @Nullable String nextToken) {}
 }

@@ -8,10 +8,13 @@ import dev.outrider.testkit.Checkout;
 import dev.outrider.testkit.EmbeddedS3;
 import dev.outrider.testkit.Folders;
 import dev.outrider.testkit.ForkedBroker;
+import dev.outrider.testkit.ForkedSidecar;
 import dev.outrider.testkit.KafkaBatches;
 import dev.outrider.testkit.KafkaClients;
 import dev.outrider.testkit.KeyFiles;
 import dev.outrider.testkit.Rows;
+import dev.outrider.testkit.S3Fault;
+import dev.outrider.testkit.S3Model;
 import dev.outrider.testkit.SyntheticSegment;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,10 +24,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Properties;
 import java.util.Set;
+import java.util.concurrent.CountDownLatch;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewPartitionReassignment;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -33,6 +40,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.ElectionType;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.utils.Utils;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -50,6 +58,13 @@ class RestoreIT {
   private static final TopicPartition WORN = new TopicPartition(TOPIC, 1);
 
   private static final List<TopicPartition> BOTH = List.of(PRODUCED, WORN);
+
+  /** Of this topic only an empty log and a tail are restored. */
+  private static final String EVENTS = "events";
+
+  private static final List<TopicPartition> TAILS =
+      List.of(new TopicPartition(EVENTS, 0), new TopicPartition(EVENTS, 1));
+
   private static final String ALL = "read_uncommitted";
   private static final String COMMITTED = "read_committed";
 
@@ -59,6 +74,7 @@ class RestoreIT {
 
   @TempDir Path root;
   @AutoClose EmbeddedS3 s3;
+  @AutoClose S3Model model;
   @AutoClose ForkedBroker broker;
   @AutoClose ForkedBroker follower;
   @AutoClose KafkaClients kafka;
@@ -69,15 +85,22 @@ class RestoreIT {
   @Test
   void aNewClusterServesTheSameRecordsAndGoesOnFromThere() throws Exception {
     s3 = new EmbeddedS3(Files.createDirectory(root.resolve("s3")));
-    bucket = s3.newBucket();
+    model = new S3Model(s3);
+    bucket = s3.newBucket().behind(model);
     plugin = bucket.pluginSettings();
     plugin.putAll(KeyFiles.rsa(root, "k").pluginSettings("k"));
     plugin.putAll(Map.of("compression.enabled", "true", "chunk.size", "16384"));
     startCluster("old");
     kafka.create(new NewTopic(TOPIC, 2, (short) 1).configs(KafkaClients.tiered(50_000)));
-    String oldFolder = TOPIC + "-" + describe().topicId();
+    String oldFolder = folderOf(TOPIC);
     long tieredEnd = tierTransactionsAndLoseTheLastCommit(oldFolder);
     tierAWornPartition(oldFolder);
+    kafka.create(new NewTopic(EVENTS, 2, (short) 1).configs(KafkaClients.tiered(50_000)));
+    RelayFixture.produce(kafka, TAILS, 200, Map.of());
+    kafka.awaitOnlyRemote(TAILS);
+    String oldEvents = folderOf(EVENTS);
+    List<List<String>> history =
+        List.of(RelayFixture.all(kafka, TAILS.get(0)), RelayFixture.all(kafka, TAILS.get(1)));
     kafka.close();
     broker.close();
     Folders.delete(broker.logDir());
@@ -96,11 +119,17 @@ class RestoreIT {
     exported.succeeded();
     assertThat(exported.err()).contains("aborted the transaction", "skipped the offsets 1100-1199");
 
+    String creation = command("export", EVENTS, "--from=end", "--to=" + export).err();
+    command("export", EVENTS, "--from=150", "--partition=1", "--to=" + export).succeeded();
+
     startCluster("new");
+    createAsPrinted(creation);
     kafka.create(new NewTopic(TOPIC, 2, (short) 1).configs(Map.of("retention.ms", "-1")));
     broker.stop();
     swapFoldersAsTheManualSays(export);
     broker.start();
+    RelayFixture.produce(kafka, TAILS, 100, Map.of());
+    assertEveryOffsetIsInThePortOrTheCluster(oldEvents, history);
     assertThat(kafka.offset(PRODUCED, OffsetSpec.latest())).isEqualTo(tieredEnd + 1);
     assertThat(kafka.offset(WORN, OffsetSpec.earliest())).isEqualTo(1000);
     assertConsumersSeeWhatIsExpected();
@@ -117,9 +146,129 @@ class RestoreIT {
 
     // The first broker uploads the very files that the export wrote.
     reassign(List.of(1, 2));
-    kafka.alter(TOPIC, Map.of("remote.storage.enable", "true", "local.retention.ms", "1000"));
+    CountDownLatch uploads = new CountDownLatch(1);
+    model.faults(
+        request ->
+            request.method().equals("PUT") && request.key().endsWith(".rsm-manifest")
+                ? new S3Fault.Hold(uploads)
+                : S3Fault.NONE);
+    for (String topic : List.of(TOPIC, EVENTS)) {
+      kafka.alter(topic, Map.of("remote.storage.enable", "true", "local.retention.ms", "1000"));
+    }
+    String newFolder = folderOf(TOPIC);
+    Await.until(
+        "an upload is half done",
+        () ->
+            !model
+                .requests(request -> request.key().matches(".*" + newFolder + ".*rsm-manifest"))
+                .isEmpty());
+    assertThat(prune().succeeded())
+        .contains(
+            "kept: no-manifest: " + newFolder, "kept: deleted-topic: " + oldFolder, "Deleted: 0");
+    assertThat(command("verify", newFolder, "--holds=" + oldFolder).status()).isOne();
+    uploads.countDown();
     kafka.awaitOnlyRemote(BOTH);
+    kafka.awaitOnlyRemote(TAILS);
+    assertEveryOffsetIsInThePortOrTheCluster(oldEvents, history);
+
+    assertThat(command("verify", folderOf(EVENTS), "--holds=" + oldEvents).out())
+        .contains("it lacks offset 0");
+    assertThat(command("verify", newFolder, "--holds=" + oldFolder).succeeded())
+        .contains("which is all");
+    assertThat(prune(newFolder).succeeded()).contains("Deleted: 0");
+    model.fail(
+        3,
+        request -> request.method().equals("DELETE") && request.key().endsWith(".log"),
+        new S3Fault.Refuse(403, "AccessDenied"));
+    assertThat(prune(oldFolder).err()).contains("cannot delete", "run this again");
+    model.faults(request -> S3Fault.NONE);
+    assertThat(prune(oldFolder).succeeded()).contains("deleted: deleted-topic: " + oldFolder);
+    assertThat(Folders.files(bucket.folder()))
+        .noneMatch(file -> file.startsWith(oldFolder))
+        .anyMatch(file -> file.startsWith(oldEvents));
     assertConsumersSeeWhatIsExpected();
+  }
+
+  private Program command(String... words) throws Exception {
+    return Launcher.run(
+        root,
+        "dev.outrider.cli.Main",
+        Stream.concat(
+                Stream.of(words),
+                Stream.of("--broker-config=" + root.resolve("old/server.properties")))
+            .toArray(String[]::new));
+  }
+
+  private Program prune(String... topic) throws Exception {
+    return command(
+        Stream.concat(
+                Stream.of("prune", "--delete", "--bootstrap-server=" + broker.bootstrapServers()),
+                Stream.of(topic))
+            .toArray(String[]::new));
+  }
+
+  private String folderOf(String topic) throws Exception {
+    return topic
+        + "-"
+        + kafka.admin().describeTopics(List.of(topic)).allTopicNames().get().get(topic).topicId();
+  }
+
+  private void createAsPrinted(String said) throws Exception {
+    Matcher command =
+        Pattern.compile("--create --topic=(\\S+) --replica-assignment \"(\\S+)\" --config (.*)")
+            .matcher(said);
+    assertThat(command.find()).as(said).isTrue();
+    Map<Integer, List<Integer>> replicas = new HashMap<>();
+    for (String id : command.group(2).replace("$BROKER", "1").split(",", -1)) {
+      replicas.put(replicas.size(), List.of(Integer.valueOf(id)));
+    }
+    kafka.create(
+        new NewTopic(command.group(1), replicas)
+            .configs(
+                Stream.of(command.group(3).split(" --config "))
+                    .map(pair -> pair.split("=", 2))
+                    .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]))));
+  }
+
+  private void assertEveryOffsetIsInThePortOrTheCluster(
+      String oldEvents, List<List<String>> history) throws Exception {
+    Path state = root.resolve("port");
+    try (ForkedSidecar port =
+        new ForkedSidecar(
+            state,
+            Map.of(
+                "--broker-config",
+                root.resolve("old/server.properties").toString(),
+                "http.socket",
+                root.resolve("run/data.sock").toString(),
+                "admin.port",
+                "0",
+                "kafka.port",
+                "0",
+                "kafka.state.path",
+                state.toString()))) {
+      Properties login = Utils.loadProps(state.resolve("client.properties").toString());
+      try (KafkaClients archive =
+          new KafkaClients(login.getProperty("bootstrap.servers"), Utils.propsToStringMap(login))) {
+        for (TopicPartition partition : TAILS) {
+          List<String> old = history.get(partition.partition());
+          assertThat(
+                  RelayFixture.all(archive, new TopicPartition(oldEvents, partition.partition())))
+              .hasSize(200)
+              .isEqualTo(old);
+          int first = (int) kafka.offset(partition, OffsetSpec.earliest());
+          assertThat(first)
+              .isBetween(
+                  partition.partition() == 0 ? 200 : 130, partition.partition() == 0 ? 200 : 150);
+          try (KafkaConsumer<byte[], byte[]> consumer =
+              Consumers.at(kafka, partition, first, Map.of())) {
+            List<String> rows = Consumers.readTo(consumer, 300);
+            assertThat(rows).hasSize(300 - first);
+            assertThat(rows.subList(0, 200 - first)).isEqualTo(old.subList(first, 200));
+          }
+        }
+      }
+    }
   }
 
   private void startCluster(String name) throws Exception {
@@ -243,7 +392,6 @@ class RestoreIT {
         Program.run(
                 root,
                 "env",
-                "TOPIC=" + TOPIC,
                 "EXPORT_DIR=" + export,
                 "LOG_DIR=" + broker.logDir(),
                 "sh",
@@ -275,7 +423,11 @@ class RestoreIT {
   /** Makes these the replicas, waits until all are in sync, and has the first one lead. */
   private void reassign(List<Integer> replicas) throws Exception {
     var target = Optional.of(new NewPartitionReassignment(replicas));
-    kafka.admin().alterPartitionReassignments(Map.of(PRODUCED, target, WORN, target)).all().get();
+    kafka
+        .admin()
+        .alterPartitionReassignments(Map.of(PRODUCED, target, WORN, target, TAILS.get(0), target))
+        .all()
+        .get();
     Await.until(
         "the replicas " + replicas + " are in sync, and the first leads",
         () -> {

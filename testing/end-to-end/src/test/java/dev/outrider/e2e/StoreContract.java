@@ -162,6 +162,12 @@ abstract class StoreContract {
     assertThat(listed.get(0).sizeBytes().get().join()).isEqualTo(writer.partBytes());
     assertRecent(listed.get(0).since());
     assertThat(store.listUploads("b/", null).join().uploads()).isEmpty();
+    ObjectWriter.Upload other = writer.begin("b/object").join();
+    other.send(whole(random(writer.partBytes()))).join();
+    ListedUpload abandoned = store.listUploads("b/", null).join().uploads().get(0);
+    abandoned.abort().get().join();
+    abandoned.abort().get().join();
+    assertThat(store.listUploads("", null).join().uploads()).hasSize(1);
     upload.abort().join();
     assertThat(store.listUploads("", null).join())
         .isEqualTo(new ListedUpload.Page(List.of(), null));

@@ -1,6 +1,7 @@
 package dev.outrider.store.filesystem;
 
 import dev.outrider.store.ListedUpload;
+import dev.outrider.store.ObjectStore.ListedObject;
 import dev.outrider.store.ObjectWriter;
 import dev.outrider.store.RangeSink;
 import dev.outrider.store.Store;
@@ -112,18 +113,19 @@ final class FolderStore implements Store {
           return new ListedUpload.Page(
               files.objects().stream()
                   .filter(file -> ("/" + file.key()).contains("/" + Root.UPLOADS + "/"))
-                  .map(FolderStore::uploadOf)
+                  .map(this::uploadOf)
                   .toList(),
               files.nextToken());
         });
   }
 
-  private static ListedUpload uploadOf(ListedObject draft) {
+  private ListedUpload uploadOf(ListedObject draft) {
     return new ListedUpload(
         draft.key(),
         null,
         draft.written(),
-        () -> CompletableFuture.completedFuture(draft.sizeBytes()));
+        () -> CompletableFuture.completedFuture(draft.sizeBytes()),
+        () -> new FolderWriter(root, writes).discard(draft.key()));
   }
 
   @Override

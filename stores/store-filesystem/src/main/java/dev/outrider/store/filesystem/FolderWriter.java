@@ -83,6 +83,11 @@ final class FolderWriter implements ObjectWriter {
     }
   }
 
+  /** Deletes a draft that a listing has shown. */
+  CompletableFuture<Void> discard(String draft) {
+    return run(draft, () -> Files.deleteIfExists(root.path().resolve(draft)));
+  }
+
   @Override
   public CompletableFuture<Void> delete(String key) {
     return run(

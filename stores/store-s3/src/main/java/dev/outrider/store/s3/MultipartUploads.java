@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.s3.S3AsyncClient;
+import software.amazon.awssdk.services.s3.model.AbortMultipartUploadResponse;
 import software.amazon.awssdk.services.s3.model.ListMultipartUploadsRequest;
 import software.amazon.awssdk.services.s3.model.ListMultipartUploadsResponse;
 import software.amazon.awssdk.services.s3.model.ListPartsRequest;
@@ -66,7 +67,11 @@ record MultipartUploads(S3AsyncClient client, String bucket, Executor preparing)
             .map(
                 it ->
                     new ListedUpload(
-                        it.key(), it.uploadId(), it.initiated(), () -> bytesAfter(it, 0)))
+                        it.key(),
+                        it.uploadId(),
+                        it.initiated(),
+                        () -> bytesAfter(it, 0),
+                        () -> abort(it)))
             .toList(),
         truncated
             ? response.nextKeyMarker()
@@ -98,6 +103,18 @@ record MultipartUploads(S3AsyncClient client, String bucket, Executor preparing)
                   rest -> completedFuture(bytes + rest))
               : completedFuture(bytes);
         });
+  }
+
+  private CompletableFuture<Void> abort(MultipartUpload upload) {
+    return Attempt.unlessGone(
+        Attempt.<AbortMultipartUploadResponse, Void>of(
+            "aborting the upload of " + upload.key(),
+            preparing,
+            () ->
+                client.abortMultipartUpload(
+                    abort -> abort.bucket(bucket).key(upload.key()).uploadId(upload.uploadId())),
+            aborted -> null,
+            failure -> classify(failure, "s3:AbortMultipartUpload")));
   }
 
   private static ListPartsResponse checked(ListPartsResponse response, int after) {
