@@ -77,6 +77,11 @@ class PatienceTest {
         .toList();
   }
 
+  /** Leaves out what an export says whatever the store does. */
+  private static String troubleOf(Ran ran) {
+    return ran.err().replaceAll("(?m)^(The export needs|Create the topics|kafka-topics).*\\n", "");
+  }
+
   private void assertOutlast(Duration length, Predicate<S3Request> match) {
     throttle(length, match);
     List<Ran> all = runAtOnce("check");
@@ -85,7 +90,7 @@ class PatienceTest {
             ran -> {
               assertThat(ran.status()).as(ran.out() + ran.err()).isZero();
               assertThat(ran.err()).contains("waiting for the store", "503 SlowDown");
-              assertThat(ran.err().lines().count()).isLessThan(4 + length.toSeconds() / 10);
+              assertThat(troubleOf(ran).lines().count()).isLessThan(4 + length.toSeconds() / 10);
             });
     assertThat(all.get(0).out()).hasLineCount(300);
   }
@@ -111,7 +116,7 @@ class PatienceTest {
         .allSatisfy(
             ran -> {
               assertThat(ran.status()).isOne();
-              assertThat(ran.err()).contains("503 SlowDown").hasLineCount(1);
+              assertThat(troubleOf(ran)).contains("503 SlowDown").hasLineCount(1);
             });
   }
 }

@@ -199,9 +199,8 @@ final class Lister {
               if (last != null && skipsTopics) {
                 // A colon sorts after every partition's number.
                 paging.leapPast(layout.prefix() + last.topic() + "-" + last.topicId() + "/:");
-              } else if (last
-                  != null) { // Segments' names begin with a digit, and a colon sorts after every
-                // digit.
+              } else if (last != null) {
+                // Segments' names begin with a digit, and a colon sorts after every digit.
                 paging.skipPast(layout.folder(last) + ":");
               }
               return logs(paging, skipsTopics, found, other);
