@@ -59,6 +59,12 @@
 
   <dependencyManagement>
     <dependencies>
+      <!-- Left open, the tarballs would get an older one than the tests and the bill of materials. -->
+      <dependency>
+        <groupId>io.grpc</groupId>
+        <artifactId>grpc-context</artifactId>
+        <version>1.83.1</version>
+      </dependency>
       <dependency>
         <groupId>io.netty</groupId>
         <artifactId>netty-bom</artifactId>
