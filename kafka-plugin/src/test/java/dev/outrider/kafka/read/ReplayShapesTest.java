@@ -213,7 +213,7 @@ class ReplayShapesTest {
 
   @Tag("slow")
   @ParameterizedTest
-  @CsvSource({"256, 256, 16", "1000, 256, 5", "200, 96, 16"})
+  @CsvSource({"256, 256, 16", "1000, 256, 8", "200, 96, 16"})
   void withADiskCacheWhatCannotFitIsDownloadedOnceAndNotAgainAfterARestart(
       int partitions, long budgetMib, long mibEach, @TempDir Path disk) {
     for (double bound : new double[] {1.15, 0.02}) {
