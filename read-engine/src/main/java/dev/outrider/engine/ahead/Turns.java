@@ -219,6 +219,11 @@ public final class Turns {
     }
 
     @Override
+    public boolean awaitsTurn() {
+      return isInLine();
+    }
+
+    @Override
     public void cancel() {
       waits.cancel();
       timer.cancel();

@@ -10,6 +10,11 @@ public interface Wait<V> extends Cancellable {
   /** Returns whether it waits for memory, rather than for the store. */
   boolean isInLine();
 
+  /** Returns whether that is for its fetch's turn, whose place in line outlasts the wait. */
+  default boolean awaitsTurn() {
+    return false;
+  }
+
   /** Returns a wait that holds nothing. */
   static <V> Wait<V> on(CompletableFuture<V> future) {
     return new Wait<>() {

@@ -1,6 +1,7 @@
 package dev.outrider.engine.read;
 
 import dev.outrider.engine.Deadline;
+import dev.outrider.engine.OutOfTurnException;
 import dev.outrider.engine.pages.Wait;
 import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.EventLoop;
@@ -104,6 +105,10 @@ public abstract class Reader<T> {
   }
 
   private void timedOut(Deadline limit, @Nullable Throwable trouble) {
+    if (current != null && current.awaitsTurn()) {
+      abort(new OutOfTurnException());
+      return;
+    }
     if (isInLine()) {
       abort(
           new OverloadedException(
