@@ -69,6 +69,12 @@ final class Bench implements Callable<Integer> {
       description = "Aiven's tiered-storage plugin, as a broker's class path for it.")
   @Nullable String peerClassPath;
 
+  @Option(
+      names = "--old-peer-classpath",
+      paramLabel = "PATH",
+      description = "The same, built against Kafka 3.9, for that scenario. No build runs on both.")
+  @Nullable String oldPeerClassPath;
+
   @Option(names = "--json", paramLabel = "FILE", description = "Also write the figures as JSON.")
   @Nullable Path json;
 
@@ -126,6 +132,7 @@ final class Bench implements Callable<Integer> {
       }
     }
     if (scenarios.contains(Scenario.OLD_BROKER)) {
+      peerClassPath = oldPeerClassPath;
       try (Rig rig = rigFor(List.of(Scenario.OLD_BROKER), "3.9")) {
         runGroup(rig, rig.plain(), List.of(Scenario.OLD_BROKER), any -> true);
       }
@@ -152,10 +159,14 @@ final class Bench implements Callable<Integer> {
         return "cannot write " + file + "; name a file in a folder that exists";
       }
     }
-    for (String entry :
-        peerClassPath == null ? new String[0] : peerClassPath.split(File.pathSeparator)) {
+    String absent = absentIn("--peer-classpath", peerClassPath);
+    return absent != null ? absent : absentIn("--old-peer-classpath", oldPeerClassPath);
+  }
+
+  private static @Nullable String absentIn(String option, @Nullable String classPath) {
+    for (String entry : classPath == null ? new String[0] : classPath.split(File.pathSeparator)) {
       if (!Files.exists(Path.of(entry.replaceFirst("\\*$", "")))) {
-        return "--peer-classpath names " + entry + ", which does not exist";
+        return option + " names " + entry + ", which does not exist";
       }
     }
     return null;
