@@ -1,21 +1,15 @@
 package dev.outrider.bench;
 
 import dev.outrider.testkit.Checkout;
-import dev.outrider.testkit.S3Latency;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -27,25 +21,6 @@ import picocli.CommandLine.Option;
     description =
         "Compare the Kafka port, the sidecar, the plugin alone, no read-ahead, local files and a peer, on a real broker and a modelled S3.")
 final class Bench implements Callable<Integer> {
-  private static final int WARM_UP_PASSES = 4;
-
-  /**
-   * The JIT compiler takes up a method after thousands of calls, which at 1 MiB a fetch keeps it
-   * busy for tens of GiB. A pass with small fetches gets there sooner.
-   */
-  private static final Map<String, Object> SMALL_FETCHES =
-      Map.of("max.partition.fetch.bytes", 32 << 10);
-
-  /** Ends the name of a contender's warm run beside its cold start. */
-  static final String WARM = "-warm";
-
-  /** Ends the name of the run that fills a disk cache for a second replay. */
-  static final String FIRST = "-first";
-
-  /** Each takes a path of its own through the code, so a warm-up that is short has them first. */
-  private static final List<Scenario> WARM_UP_FIRST =
-      List.of(Scenario.SMALL_SEGMENTS, Scenario.COMPRESSED, Scenario.ENCRYPTED, Scenario.WIDE);
-
   @Option(
       names = "--scenario",
       paramLabel = "NAME",
@@ -104,8 +79,6 @@ final class Bench implements Callable<Integer> {
   int seconds = 12;
 
   private final Results results = new Results();
-  private final Map<String, Long> lastRuns = new HashMap<>();
-  private long warmedNanos;
 
   @Override
   public Integer call() throws Exception {
@@ -118,25 +91,9 @@ final class Bench implements Callable<Integer> {
       System.err.println("outrider: " + problem);
       return CommandLine.ExitCode.USAGE;
     }
-    List<Scenario> onNewest =
-        chosen(scenario -> scenario != Scenario.OLD_BROKER && !scenario.hasDiskCaches());
-    if (!onNewest.isEmpty()) {
-      try (Rig rig = rigFor(onNewest, "4.4")) {
-        runAll(rig);
-      }
-    }
-    List<Scenario> withDisks = chosen(Scenario::hasDiskCaches);
-    if (!withDisks.isEmpty()) {
-      try (Rig rig = rigFor(withDisks, "4.4")) {
-        runGroup(rig, rig.plain(), withDisks, any -> true);
-      }
-    }
-    if (scenarios.contains(Scenario.OLD_BROKER)) {
-      peerClassPath = oldPeerClassPath;
-      try (Rig rig = rigFor(List.of(Scenario.OLD_BROKER), "3.9")) {
-        runGroup(rig, rig.plain(), List.of(Scenario.OLD_BROKER), any -> true);
-      }
-    }
+    run("4.4", peerClassPath, each -> each != Scenario.OLD_BROKER && !each.hasDiskCaches());
+    run("4.4", peerClassPath, Scenario::hasDiskCaches);
+    run("3.9", oldPeerClassPath, Scenario.OLD_BROKER::equals);
     System.out.print("\n" + Tables.of(results));
     Files.writeString(chartFile, Chart.of(results));
     System.out.println("\nThe chart is in " + chartFile);
@@ -144,6 +101,20 @@ final class Bench implements Callable<Integer> {
       Files.writeString(json, results.toJson().encodePrettily() + "\n");
     }
     return CommandLine.ExitCode.OK;
+  }
+
+  /** Runs the chosen scenarios of one group, on a bucket of their own. */
+  private void run(String kafkaVersion, @Nullable String peer, Predicate<Scenario> isInGroup)
+      throws Exception {
+    List<Scenario> group = scenarios.stream().filter(isInGroup).toList();
+    if (group.isEmpty()) {
+      return;
+    }
+    Contender.Parts parts = new Contender.Parts(mib, peer, group.get(0).hasDiskCaches());
+    long bytes = Trials.workloads(group, mib).stream().mapToLong(Workload::bytes).sum();
+    try (Rig rig = new Rig(bytes, kafkaVersion)) {
+      new Trials(rig, parts, names, rounds, Duration.ofSeconds(seconds), results).run(group);
+    }
   }
 
   /** Finds what would otherwise fail only after minutes of work. */
@@ -170,182 +141,5 @@ final class Bench implements Callable<Integer> {
       }
     }
     return null;
-  }
-
-  private Workload workload(Scenario scenario) {
-    return scenario.workload((long) mib << 20);
-  }
-
-  /** Compression is a setting of the broker's plugin, so each payload takes a start of its own. */
-  private Rig rigFor(List<Scenario> some, String kafkaVersion) throws Exception {
-    List<Workload> workloads = some.stream().map(this::workload).distinct().toList();
-    Rig rig = new Rig(workloads.stream().mapToLong(Workload::bytes).sum(), kafkaVersion);
-    rig.introduce();
-    for (Payload payload : Payload.values()) {
-      List<Workload> alike = workloads.stream().filter(each -> each.payload() == payload).toList();
-      if (!alike.isEmpty()) {
-        rig.startBroker(
-            payload == Payload.ENCRYPTED
-                ? rig.keys.pluginSettings(Rig.KEY_ID)
-                : Map.of("compression.enabled", Boolean.toString(payload.isStoredCompressed())));
-        rig.tier(alike);
-      }
-    }
-    rig.stopBroker();
-    return rig;
-  }
-
-  /** Runs groups of brokers one after another, since all of them together would not fit. */
-  private void runAll(Rig rig) throws Exception {
-    Set<Scenario> apart =
-        Set.of(Scenario.TLS, Scenario.COLD_START, Scenario.CROWD, Scenario.OLD_BROKER);
-    List<Scenario> usual =
-        chosen(scenario -> !apart.contains(scenario) && !scenario.hasDiskCaches());
-    // No ratio is taken to it, so it need not have its turns among the others.
-    Predicate<String> unpaired = Contender.NO_PREFETCH::equals;
-    List<Scenario> warmed = chosen(each -> usual.contains(each) || each == Scenario.COLD_START);
-    List<Contender> warm = prepare(rig, rig.plain(), warmed, unpaired.negate());
-    runRounds(rig, usual, warm);
-    keepOnly(warm, Contender.KAFKA_PORT, Contender.OUTRIDER, Contender.DIRECT);
-    if (scenarios.contains(Scenario.COLD_START)) {
-      runColdStarts(rig, warm);
-    }
-    keepOnly(warm);
-    runGroup(rig, rig.plain(), usual, unpaired);
-    if (scenarios.contains(Scenario.TLS)) {
-      runGroup(rig, rig.listenWithTls(), List.of(Scenario.TLS), any -> true);
-    }
-    // The crowd goes last, because it leaves thousands of logs in the bucket.
-    runGroup(rig, rig.plain(), chosen(Scenario.CROWD::equals), any -> true);
-  }
-
-  private void runGroup(Rig rig, Rig.Endpoint endpoint, List<Scenario> some, Predicate<String> who)
-      throws Exception {
-    List<Contender> contenders = prepare(rig, endpoint, some, who);
-    runRounds(rig, some, contenders);
-    keepOnly(contenders);
-  }
-
-  private List<Scenario> chosen(Predicate<Scenario> filter) {
-    return scenarios.stream().filter(filter).toList();
-  }
-
-  private static void keepOnly(List<Contender> contenders, String... names) {
-    Predicate<Contender> goes = contender -> !List.of(names).contains(contender.name());
-    contenders.stream().filter(goes).forEach(Contender::close);
-    contenders.removeIf(goes);
-  }
-
-  private Contender.Parts parts() {
-    return new Contender.Parts(mib, peerClassPath);
-  }
-
-  private List<String> namesIn(List<Scenario> some) {
-    return Contender.NAMES.stream()
-        .filter(
-            name ->
-                names.contains(name)
-                    && parts().sufficeFor(name)
-                    && some.stream().anyMatch(scenario -> scenario.includes(name)))
-        .toList();
-  }
-
-  private List<Contender> prepare(
-      Rig rig, Rig.Endpoint endpoint, List<Scenario> some, Predicate<String> who) throws Exception {
-    List<Contender> contenders = new ArrayList<>();
-    for (String name : namesIn(some).stream().filter(who).toList()) {
-      try (Progress step = new Progress("Starting and warming up " + name, WARM_UP_PASSES)) {
-        Contender contender = Contender.start(name, rig, endpoint, parts());
-        warmUp(rig, contender, some, step);
-        contenders.add(contender);
-      }
-    }
-    return contenders;
-  }
-
-  /** Each pass starts cold, as a run does, on a store that adds no latency. */
-  private void warmUp(Rig rig, Contender contender, List<Scenario> some, Progress step)
-      throws Exception {
-    List<Workload> workloads =
-        Stream.concat(WARM_UP_FIRST.stream(), some.stream())
-            .filter(scenario -> some.contains(scenario) && scenario.includes(contender.name()))
-            .map(this::workload)
-            .distinct()
-            .toList();
-    // Without read-ahead a run waits for S3 nearly all the time, however warm the code is.
-    Duration limit = Duration.ofSeconds(contender.name().equals(Contender.NO_PREFETCH) ? 3 : 60);
-    rig.model.latency(S3Latency.NONE);
-    for (int pass = 0; pass < WARM_UP_PASSES; pass++) {
-      Workload workload = workloads.get(pass % workloads.size());
-      int passesDone = pass;
-      contender.chill(rig, workload);
-      Replay.of(workload, contender.replayer(), limit, bytes -> step.at(passesDone));
-      if (pass == 0) {
-        Replay.of(
-            workload,
-            contender.replayer().consumer(SMALL_FETCHES),
-            limit.dividedBy(3),
-            bytes -> {});
-      }
-    }
-    rig.awaitLastDownloads(S3Latency.TYPICAL);
-    warmedNanos = System.nanoTime();
-  }
-
-  /** A round has every scenario, so that a slow minute of the machine spoils no median. */
-  private void runRounds(Rig rig, List<Scenario> some, List<Contender> contenders)
-      throws Exception {
-    for (int round = 1; round <= rounds; round++) {
-      for (Scenario scenario : some) {
-        for (Contender contender : contenders) {
-          if (scenario.includes(contender.name())) {
-            if (scenario != Scenario.CROWD) {
-              contender.chill(rig, workload(scenario));
-            }
-            awaitExpiry(contender, scenario);
-            if (scenario == Scenario.SECOND_REPLAY) {
-              run(rig, scenario, contender, contender.name() + FIRST, round);
-            }
-            run(rig, scenario, contender, contender.name(), round);
-            lastRuns.put(contender.name() + scenario, System.nanoTime());
-          }
-        }
-      }
-    }
-  }
-
-  private void awaitExpiry(Contender contender, Scenario scenario) throws InterruptedException {
-    if (contender.name().equals(Contender.PEER + Contender.DISK)) {
-      long since = lastRuns.getOrDefault(contender.name() + scenario, warmedNanos);
-      TimeUnit.NANOSECONDS.sleep(
-          since + Contender.PEER_DISK_RETENTION.toNanos() - System.nanoTime());
-    }
-  }
-
-  /** Each run has new processes, and follows a run of the same contender's {@code warm} ones. */
-  private void runColdStarts(Rig rig, List<Contender> warm) throws Exception {
-    Scenario scenario = Scenario.COLD_START;
-    for (int round = 1; round <= rounds; round++) {
-      for (String name : namesIn(List.of(scenario))) {
-        for (Contender contender : warm) {
-          if (contender.name().equals(name)) {
-            contender.chill(rig, workload(scenario));
-            run(rig, scenario, contender, name + WARM, round);
-          }
-        }
-        try (Contender cold = Contender.start(name, rig, rig.plain(), parts())) {
-          cold.awaitMetadata(workload(scenario));
-          run(rig, scenario, cold, name, round);
-        }
-      }
-    }
-  }
-
-  private void run(Rig rig, Scenario scenario, Contender contender, String row, int round)
-      throws Exception {
-    Duration limit = scenario.limit(contender.name(), Duration.ofSeconds(seconds));
-    new Run(rig, scenario, workload(scenario), contender, round, limit)
-        .measureInto(
-            results, row, "%s, round %d of %d: %s".formatted(scenario.label(), round, rounds, row));
   }
 }

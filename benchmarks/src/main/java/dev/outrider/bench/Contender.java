@@ -39,7 +39,8 @@ record Contender(
     KafkaClients kafka,
     KafkaClients replayer,
     @Nullable ForkedSidecar sidecar,
-    @Nullable Integer reopenPort)
+    @Nullable Integer reopenPort,
+    @Nullable String disk)
     implements AutoCloseable {
   static final String KAFKA_PORT = "kafka-port";
   static final String OUTRIDER = "outrider";
@@ -71,7 +72,7 @@ record Contender(
   private static final long DISK_BYTES = 2L << 30;
 
   /** What all contenders are made from. */
-  record Parts(int topicMib, @Nullable String peerClassPath) {
+  record Parts(int topicMib, @Nullable String peerClassPath, boolean haveDisks) {
     boolean sufficeFor(String name) {
       return !name.startsWith(PEER) || peerClassPath != null;
     }
@@ -104,7 +105,7 @@ record Contender(
     String name = fullName.replace(DISK, "");
     String disk =
         fullName.endsWith(DISK) ? Files.createTempDirectory(rig.folder, "disk").toString() : null;
-    ForkedBroker broker = rig.copyBroker(name, heapMib(name, parts.topicMib()), endpoint);
+    ForkedBroker broker = rig.copyBroker(name, heapMib(name, parts), endpoint);
     Map<String, String> relay = name.equals(KAFKA_PORT) ? Rig.relayTo(broker) : Map.of();
     Map<String, String> own = new HashMap<>(relay);
     own.put("encryption.private.keys", Rig.KEY_ID + "=" + rig.keys.privateKey());
@@ -161,18 +162,18 @@ record Contender(
         kafka,
         relay.isEmpty() ? kafka : rig.clientsOf(relay),
         sidecar,
-        reopenPort);
+        reopenPort,
+        disk);
   }
 
   /**
    * Kafka's default heap is 1 GiB. Small topics need no full-size heaps, which are resident from
-   * the start.
+   * the start. Where caches are on disks, all have the same heap, with room for the fetches of 256
+   * partitions, which the broker keeps until it has been round them all.
    */
-  private static int heapMib(String name, int topicMib) {
-    int brokerMib = 512 + Math.min(512, topicMib);
-    return name.equals(PEER)
-        ? brokerMib + (int) Math.min(PEER_CACHE_MIB, 2L * topicMib)
-        : brokerMib;
+  private static int heapMib(String name, Parts parts) {
+    int moreMib = parts.haveDisks() ? 1024 : name.equals(PEER) ? PEER_CACHE_MIB : 0;
+    return 512 + Math.min(512, parts.topicMib()) + (int) Math.min(moreMib, 2L * parts.topicMib());
   }
 
   private static Map<String, String> outriderSettings(
@@ -230,9 +231,23 @@ record Contender(
         sidecar.notice(segment.partition().toString(), segment.name());
       }
     }
+    if (sidecar != null && disk != null) {
+      // Otherwise the next run would be charged for it.
+      Await.until(
+          "the sidecar has deleted its blocks",
+          () -> bytesIn(new File(disk)) <= sidecar.metric("outrider_disk_used_bytes"));
+    }
     if (reopenPort != null) {
       reopenPlugin(reopenPort);
     }
+  }
+
+  /** Files may go while it counts. */
+  private static long bytesIn(File file) {
+    File[] within = file.listFiles();
+    return within == null
+        ? file.length()
+        : Arrays.stream(within).mapToLong(Contender::bytesIn).sum();
   }
 
   /** Waits until the broker knows what it has tiered, without a call to its plugin. */

@@ -111,16 +111,16 @@ final class Targets {
         atLeast(
             of,
             "first replay's rate / that without a disk",
-            rate(scenario, OUTRIDER + DISK + Bench.FIRST)
-                .over(rate(scenario, OUTRIDER + Bench.FIRST)),
+            rate(scenario, OUTRIDER + DISK + Trials.FIRST)
+                .over(rate(scenario, OUTRIDER + Trials.FIRST)),
             0.85);
       }
       case COLD_START -> {
-        atLeast(of, "rate / warm", versus(scenario, OUTRIDER + Bench.WARM, RATE), 0.6);
+        atLeast(of, "rate / warm", versus(scenario, OUTRIDER + Trials.WARM, RATE), 0.6);
         atLeast(
             of,
             "direct's rate / warm",
-            rate(scenario, DIRECT).over(rate(scenario, DIRECT + Bench.WARM)),
+            rate(scenario, DIRECT).over(rate(scenario, DIRECT + Trials.WARM)),
             0.6);
       }
       case SLOW_STORE ->
