@@ -93,6 +93,11 @@ public final class Download implements Cancellable {
         .toList();
   }
 
+  /** Returns whether its bytes could be had again without a request. */
+  public boolean isKept() {
+    return kept != null && kept.has(position, length);
+  }
+
   public Priority priority() {
     return priority;
   }

@@ -29,6 +29,9 @@ public interface KeptRanges {
   /** Writes what is kept from a position on into the joined {@code views}. */
   Fill fill(long position, List<ByteBuffer> views, int length);
 
+  /** Returns whether all of a range is kept, and is likely to stay longer than in memory. */
+  boolean has(long position, int length);
+
   /** Offers the bytes of one response, which are valid only during the call. */
   void keep(long position, Cursor bytes);
 }

@@ -88,7 +88,13 @@ public final class ReadEngine implements AutoCloseable {
     disk =
         all.disk() == null
             ? null
-            : new DiskCache(all.disk(), layout, loop, all.budget().diskBytes(), slabs);
+            : new DiskCache(
+                all.disk(),
+                layout,
+                loop,
+                all.budget().diskBytes(),
+                all.budget().pageBytes(),
+                slabs);
     Metastore.Options limits =
         new Metastore.Options(
             all.budget().metadataBytes(), all.maxPartitions(), all.refreshInterval());
@@ -100,15 +106,7 @@ public final class ReadEngine implements AutoCloseable {
             new Load.Source(downloader, layout, loop, disk),
             metastore,
             counts);
-    streams =
-        new FetchStreams(
-            loop,
-            all,
-            metastore,
-            workingSet,
-            downloader::refillLatency,
-            counts,
-            () -> disk != null && disk.isKeeping());
+    streams = new FetchStreams(loop, all, metastore, workingSet, downloader::refillLatency, counts);
     walks = new IndexWalks(loop, options, metastore, workingSet.indexes, streams::isIn);
     ticker = loop.schedule(TICK, this::tick);
   }

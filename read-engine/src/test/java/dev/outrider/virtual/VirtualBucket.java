@@ -65,6 +65,8 @@ public final class VirtualBucket implements ObjectStore {
   /** Where the next engine keeps its disk cache, if anywhere. Each access takes 2 ms. */
   public Path disk;
 
+  public long diskBytes = 8L << 30;
+
   public VirtualBucket(Shape shape, int segments) {
     this.shape = shape;
     this.segments = segments;
@@ -93,7 +95,7 @@ public final class VirtualBucket implements ObjectStore {
                     ? null
                     : new DiskCache.Options(
                         disk,
-                        8L << 30,
+                        diskBytes,
                         Duration.ofDays(1),
                         "virtual://",
                         task -> loop.schedule(Duration.ofMillis(2), task),

@@ -234,6 +234,51 @@ class ReplayShapesTest {
     }
   }
 
+  /** The chunks wait on the disk, and memory goes to the partitions that are due next. */
+  @Tag("slow")
+  @Test
+  void withADiskCacheWhatCannotFitIsDecodedAheadOfItsConsumer(@TempDir Path disk) {
+    VirtualBucket bucket = new VirtualBucket(new Shape(8 << 20, 16_000, 16_000, 4 << 20), 1);
+    bucket.disk = disk;
+    start(bucket, 256, 32);
+    IntStream.range(0, 250).forEach(i -> broker.consumer(i, 0, 0, FETCH_BYTES, Duration.ZERO));
+    meanWaitMillis(50, 10);
+    long missesBefore = broker.engine.stats().reads().misses();
+    meanWaitMillis(50, 5);
+    assertThat(broker.engine.stats().reads().misses() - missesBefore)
+        .as("of the 250 reads of the third round, those that waited")
+        .isLessThanOrEqualTo(50);
+    meanWaitMillis(50, 25);
+    assertThat(restThenCount(broker.deliveredBytes()).bytesPerByte()).isLessThanOrEqualTo(1.15);
+  }
+
+  @Tag("slow")
+  @Test
+  void aDiskCacheThatIsSmallerThanMemoryIsNotCountedOn(@TempDir Path disk) {
+    VirtualBucket bucket = new VirtualBucket(new Shape(8 << 20, 16_000, 16_000, 4 << 20), 1);
+    bucket.disk = disk;
+    bucket.diskBytes = 16 * MIB;
+    start(bucket, 256, 10);
+    broker.bePatient();
+    IntStream.range(0, 64).forEach(i -> broker.consumer(i, 0, 0, FETCH_BYTES, Duration.ZERO));
+    assertThat(replayAll(7 * MIB).bytesPerByte()).isLessThanOrEqualTo(1.25);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, 2, 0", "5000000, 1, 1"})
+  void onlyAFirstFetchAtASegmentsStartHasTheNextReadAhead(long position, int mib, int waits) {
+    VirtualBucket bucket = start(Shape.plain(16_000), 2, 256, 10);
+    SimulatedBroker.Consumer consumer = broker.consumer(0, 0, position, FETCH_BYTES, Duration.ZERO);
+    consumer.read(1);
+    bucket.loop.runFor(Duration.ofSeconds(3));
+    assertThat(bucket.downloadedBytes() - bucket.shape.indexes().length)
+        .isBetween(mib * MIB, mib * MIB + MIB / 4);
+
+    long missesBefore = broker.engine.stats().reads().misses();
+    broker.readAll(1);
+    assertThat(broker.engine.stats().reads().misses() - missesBefore).isEqualTo(waits);
+  }
+
   /** Has all consumers read so much from their start, and counts everything. */
   private Cost replayAll(long bytesEach) {
     long began = broker.bucket.loop.nanoTime();

@@ -25,7 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -65,8 +64,7 @@ public final class FetchStreams {
       Metastore metastore,
       WorkingSet workingSet,
       Supplier<Duration> latency,
-      Counts counts,
-      BooleanSupplier isOnDisk) {
+      Counts counts) {
     this.loop = loop;
     this.options = options.prefetch();
     this.metastore = metastore;
@@ -74,7 +72,7 @@ public final class FetchStreams {
     this.counts = counts;
     this.agenda = new Agenda(loop, new ReadClock(loop, latency), workingSet);
     this.turns = new Turns(loop, agenda.limitBytes());
-    this.shortage = new Shortage(loop, options.budget(), isOnDisk);
+    this.shortage = new Shortage(loop, options.budget(), workingSet::isBackedByDisk);
   }
 
   /** Waits until a read of a broker's fetch may go on. */

@@ -38,6 +38,7 @@ public final class Place {
   private Manifest manifest;
   private long position;
   private long earlyBytes;
+  private long guessedBytes;
 
   /**
    * Whether the plugin has ever dropped what it asked for early, as it does when a reader pauses.
@@ -58,7 +59,7 @@ public final class Place {
     this.position = first.range().from();
     this.next = manifest.start();
     if (first.kind() != Read.Kind.BY_OFFSET) {
-      stepBackBytes.add(lastRun(first).largestBatchBytes() + first.range().length() / 8);
+      stepBackBytes.add(lastRun(first).largestBatchBytes());
     }
     moveTo(first, true);
   }
@@ -70,6 +71,8 @@ public final class Place {
    */
   void moveTo(Read read, boolean mayStepBack) {
     Run last = lastRun(read);
+    // Only the second read shows how much of the first the broker has left unread.
+    guessedBytes = landmarks.isEmpty() ? read.range().length() / 8 : 0;
     batchBytes.add(last.largestBatchBytes());
     long steppedBack =
         mayStepBack && read.manifest().key().equals(manifest.key())
@@ -91,7 +94,7 @@ public final class Place {
         read.kind() == Read.Kind.BY_OFFSET
             ? 0
             : (dropsEarlyBytes ? earlyBytes : 0)
-                + stepBackBytes.get() * 9 / 8
+                + (stepBackBytes.get() + guessedBytes) * 9 / 8
                 + smallBatch
                 + INDEX_INTERVAL_BYTES;
     // The next read starts on a boundary, so a batch that it could only enter midway need not stay.
@@ -105,7 +108,7 @@ public final class Place {
     // it is verified or not.
     long to = Math.max(last.end().position() + 1, position + smallBatch + Demand.MIN_BYTES);
     kept = new ByteRange(from, manifest.chunks().endOfChunk(Math.min(to, manifest.segmentBytes())));
-    keptBytes.add(next.position() - from + smallBatch);
+    keptBytes.add(Math.max(0, next.position() - from - guessedBytes) + smallBatch);
   }
 
   private Run lastRun(Read read) {
@@ -167,10 +170,10 @@ public final class Place {
     return Math.max(strideBytes.get(), batchBytes.get());
   }
 
-  /** Returns the stored size of the chunk that it is in or, if larger, of the next; 0 if plain. */
+  /** Returns the stored size of the chunk that it must keep or, if larger, of the next. */
   long chunkBytes() {
     ChunkIndex chunks = manifest.chunks();
-    if (!chunks.isTransformed()) {
+    if (!chunks.isTransformed() || workingSet.isBackedByDisk()) {
       return 0;
     }
     long here = Math.min(position, manifest.segmentBytes() - 1L);
@@ -187,6 +190,6 @@ public final class Place {
 
   /** Returns what keeping the place takes from the budget, with its partly used pages. */
   long costBytes() {
-    return lossBytes() + 2L * workingSet.pageBytes();
+    return lossBytes() + guessedBytes + 2L * workingSet.pageBytes();
   }
 }

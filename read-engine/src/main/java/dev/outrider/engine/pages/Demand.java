@@ -202,7 +202,8 @@ public final class Demand implements Claim.Holder, Wait<Run> {
     long end =
         Math.min(manifest.segmentBytes(), Math.max(neededEnd() + BatchBytes.HEAD_BYTES, wantedEnd));
     ChunkIndex chunks = manifest.chunks();
-    if (chunks.endOfChunk(end) - end <= chunks.storedChunkBytes(end - 1)) {
+    if (!workingSet.isBackedByDisk()
+        && chunks.endOfChunk(end) - end <= chunks.storedChunkBytes(end - 1)) {
       // The rest of the chunk then takes less memory decoded than the chunk does stored.
       end = chunks.endOfChunk(end);
     }

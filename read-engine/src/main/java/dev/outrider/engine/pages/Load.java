@@ -93,6 +93,10 @@ public final class Load<T> {
     return download.bodyStarts();
   }
 
+  boolean isOnDisk() {
+    return download.isKept();
+  }
+
   void promote() {
     if (!downloaded && !result.isDone()) {
       download.promote();

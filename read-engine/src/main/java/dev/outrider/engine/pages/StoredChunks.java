@@ -97,9 +97,16 @@ final class StoredChunks {
       used.forEach(span -> span.load.promote());
     }
 
-    /** Says that the range has been decoded, which leaves no use for the chunks that end in it. */
+    /**
+     * Says that the range has been decoded, which leaves no use for the chunks that end in it. A
+     * chunk that it ends in goes too if the disk has it, since reading it from there again costs
+     * little beside decoding it again.
+     */
     void decoded() {
-      used.stream().filter(span -> span.range.to() <= range.to()).forEach(spans::remove);
+      long chunkEnd = chunks.endOfChunk(range.to());
+      used.stream()
+          .filter(span -> span.range.to() <= (span.load.isOnDisk() ? chunkEnd : range.to()))
+          .forEach(spans::remove);
     }
 
     /** Says that the chunks cannot be decoded, so that a second try downloads them afresh. */

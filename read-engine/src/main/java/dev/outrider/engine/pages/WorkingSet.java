@@ -296,10 +296,14 @@ public final class WorkingSet {
 
   /**
    * What is taken from a stream has to be downloaded again, while the memory of other readers'
-   * downloads comes back for nothing. So the line waits for those, as long as it keeps moving.
+   * downloads comes back for nothing. So the line waits for those, as long as it keeps moving. What
+   * a disk has is read again sooner than the store answers, but later than others have decoded.
    */
   private boolean waitsForOthers() {
-    if (outOfPatience || source.downloader().getsInFlight() == 0) {
+    boolean othersHaveBytes = claimed.size() > yielding.size();
+    boolean isCheaper =
+        source.downloader().getsInFlight() > 0 ? !isBackedByDisk() : othersHaveBytes;
+    if (outOfPatience || !isCheaper) {
       return false;
     }
     if (patience == null) {
@@ -338,6 +342,11 @@ public final class WorkingSet {
   public boolean hasLargeChunks(Manifest manifest) {
     return manifest.chunks().isTransformed()
         && manifest.chunks().chunkBytes() > capacityBytes() / 4;
+  }
+
+  /** Returns whether bytes that are dropped are likely to come back without a download. */
+  public boolean isBackedByDisk() {
+    return source.disk() != null && source.disk().isKeeping();
   }
 
   public long capacityBytes() {

@@ -1,6 +1,7 @@
 package dev.outrider.disk;
 
 import dev.outrider.format.ObjectKind;
+import dev.outrider.memory.Lease;
 import java.util.HexFormat;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -30,8 +31,8 @@ final class Block {
 
   long usedMillis;
 
-  /** Whether its file is complete. */
-  boolean isWritten;
+  /** Its bytes, until its file is complete or given up. */
+  @Nullable Lease unwritten;
 
   Block(Source source, long from, long to, long fileBytes, long usedMillis) {
     this.source = source;
@@ -59,8 +60,15 @@ final class Block {
             Long.parseLong(parts.group(4)),
             fileBytes,
             usedMillis);
-    block.isWritten = true;
+
     return block.from < block.to ? block : null;
+  }
+
+  void releaseBytes() {
+    if (unwritten != null) {
+      unwritten.close();
+      unwritten = null;
+    }
   }
 
   String fileName() {

@@ -1,5 +1,6 @@
 package dev.outrider.disk;
 
+import dev.outrider.buffers.Cursor;
 import dev.outrider.download.KeptRanges;
 import dev.outrider.download.Slots;
 import dev.outrider.loop.Cancellable;
@@ -91,19 +92,22 @@ final class BlockRead implements KeptRanges.Fill {
     for (Block block : blocks.stream().sorted(Comparator.comparingLong(one -> one.from)).toList()) {
       long from = Math.max(end, block.from);
       long to = Math.min(block.to, position + length);
-      if (block.isWritten && block.usedMillis >= disk.expiredMillis() && from < to) {
-        parts.add(
-            new Part(
-                block, from, new RangeSink(views, (int) (from - position), (int) (to - position))));
+      if (block.usedMillis >= disk.expiredMillis() && from < to) {
+        RangeSink sink = new RangeSink(views, (int) (from - position), (int) (to - position));
+        parts.add(new Part(block, from, sink));
         end = to;
+        if (block.unwritten != null) {
+          Cursor.of(block.unwritten.views(), from - block.from, to - block.from)
+              .forNext(sink.length(), sink::write);
+        }
       }
     }
-    if (parts.isEmpty()) {
+    List<Part> all = parts.stream().filter(part -> part.sink().written() == 0).toList();
+    if (all.isEmpty()) {
       finish();
       return;
     }
     long nowMillis = disk.nowMillis();
-    List<Part> all = List.copyOf(parts);
     run(
         () -> {
           List<Block> damaged = new ArrayList<>();

@@ -93,6 +93,13 @@ final class Blocks {
             .values());
   }
 
+  boolean covers(Block.Source source, long from, long to) {
+    return within(source, from, to).stream()
+            .mapToLong(block -> Math.min(to, block.to) - Math.max(from, block.from))
+            .sum()
+        == to - from;
+  }
+
   List<Block> of(SegmentName name) {
     OfSegment segment = segmentOf(name);
     return segment == null ? List.of() : segment.all().toList();

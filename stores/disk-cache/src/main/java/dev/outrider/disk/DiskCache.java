@@ -78,16 +78,28 @@ public final class DiskCache implements AutoCloseable {
   private final Writer writer;
   private final Reads reads;
 
+  /** A smaller cache would lose chunks that memory could have kept, so nobody counts on it. */
+  private final boolean outlastsMemory;
+
   /** The number of each segment's last drop. A download that began before it is not kept. */
   private final Map<SegmentName, Long> lastDrops = new LinkedHashMap<>();
 
   private long drops;
 
   /**
-   * It touches the disk only on other threads. {@code memoryBytes} hold what waits to be written.
+   * It touches the disk only on other threads.
+   *
+   * @param memoryBytes hold what waits to be written
+   * @param pageBytes the engine's other memory
    */
   public DiskCache(
-      Options options, BucketLayout layout, EventLoop loop, long memoryBytes, Slabs slabs) {
+      Options options,
+      BucketLayout layout,
+      EventLoop loop,
+      long memoryBytes,
+      long pageBytes,
+      Slabs slabs) {
+    outlastsMemory = options.budgetBytes() >= 2 * pageBytes;
     this.options = options;
     this.layout = layout;
     disk = new Disk(loop, options);
@@ -108,6 +120,12 @@ public final class DiskCache implements AutoCloseable {
       @Override
       public Fill fill(long position, List<ByteBuffer> views, int length) {
         return reads.start(source, object, position, views, length);
+      }
+
+      @Override
+      public boolean has(long position, int length) {
+        Blocks known = writer.known();
+        return known != null && isKeeping() && known.covers(source, position, position + length);
       }
 
       @Override
@@ -156,7 +174,7 @@ public final class DiskCache implements AutoCloseable {
 
   /** Returns whether what is downloaded now is likely to be found here later. */
   public boolean isKeeping() {
-    return writer.known() != null && reads.isAvailable();
+    return outlastsMemory && writer.known() != null && reads.isAvailable();
   }
 
   public Stats stats() {

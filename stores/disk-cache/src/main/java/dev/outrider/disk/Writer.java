@@ -55,8 +55,8 @@ final class Writer {
     CLOSED
   }
 
-  /** A block to write with its bytes, or one to delete. */
-  private record Step(Block block, String object, @Nullable Lease bytes) {}
+  /** A block to write under the name of its object or, without one, to delete. */
+  private record Step(Block block, @Nullable String object) {}
 
   private final Disk disk;
   private final long limitBytes;
@@ -72,7 +72,7 @@ final class Writer {
   private Blocks blocks = new Blocks();
   private State state = State.OPENING;
   private Cancellable ticker;
-  private @Nullable Lease writing;
+  private @Nullable Block writing;
   private boolean isBusy;
   private boolean isScanning;
   private int ticks;
@@ -123,7 +123,7 @@ final class Writer {
     for (Block block :
         found.stream().sorted(Comparator.comparingLong(one -> one.usedMillis)).toList()) {
       if (doubted.contains(block.source.segment()) || !add(block)) {
-        steps.add(new Step(block, "", null));
+        steps.add(new Step(block, null));
       }
     }
     doubted.clear();
@@ -146,7 +146,7 @@ final class Writer {
       trim();
       steps.add(write);
     } else {
-      requireNonNull(write.bytes()).close();
+      write.block().releaseBytes();
     }
   }
 
@@ -189,8 +189,8 @@ final class Writer {
         part.forNext(count, into::put);
         long fileBytes = BlockFile.sizeOf(object, source.revision(), from, from + count);
         Step step =
-            new Step(
-                new Block(source, from, from + count, fileBytes, disk.nowMillis()), object, copy);
+            new Step(new Block(source, from, from + count, fileBytes, disk.nowMillis()), object);
+        step.block().unwritten = copy;
         if (state == State.OWNER) {
           enqueue(step);
         } else {
@@ -203,7 +203,7 @@ final class Writer {
 
   void delete(Block block) {
     if (blocks.remove(block)) {
-      steps.add(new Step(block, "", null));
+      steps.add(new Step(block, null));
     }
   }
 
@@ -224,8 +224,8 @@ final class Writer {
     while (state == State.OWNER && !isBusy && !steps.isEmpty()) {
       Step step = steps.remove();
       Block block = step.block();
-      Lease bytes = step.bytes();
-      if (bytes == null) {
+      String object = step.object();
+      if (object == null) {
         run(
             () -> {
               disk.folder.delete(block);
@@ -233,17 +233,17 @@ final class Writer {
             },
             deleted -> {});
       } else if (!blocks.has(block)) {
-        bytes.close();
+        block.releaseBytes();
       } else {
-        List<ByteBuffer> views = bytes.views();
+        List<ByteBuffer> views = requireNonNull(block.unwritten).views();
         long nowMillis = disk.nowMillis();
-        writing = bytes;
+        writing = block;
         run(
             () -> {
-              disk.folder.write(step.object(), block, views, nowMillis);
+              disk.folder.write(object, block, views, nowMillis);
               return true;
             },
-            written -> block.isWritten = true);
+            written -> {});
       }
     }
   }
@@ -266,7 +266,7 @@ final class Writer {
     isBusy = false;
     isScanning = false;
     if (writing != null) {
-      writing.close();
+      writing.releaseBytes();
       writing = null;
     }
     if (state == State.CLOSED) {
@@ -285,7 +285,7 @@ final class Writer {
     state = idle;
     ticks = 0;
     steps.stream()
-        .filter(step -> step.bytes() == null)
+        .filter(step -> step.object() == null)
         .forEach(step -> doubted.add(step.block().source.segment()));
     discard(step -> true);
   }
@@ -295,7 +295,7 @@ final class Writer {
       Step step = all.next();
       if (which.test(step)) {
         all.remove();
-        Optional.ofNullable(step.bytes()).ifPresent(Lease::close);
+        step.block().releaseBytes();
       }
     }
   }
