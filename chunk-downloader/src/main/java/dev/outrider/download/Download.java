@@ -15,13 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Bytes of an object on their way into memory, in one or more ranges. */
 public final class Download implements Cancellable {
-  /** Makes the GET for a part of the memory. */
-  interface Ranges {
-    Range of(int from, int to);
-  }
-
-  private final Ranges newRange;
-  private final int maxRangeBytes;
+  private final RangeDownloader downloader;
+  private final String key;
   private final long position;
   private final List<ByteBuffer> views;
   private final int length;
@@ -34,14 +29,14 @@ public final class Download implements Cancellable {
   private Priority priority;
 
   Download(
-      Ranges newRange,
-      int maxRangeBytes,
+      RangeDownloader downloader,
+      String key,
       long position,
       Lease into,
       Priority priority,
       @Nullable KeptRanges kept) {
-    this.newRange = newRange;
-    this.maxRangeBytes = maxRangeBytes;
+    this.downloader = downloader;
+    this.key = key;
     this.position = position;
     this.views = into.views();
     this.length = into.length();
@@ -74,8 +69,9 @@ public final class Download implements Cancellable {
   }
 
   private void addRanges(int from, int to) {
-    for (int at = from; at < to; at += Math.min(maxRangeBytes, to - at)) {
-      ranges.add(newRange.of(at, at + Math.min(maxRangeBytes, to - at)));
+    for (int at = from, end; at < to; at = end) {
+      end = at + Math.min(downloader.options.maxRangeBytes(), to - at);
+      ranges.add(new Range(downloader, key, position, views, at, end));
     }
   }
 

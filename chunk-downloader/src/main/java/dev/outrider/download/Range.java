@@ -174,7 +174,7 @@ final class Range {
     private void seal() {
       if (sink != null) {
         int written = sink.seal();
-        downloader.store.stats().downloadedBytes += written;
+        downloader.store.downloaded(key, written);
         if (written > 0) {
           bodyStarts.add(downloadPosition + next);
         }

@@ -5,9 +5,7 @@ import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Signal;
 import dev.outrider.memory.Lease;
 import dev.outrider.memory.Priority;
-import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Fills reserved memory from an object with concurrent ranged GETs. */
@@ -35,7 +33,7 @@ public final class RangeDownloader {
   final EventLoop loop;
   final Slots slots;
   final Bandwidth bandwidth;
-  private final Options options;
+  final Options options;
   private final Latencies latencies = new Latencies();
   private final Signal awaitingRoom = new Signal();
   private Cancellable debtTimer = Cancellable.NOTHING;
@@ -59,22 +57,13 @@ public final class RangeDownloader {
     awaitingRoom.add(task);
   }
 
-  /** Starts to fill {@code into}, which the caller must keep open until the download ends. */
-  public Download download(String key, long position, Lease into, Priority priority) {
-    return download(key, position, into, priority, null);
-  }
-
-  /** Does the same, but asks the store only for what is not {@code kept}, and offers that to it. */
+  /**
+   * Starts to fill {@code into}, which the caller must keep open until the download ends. It asks
+   * the store only for what is not {@code kept}, and offers that to it.
+   */
   public Download download(
       String key, long position, Lease into, Priority priority, @Nullable KeptRanges kept) {
-    List<ByteBuffer> views = into.views();
-    return new Download(
-        (from, to) -> new Range(this, key, position, views, from, to),
-        options.maxRangeBytes(),
-        position,
-        into,
-        priority,
-        kept);
+    return new Download(this, key, position, into, priority, kept);
   }
 
   /** Returns whether a prefetch would start at once, and keep no demand waiting. */

@@ -95,8 +95,9 @@ public final class RetryingStore {
         .orElse(null);
   }
 
-  private void downloaded(String key, int bytes) {
+  void downloaded(String key, int bytes) {
     if (bytes > 0) {
+      stats.downloadedBytes += bytes;
       onDownloaded.accept(key, bytes);
     }
   }
@@ -132,9 +133,8 @@ public final class RetryingStore {
           }
 
           @Override
-          public CompletableFuture<byte[]> send(ObjectStore watched) {
+          public CompletableFuture<byte[]> send(ObjectStore store) {
             stats.gets++;
-            // Not watched, because these bytes count only once all of them have arrived.
             return get.send(store);
           }
         };
@@ -143,7 +143,7 @@ public final class RetryingStore {
         .thenApply(
             bytes -> {
               bandwidth.chargeAfterwards(bytes.length - knownBytes);
-              stats.downloadedBytes += bytes.length;
+
               downloaded(key, bytes.length);
               return bytes;
             });
@@ -171,7 +171,7 @@ public final class RetryingStore {
     private final String key;
     private final boolean retried;
     private final Request<T> request;
-    private final WatchedStore watched = new WatchedStore(store);
+
     private int attempt;
     private long firstSentNanos;
     private @Nullable CompletableFuture<T> sent;
@@ -185,7 +185,6 @@ public final class RetryingStore {
     }
 
     private void begin() {
-      downloaded(key, watched.takeReceivedBytes());
       Duration wait = request.admit();
       if (wait.isZero()) {
         send();
@@ -200,7 +199,7 @@ public final class RetryingStore {
         firstSentNanos = loop.nanoTime();
         underWay.add(this);
       }
-      sent = request.send(watched);
+      sent = request.send(store);
       timer = loop.schedule(attemptTimeout, () -> failed(Retries.timeout(key, attemptTimeout)));
       Futures.then(
           sent,
@@ -244,7 +243,6 @@ public final class RetryingStore {
     public void cancel() {
       endAttempt();
       underWay.remove(this);
-      downloaded(key, watched.takeReceivedBytes());
     }
 
     private void endAttempt() {

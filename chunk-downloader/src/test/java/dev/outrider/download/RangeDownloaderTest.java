@@ -60,12 +60,12 @@ class RangeDownloaderTest {
   }
 
   private Download start(int position, Priority priority) {
-    return downloader.download("k", position, lease(RANGE), priority);
+    return downloader.download("k", position, lease(RANGE), priority, null);
   }
 
   private void downloadsRight(int position, int length) {
     Lease lease = lease(length);
-    loop.await(downloader.download("k", position, lease, Priority.DEMAND).done());
+    loop.await(downloader.download("k", position, lease, Priority.DEMAND, null).done());
     assertThat(bytes(lease)).isEqualTo(Arrays.copyOfRange(object, position, position + length));
   }
 
@@ -86,14 +86,14 @@ class RangeDownloaderTest {
     failFirst(2, new Answer(Duration.ZERO, Fault.CUT));
     downloadsRight(100, RANGE);
     assertThat(store.requests).map(Request::position).containsExactly(100L, 5100L, 7600L);
-    assertThat(retrying.stats().downloadedBytes()).isEqualTo(RANGE);
+    assertThat(retrying.stats().downloadedBytes).isEqualTo(RANGE);
   }
 
   @Test
   void retriesAnAttemptThatMissesItsDeadline() {
     failFirst(1, Answer.after(3_600_000));
     downloadsRight(0, RANGE);
-    assertThat(retrying.stats().retries()).isEqualTo(1);
+    assertThat(retrying.stats().retries).isEqualTo(1);
   }
 
   @Test
@@ -113,7 +113,7 @@ class RangeDownloaderTest {
   @Test
   void aLateAnswerCannotWriteToCancelledMemory() {
     Lease lease = lease(RANGE);
-    downloader.download("k", 0, lease, Priority.PREFETCH).cancel();
+    downloader.download("k", 0, lease, Priority.PREFETCH, null).cancel();
     loop.runFor(Duration.ofSeconds(1));
     assertThat(store.requests).hasSize(1);
     assertThat(bytes(lease)).containsOnly(0);
@@ -158,7 +158,7 @@ class RangeDownloaderTest {
     downloadsRight(0, 20 * RANGE);
     failFirst(1, Answer.after(5000));
     loop.await(start(0, Priority.PREFETCH).done());
-    assertThat(retrying.stats().hedges()).isZero();
+    assertThat(retrying.stats().hedges).isZero();
 
     failFirst(1, Answer.after(5000));
     long before = loop.nanoTime();
@@ -167,7 +167,7 @@ class RangeDownloaderTest {
 
     failFirst(1000, Answer.after(5000));
     downloadsRight(0, 20 * RANGE);
-    assertThat(retrying.stats().hedges()).isBetween(1L, retrying.stats().gets() / 20);
+    assertThat(retrying.stats().hedges).isBetween(1L, retrying.stats().gets / 20);
   }
 
   @Test
@@ -268,9 +268,9 @@ class RangeDownloaderTest {
     downloadsRight(0, 20 * RANGE);
     long before = loop.nanoTime();
     downloadsRight(7, RANGE);
-    assertThat(uneven.stats().hedges()).isEqualTo(hedges);
+    assertThat(uneven.stats().hedges).isEqualTo(hedges);
     assertThat(Duration.ofNanos(loop.nanoTime() - before)).isLessThan(Duration.ofMillis(millis));
-    assertThat(uneven.stats().downloadedBytes()).isBetween(41L * RANGE, 41L * RANGE + 50);
+    assertThat(uneven.stats().downloadedBytes).isBetween(41L * RANGE, 41L * RANGE + 50);
   }
 
   @Test
@@ -301,7 +301,7 @@ class RangeDownloaderTest {
     Reassembly reassembly = new Reassembly();
     boolean[] landed = new boolean[RANGE + 1];
     try (Lease whole = lease(RANGE)) {
-      loop.await(downloader.download("k", 0, whole, Priority.DEMAND).done());
+      loop.await(downloader.download("k", 0, whole, Priority.DEMAND, null).done());
       for (int step = 0; step < 30; step++) {
         int from = random.nextInt(RANGE);
         int to = Math.min(RANGE, from + 1 + random.nextInt(3000));

@@ -192,12 +192,12 @@ public final class ReadEngine implements AutoCloseable {
             counts.wrongGuesses),
         workingSet.stats(metastore.heapBytes(), streams.shortage.neededBudgetBytes()),
         new EngineStats.Store(
-            asked.gets(),
-            asked.lists(),
-            asked.retries(),
-            asked.throttles(),
-            asked.hedges(),
-            asked.downloadedBytes(),
+            asked.gets,
+            asked.lists,
+            asked.retries,
+            asked.throttles,
+            asked.hedges,
+            asked.downloadedBytes,
             downloader.getsInFlight()),
         disk == null ? DiskCache.Stats.OFF : disk.stats(),
         counts.topics.snapshot());
