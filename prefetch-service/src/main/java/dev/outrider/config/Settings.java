@@ -141,12 +141,16 @@ public final class Settings extends GivenSettings {
   }
 
   public EngineOptions engineOptions() {
-    return withoutDisk().withDisk(EngineSettings.disk(this, store()));
+    return engineOptions(true);
   }
 
-  private EngineOptions withoutDisk() {
+  private EngineOptions engineOptions(boolean usesDisk) {
     return EngineSettings.options(
-        this, new BucketLayout(chosen.prefix()), keys, get(SidecarSettings.REQUEST_TIMEOUT));
+        this,
+        new BucketLayout(chosen.prefix()),
+        keys,
+        get(SidecarSettings.REQUEST_TIMEOUT),
+        usesDisk ? EngineSettings.disk(this, store()) : null);
   }
 
   /**
@@ -154,24 +158,21 @@ public final class Settings extends GivenSettings {
    * only a disk cache that it is given itself, since it may run as another user than the broker.
    */
   public EngineOptions commandOptions(Patience patience, boolean mayUseDisk) {
-    EngineOptions usual = withoutDisk();
+    EngineOptions usual = engineOptions(mayUseDisk && isGiven(EngineSettings.DISK_PATH));
     // A read is several requests in a row, and it is they that give up, each with its cause.
     Duration readTimeout =
         get(SidecarSettings.RETRY_TIMEOUT).plus(usual.requestTimeout()).multipliedBy(10);
     return new EngineOptions(
-            usual.layout(),
-            usual.keys(),
-            usual.budget(),
-            usual.prefetch().withReadTimeout(readTimeout),
-            usual.downloads(),
-            usual.requestTimeout(),
-            patience,
-            // A command visits logs one after another, so their number needs no limit.
-            Integer.MAX_VALUE,
-            usual.refreshInterval())
-        .withDisk(
-            mayUseDisk && isGiven(EngineSettings.DISK_PATH)
-                ? EngineSettings.disk(this, store())
-                : null);
+        usual.layout(),
+        usual.keys(),
+        usual.budget(),
+        usual.prefetch().withReadTimeout(readTimeout),
+        usual.downloads(),
+        usual.requestTimeout(),
+        patience,
+        // A command visits logs one after another, so their number needs no limit.
+        Integer.MAX_VALUE,
+        usual.refreshInterval(),
+        usual.disk());
   }
 }

@@ -29,51 +29,17 @@ public record EngineOptions(
     Duration refreshInterval,
     DiskCache.@Nullable Options disk) {
   /** Without a disk cache. */
-  public EngineOptions(
-      BucketLayout layout,
-      KeyRing keys,
-      Budget budget,
-      PrefetchOptions prefetch,
-      RangeDownloader.Options downloads,
-      Duration requestTimeout,
-      Patience patience,
-      int maxPartitions,
-      Duration refreshInterval) {
-    this(
-        layout,
-        keys,
-        budget,
-        prefetch,
-        downloads,
-        requestTimeout,
-        patience,
-        maxPartitions,
-        refreshInterval,
-        null);
-  }
-
-  /** Adds a disk cache, whose writes take a part of the budget. With null it changes nothing. */
-  public EngineOptions withDisk(DiskCache.@Nullable Options cache) {
-    return cache == null ? this : with(budget.withDisk(), cache);
-  }
-
-  /** Lets one thing of up to this size be read beside the budget. */
   public EngineOptions withOverdraft(long bytes) {
-    return with(
-        new Budget(budget.pageBytes(), budget.metadataBytes(), bytes, budget.diskBytes()), disk);
-  }
-
-  private EngineOptions with(Budget divided, DiskCache.@Nullable Options cache) {
     return new EngineOptions(
         layout,
         keys,
-        divided,
+        new Budget(budget.pageBytes(), budget.metadataBytes(), bytes, budget.diskBytes()),
         prefetch,
         downloads,
         requestTimeout,
         patience,
         maxPartitions,
         refreshInterval,
-        cache);
+        disk);
   }
 }

@@ -184,14 +184,19 @@ public final class EngineSettings {
             store.backend().type() + "://" + store.bucket() + "/");
   }
 
-  /** Returns the options for settings that have been checked, without the disk cache. */
+  /** Returns the options for settings that have been checked. */
   public static EngineOptions options(
-      GivenSettings given, BucketLayout layout, KeyRing keys, Duration requestTimeout) {
+      GivenSettings given,
+      BucketLayout layout,
+      KeyRing keys,
+      Duration requestTimeout,
+      DiskCache.@Nullable Options disk) {
+    Budget budget = Budget.of(given.get(MEMORY_BUDGET));
     int maxRangeBytes = Math.toIntExact(given.get(RANGE_MAX));
     return new EngineOptions(
         layout,
         keys,
-        Budget.of(given.get(MEMORY_BUDGET)),
+        disk == null ? budget : budget.withDisk(),
         new PrefetchOptions(
             given.get(PREFETCH_ENABLED),
             given.get(WINDOW_MIN),
@@ -210,6 +215,7 @@ public final class EngineSettings {
         requestTimeout,
         Patience.of(given.get(READ_TIMEOUT)),
         given.get(PARTITIONS_MAX),
-        given.get(REFRESH_INTERVAL));
+        given.get(REFRESH_INTERVAL),
+        disk);
   }
 }

@@ -81,25 +81,24 @@ public final class VirtualBucket implements ObjectStore {
     RangeDownloader.Options downloads = new RangeDownloader.Options(128, 8 << 20, 0, true);
     return ReadEngine.open(
         new EngineOptions(
-                LAYOUT,
-                KeyRing.EMPTY,
-                Budget.of(budgetBytes),
-                prefetch,
-                downloads,
-                ten,
-                Patience.of(prefetch.readTimeout()),
-                20_000,
-                ten)
-            .withDisk(
-                disk == null
-                    ? null
-                    : new DiskCache.Options(
-                        disk,
-                        diskBytes,
-                        Duration.ofDays(1),
-                        "virtual://",
-                        task -> loop.schedule(Duration.ofMillis(2), task),
-                        InstantSource.system())),
+            LAYOUT,
+            KeyRing.EMPTY,
+            disk == null ? Budget.of(budgetBytes) : Budget.of(budgetBytes).withDisk(),
+            prefetch,
+            downloads,
+            ten,
+            Patience.of(prefetch.readTimeout()),
+            20_000,
+            ten,
+            disk == null
+                ? null
+                : new DiskCache.Options(
+                    disk,
+                    diskBytes,
+                    Duration.ofDays(1),
+                    "virtual://",
+                    task -> loop.schedule(Duration.ofMillis(2), task),
+                    InstantSource.system())),
         this,
         loop,
         random,

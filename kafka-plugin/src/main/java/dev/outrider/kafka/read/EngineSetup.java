@@ -59,11 +59,11 @@ public record EngineSetup(EngineOptions options, @Nullable Deadline deadline) {
     EngineSettings.check(given);
     EngineOptions options =
         EngineSettings.options(
-                given,
-                layout,
-                keys,
-                requireNonNullElse(settings.find(PluginSettings.ATTEMPT_TIMEOUT), ATTEMPT_TIMEOUT))
-            .withDisk(EngineSettings.disk(given, settings.store()));
+            given,
+            layout,
+            keys,
+            requireNonNullElse(settings.find(PluginSettings.ATTEMPT_TIMEOUT), ATTEMPT_TIMEOUT),
+            EngineSettings.disk(given, settings.store()));
     long leftBytes = usableBytes - options.budget().pageBytes() - options.budget().diskBytes();
     if (leftBytes < 0) {
       throw settings.invalid(
