@@ -214,13 +214,8 @@ public final class Turns {
     }
 
     @Override
-    public boolean isInLine() {
-      return !result.isDone();
-    }
-
-    @Override
-    public boolean awaitsTurn() {
-      return isInLine();
+    public Cause cause() {
+      return Cause.TURN;
     }
 
     @Override

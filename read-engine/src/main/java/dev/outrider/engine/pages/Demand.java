@@ -79,8 +79,8 @@ public final class Demand implements Claim.Holder, Wait<Run> {
   }
 
   @Override
-  public boolean isInLine() {
-    return waiter != null;
+  public Cause cause() {
+    return waiter == null ? Cause.STORE : Cause.MEMORY;
   }
 
   @Override

@@ -133,8 +133,8 @@ public final class Indexes {
       }
 
       @Override
-      public boolean isInLine() {
-        return part.isInLine();
+      public Cause cause() {
+        return part.isInLine() ? Cause.MEMORY : Cause.STORE;
       }
 
       @Override

@@ -5,31 +5,25 @@ import java.util.concurrent.CompletableFuture;
 
 /** Something that a reader is blocked on. Cancelling it gives up whatever it holds. */
 public interface Wait<V> extends Cancellable {
+  /** What holds a reader up, which decides how it fails at its deadline. */
+  enum Cause {
+    STORE,
+    MEMORY,
+    /** Its fetch's place in line outlasts the wait. */
+    TURN
+  }
+
   CompletableFuture<V> result();
 
-  /** Returns whether it waits for memory, rather than for the store. */
-  boolean isInLine();
-
-  /** Returns whether that is for its fetch's turn, whose place in line outlasts the wait. */
-  default boolean awaitsTurn() {
-    return false;
-  }
+  Cause cause();
 
   /** Returns a wait that holds nothing. */
   static <V> Wait<V> on(CompletableFuture<V> future) {
-    return new Wait<>() {
-      @Override
-      public CompletableFuture<V> result() {
-        return future;
-      }
+    return new Plain<>(future, Cause.STORE);
+  }
 
-      @Override
-      public boolean isInLine() {
-        return false;
-      }
-
-      @Override
-      public void cancel() {}
-    };
+  record Plain<V>(CompletableFuture<V> result, Cause cause) implements Wait<V> {
+    @Override
+    public void cancel() {}
   }
 }

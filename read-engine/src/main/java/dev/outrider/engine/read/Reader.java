@@ -101,28 +101,29 @@ public abstract class Reader<T> {
   }
 
   final boolean isInLine() {
-    return current != null && current.isInLine();
+    return cause() != Wait.Cause.STORE;
+  }
+
+  private Wait.Cause cause() {
+    return current == null ? Wait.Cause.STORE : current.cause();
   }
 
   private void timedOut(Deadline limit, @Nullable Throwable trouble) {
-    if (current != null && current.awaitsTurn()) {
-      abort(new OutOfTurnException());
-      return;
-    }
-    if (isInLine()) {
-      abort(
-          new OverloadedException(
-              "no memory came free in time (prefetch.memory.budget, " + limit.setBy() + ")"));
-      return;
-    }
     abort(
-        new StoreException(
-            trouble instanceof StoreException e ? e.kind() : StoreException.Kind.UNAVAILABLE,
-            "the store did not deliver within %d ms (%s)%s"
-                .formatted(
-                    limit.timeout().toMillis(),
-                    limit.setBy(),
-                    trouble == null ? "" : "; still trying " + trouble.getMessage())));
+        switch (cause()) {
+          case TURN -> new OutOfTurnException();
+          case MEMORY ->
+              new OverloadedException(
+                  "no memory came free in time (prefetch.memory.budget, " + limit.setBy() + ")");
+          case STORE ->
+              new StoreException(
+                  trouble instanceof StoreException e ? e.kind() : StoreException.Kind.UNAVAILABLE,
+                  "the store did not deliver within %d ms (%s)%s"
+                      .formatted(
+                          limit.timeout().toMillis(),
+                          limit.setBy(),
+                          trouble == null ? "" : "; still trying " + trouble.getMessage()));
+        });
   }
 
   private void stopWaiting() {
