@@ -13,6 +13,7 @@ import dev.outrider.engine.pages.Counts;
 import dev.outrider.engine.pages.Load;
 import dev.outrider.engine.pages.WorkingSet;
 import dev.outrider.engine.read.Bottleneck;
+import dev.outrider.engine.read.EngineParts;
 import dev.outrider.engine.read.HistoryReader;
 import dev.outrider.engine.read.IndexReader;
 import dev.outrider.engine.read.OffsetReader;
@@ -61,6 +62,7 @@ public final class ReadEngine implements AutoCloseable {
   private final WorkingSet workingSet;
   private final FetchStreams streams;
   private final IndexWalks walks;
+  private final EngineParts parts;
   private final Set<Reader<?>> readers = new LinkedHashSet<>();
   private Cancellable ticker;
   private boolean closed;
@@ -108,21 +110,19 @@ public final class ReadEngine implements AutoCloseable {
             counts);
     streams = new FetchStreams(loop, all, metastore, workingSet, downloader::refillLatency, counts);
     walks = new IndexWalks(loop, options, metastore, workingSet.indexes, streams::isIn);
+    parts = new EngineParts(loop, options, metastore, workingSet, streams, counts);
     ticker = loop.schedule(TICK, this::tick);
   }
 
   /** Reads whole batches by offset. */
   public CompletableFuture<FetchOutcome> fetch(FetchRequest request) {
-    return start(
-        new OffsetReader(loop, options, metastore, workingSet, streams, counts, request), null);
+    return start(new OffsetReader(parts, request), null);
   }
 
   /** Reads bytes of the segment that is named, whatever else the bucket holds. */
   public CompletableFuture<RangeOutcome> read(RangeRequest request) {
     CompletableFuture<RangeOutcome> read =
-        start(
-            new PositionReader(loop, options, metastore, workingSet, streams, counts, request),
-            request.deadline());
+        start(new PositionReader(parts, request), request.deadline());
     Futures.then(
         read,
         outcome -> {},

@@ -5,12 +5,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.outrider.cache.Run;
 import dev.outrider.engine.FetchOutcome;
 import dev.outrider.engine.FetchRequest;
-import dev.outrider.engine.PrefetchOptions;
-import dev.outrider.engine.ahead.FetchStreams;
 import dev.outrider.engine.ahead.Read;
-import dev.outrider.engine.pages.Counts;
 import dev.outrider.engine.pages.Target;
-import dev.outrider.engine.pages.WorkingSet;
 import dev.outrider.format.Boundary;
 import dev.outrider.format.ByteRange;
 import dev.outrider.format.Damage;
@@ -19,12 +15,10 @@ import dev.outrider.format.Manifest;
 import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.Cancellable;
-import dev.outrider.loop.EventLoop;
 import dev.outrider.memory.Lease;
 import dev.outrider.metastore.Divergence;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.Location;
-import dev.outrider.metastore.Metastore;
 import dev.outrider.metastore.Metastore.Freshness;
 import dev.outrider.metastore.OffsetRange;
 import dev.outrider.store.StoreException;
@@ -41,8 +35,6 @@ public final class OffsetReader extends SegmentReader<FetchOutcome> {
    */
   private static final Duration END_PATIENCE = Duration.ofMillis(500);
 
-  private final EventLoop loop;
-  private final Metastore metastore;
   private final FetchRequest request;
   private final Set<Freshness> asked = EnumSet.noneOf(Freshness.class);
   private @Nullable OffsetRange lost;
@@ -53,18 +45,8 @@ public final class OffsetReader extends SegmentReader<FetchOutcome> {
   /** The last offset that this segment answers for. */
   private long heldUntil;
 
-  public OffsetReader(
-      EventLoop loop,
-      PrefetchOptions options,
-      Metastore metastore,
-      WorkingSet workingSet,
-      FetchStreams streams,
-      Counts counts,
-      FetchRequest request) {
-    super(
-        loop, options, workingSet, streams, counts, Read.Kind.BY_OFFSET, null, request.maxBytes());
-    this.loop = loop;
-    this.metastore = metastore;
+  public OffsetReader(EngineParts parts, FetchRequest request) {
+    super(parts, Read.Kind.BY_OFFSET, null, request.maxBytes());
     this.request = request;
   }
 

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One request, which waits for one thing at a time until it is answered or its deadline comes. */
 public abstract class Reader<T> {
-  private final EventLoop loop;
+  final EventLoop loop;
   private final CompletableFuture<T> result = new CompletableFuture<>();
   private Cancellable deadline = Cancellable.NOTHING;
   private @Nullable Wait<?> current;

@@ -24,8 +24,8 @@ import dev.outrider.format.Manifest;
 import dev.outrider.format.ObjectKind;
 import dev.outrider.format.OffsetIndex;
 import dev.outrider.loop.Cancellable;
-import dev.outrider.loop.EventLoop;
 import dev.outrider.memory.Lease;
+import dev.outrider.metastore.Metastore;
 import dev.outrider.metastore.TooLargeException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -48,13 +48,14 @@ abstract class SegmentReader<T> extends Reader<T> {
   /** A longer response would only keep memory from others for longer. */
   private static final int MAX_RESPONSE_BYTES = 16 << 20;
 
+  final Metastore metastore;
   final WorkingSet workingSet;
   final long maxBytes;
   final FetchStreams streams;
   private final PrefetchOptions options;
   private final Counts counts;
   private final Read.Kind kind;
-  private final @Nullable BrokerFetch fetch;
+  final @Nullable BrokerFetch fetch;
 
   /** Whether its stream has heard that the reader is back. */
   private boolean isAnnounced;
@@ -81,20 +82,13 @@ abstract class SegmentReader<T> extends Reader<T> {
     }
   }
 
-  SegmentReader(
-      EventLoop loop,
-      PrefetchOptions options,
-      WorkingSet workingSet,
-      FetchStreams streams,
-      Counts counts,
-      Read.Kind kind,
-      @Nullable BrokerFetch fetch,
-      long maxBytes) {
-    super(loop);
-    this.options = options;
-    this.workingSet = workingSet;
-    this.streams = streams;
-    this.counts = counts;
+  SegmentReader(EngineParts parts, Read.Kind kind, @Nullable BrokerFetch fetch, long maxBytes) {
+    super(parts.loop());
+    this.options = parts.options();
+    this.metastore = parts.metastore();
+    this.workingSet = parts.workingSet();
+    this.streams = parts.streams();
+    this.counts = parts.counts();
     this.kind = kind;
     this.fetch = fetch;
     this.maxBytes =
