@@ -48,16 +48,12 @@ final class PartitionReads {
   }
 
   private final ReadEngine engine;
-
   private final Transactions transactions;
-
   private final Faults faults;
 
   PartitionReads(ReadEngine engine, Transactions transactions, Faults faults) {
     this.engine = engine;
-
     this.transactions = transactions;
-
     this.faults = faults;
   }
 

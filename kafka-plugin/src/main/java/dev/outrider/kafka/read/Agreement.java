@@ -3,9 +3,7 @@ package dev.outrider.kafka.read;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.outrider.kafka.read.SidecarConnection.Response;
-import io.vertx.core.json.DecodeException;
 import io.vertx.core.json.Json;
-import io.vertx.core.json.JsonObject;
 import java.net.URLEncoder;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -58,15 +56,9 @@ final class Agreement {
   }
 
   private static @Nullable String otherIn(Response response) {
-    try {
-      return response.status() == 409
-              && Json.decodeValue(response.text()) instanceof JsonObject error
-              && "wrong_bucket".equals(error.getValue("error"))
-          ? describe(error.getValue("bucket"), error.getValue("prefix"))
-          : null;
-    } catch (DecodeException notTheSidecars) {
-      return null;
-    }
+    return response.status() == 409 && "wrong_bucket".equals(response.field("error"))
+        ? describe(response.field("bucket"), response.field("prefix"))
+        : null;
   }
 
   private static String describe(@Nullable Object bucket, @Nullable Object prefix) {

@@ -13,6 +13,9 @@ import io.vertx.core.http.HttpClientConnection;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpConnectOptions;
 import io.vertx.core.http.RequestOptions;
+import io.vertx.core.json.DecodeException;
+import io.vertx.core.json.Json;
+import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -22,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One HTTP/2 connection to the sidecar, which carries requests and pings alike. It lives for as
@@ -49,6 +53,15 @@ final class SidecarConnection {
     /** Returns the body of an error. */
     String text() {
       return new String(new Cursor(body).read(Integer.MAX_VALUE), UTF_8).strip();
+    }
+
+    /** Returns a field of an error's JSON; null if it has none, or the body is no JSON object. */
+    @Nullable Object field(String name) {
+      try {
+        return Json.decodeValue(text()) instanceof JsonObject error ? error.getValue(name) : null;
+      } catch (DecodeException notTheSidecars) {
+        return null;
+      }
     }
   }
 

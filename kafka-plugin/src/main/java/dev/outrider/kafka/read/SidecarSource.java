@@ -12,8 +12,6 @@ import dev.outrider.kafka.metrics.PluginStats;
 import dev.outrider.kafka.read.SidecarConnection.Response;
 import dev.outrider.loop.Futures;
 import io.vertx.core.http.HttpMethod;
-import io.vertx.core.json.DecodeException;
-import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -140,7 +138,7 @@ public final class SidecarSource implements Transport {
         && String.valueOf(body.available()).equals(response.headers().get("Content-Length"))) {
       return Optional.of(body);
     }
-    return response.status() == 404 && "no_such_index".equals(field(response.text(), "error"))
+    return response.status() == 404 && "no_such_index".equals(response.field("error"))
         ? Optional.empty()
         : null;
   }
@@ -174,7 +172,7 @@ public final class SidecarSource implements Transport {
           served();
           return accepted;
         }
-        notServed(segment, answer.status(), answer.text());
+        notServed(segment, answer);
       }
       return detour().await();
     }
@@ -255,14 +253,12 @@ public final class SidecarSource implements Transport {
   }
 
   /** Returns if the read is for the fallback, and throws if the broker should ask again. */
-  private void notServed(SegmentKey segment, int status, String body) throws IOException {
-    String what =
-        "answered "
-            + status
-            + " "
-            + (status >= 400 ? body : "with other bytes than were asked for");
-    Object error = field(body, "error");
-    Object reason = field(body, "reason");
+  private void notServed(SegmentKey segment, Response answer) throws IOException {
+    int status = answer.status();
+    String body = status >= 400 ? answer.text() : "with other bytes than were asked for";
+    String what = "answered " + status + " " + body;
+    Object error = answer.field("error");
+    Object reason = answer.field("reason");
     if (status == 429 && "out_of_turn".equals(error)) {
       throw new NotYetException();
     } else if (status == 503 && "throttled".equals(reason)) {
@@ -291,15 +287,6 @@ public final class SidecarSource implements Transport {
     long next = nextLogNanos.get();
     if (now - next >= 0 && nextLogNanos.compareAndSet(next, now + LOG_INTERVAL_NANOS)) {
       LOG.warn("Reading {} inside the broker, because the sidecar {}", segment, what);
-    }
-  }
-
-  /** Returns a field of an error's JSON; null if it has none, or the answer is no JSON object. */
-  private static @Nullable Object field(String body, String name) {
-    try {
-      return new JsonObject(body).getValue(name);
-    } catch (DecodeException e) {
-      return null;
     }
   }
 
