@@ -10,9 +10,28 @@ import org.jspecify.annotations.Nullable;
  * One kind of store. Every back end is made, to learn its settings, so its class must leave its
  * maker's library alone until {@link #open}.
  */
-public interface Backend {
+public abstract class Backend {
+  private final String type;
+  private final String brokerClassName;
+  private final Setting<String> bucket;
+  private final @Nullable Setting<Integer> partBytes;
+  private final List<Setting<?>> settings;
+
+  protected Backend(
+      String type,
+      String brokerClassName,
+      Setting<String> bucket,
+      @Nullable Setting<Integer> partBytes,
+      List<Setting<?>> settings) {
+    this.type = type;
+    this.brokerClassName = brokerClassName;
+    this.bucket = bucket;
+    this.partBytes = partBytes;
+    this.settings = settings;
+  }
+
   /** Returns the back ends on the class path, in order of type. */
-  static List<Backend> all() {
+  public static List<Backend> all() {
     return ServiceLoader.load(Backend.class, Backend.class.getClassLoader()).stream()
         .map(ServiceLoader.Provider::get)
         .sorted(Comparator.comparing(Backend::type))
@@ -20,24 +39,34 @@ public interface Backend {
   }
 
   /** Returns the sidecar's {@code store.type}. */
-  String type();
+  public final String type() {
+    return type;
+  }
 
   /** Returns the plugin's {@code storage.backend.class}. */
-  String brokerClassName();
+  public final String brokerClassName() {
+    return brokerClassName;
+  }
 
   /** Returns the required setting that names the bucket, container or folder. */
-  Setting<String> bucket();
+  public final Setting<String> bucket() {
+    return bucket;
+  }
 
   /** Returns the setting that {@link ObjectWriter#partBytes} comes from, if there is one. */
-  @Nullable Setting<Integer> partBytes();
+  public final @Nullable Setting<Integer> partBytes() {
+    return partBytes;
+  }
 
   /** Returns all of its settings. */
-  List<Setting<?>> settings();
+  public final List<Setting<?>> settings() {
+    return settings;
+  }
 
   /**
    * Prepares a store, without connecting.
    *
    * @throws dev.outrider.setup.SettingsException if the settings cannot work
    */
-  Store open(StoreSettings settings);
+  public abstract Store open(StoreSettings settings);
 }

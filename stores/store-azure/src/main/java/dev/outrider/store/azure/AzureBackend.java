@@ -8,11 +8,9 @@ import dev.outrider.store.Backend;
 import dev.outrider.store.Store;
 import dev.outrider.store.StoreSettings;
 import dev.outrider.store.http.ProxySettings;
-import java.util.List;
-import java.util.stream.Stream;
 
 /** The settings of a container in Azure Blob Storage. */
-public final class AzureBackend implements Backend {
+public final class AzureBackend extends Backend {
   private static final int MIN_BLOCK_BYTES = 100 << 10;
 
   static final Setting<String> CONTAINER =
@@ -69,7 +67,21 @@ public final class AzureBackend implements Backend {
   static final ProxySettings PROXY = new ProxySettings("azure");
 
   /** For {@link java.util.ServiceLoader}. */
-  public AzureBackend() {}
+  public AzureBackend() {
+    super(
+        "azure",
+        "io.aiven.kafka.tieredstorage.storage.azure.AzureBlobStorage",
+        CONTAINER,
+        BLOCK_BYTES,
+        PROXY.after(
+            CONTAINER,
+            ACCOUNT_NAME,
+            ACCOUNT_KEY,
+            SAS_TOKEN,
+            CONNECTION_STRING,
+            ENDPOINT,
+            BLOCK_BYTES));
+  }
 
   private static String containerName(String text) {
     require(
@@ -79,42 +91,7 @@ public final class AzureBackend implements Backend {
   }
 
   @Override
-  public String type() {
-    return "azure";
-  }
-
-  @Override
-  public String brokerClassName() {
-    return "io.aiven.kafka.tieredstorage.storage.azure.AzureBlobStorage";
-  }
-
-  @Override
-  public Setting<String> bucket() {
-    return CONTAINER;
-  }
-
-  @Override
-  public Setting<Integer> partBytes() {
-    return BLOCK_BYTES;
-  }
-
-  @Override
-  public List<Setting<?>> settings() {
-    return Stream.<Setting<?>>concat(
-            Stream.of(
-                CONTAINER,
-                ACCOUNT_NAME,
-                ACCOUNT_KEY,
-                SAS_TOKEN,
-                CONNECTION_STRING,
-                ENDPOINT,
-                BLOCK_BYTES),
-            PROXY.settings().stream())
-        .toList();
-  }
-
-  @Override
   public Store open(StoreSettings settings) {
-    return AzureStore.open(settings);
+    return new AzureStore(settings);
   }
 }

@@ -33,11 +33,8 @@ final class AzureStore implements Store {
   private final AzureWriter writer;
   private @Nullable DefaultIdentity identity;
 
-  static Store open(StoreSettings settings) {
-    return new AzureStore(settings, Account.of(settings));
-  }
-
-  private AzureStore(StoreSettings settings, Account account) {
+  AzureStore(StoreSettings settings) {
+    Account account = Account.of(settings);
     container = settings.bucket();
     int blockBytes = settings.get(AzureBackend.BLOCK_BYTES);
     transport = new HttpTransport(proxies(settings, account.url()));

@@ -8,10 +8,9 @@ import dev.outrider.store.StoreSettings;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** The settings of a folder. */
-public final class FolderBackend implements Backend {
+public final class FolderBackend extends Backend {
   private static final Setting<String> ROOT =
       Setting.of(
           "filesystem.root",
@@ -25,7 +24,14 @@ public final class FolderBackend implements Backend {
       Setting.brokerOnly("storage.overwrite.enabled", "false", Values::bool);
 
   /** For {@link java.util.ServiceLoader}. */
-  public FolderBackend() {}
+  public FolderBackend() {
+    super(
+        "filesystem",
+        "io.aiven.kafka.tieredstorage.storage.filesystem.FileSystemStorage",
+        ROOT,
+        /* partBytes= */ null,
+        List.of(ROOT, OVERWRITE));
+  }
 
   private static String root(String text) {
     Values.require(!text.matches("\\w+://.*"), "a folder's path, not a URL");
@@ -34,31 +40,6 @@ public final class FolderBackend implements Backend {
     } catch (InvalidPathException e) {
       throw new IllegalArgumentException("a folder's path that this locale can encode", e);
     }
-  }
-
-  @Override
-  public String type() {
-    return "filesystem";
-  }
-
-  @Override
-  public String brokerClassName() {
-    return "io.aiven.kafka.tieredstorage.storage.filesystem.FileSystemStorage";
-  }
-
-  @Override
-  public Setting<String> bucket() {
-    return ROOT;
-  }
-
-  @Override
-  public @Nullable Setting<Integer> partBytes() {
-    return null;
-  }
-
-  @Override
-  public List<Setting<?>> settings() {
-    return List.of(ROOT, OVERWRITE);
   }
 
   @Override

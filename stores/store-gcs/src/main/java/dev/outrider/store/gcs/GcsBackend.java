@@ -10,11 +10,9 @@ import dev.outrider.store.StoreSettings;
 import dev.outrider.store.http.ProxySettings;
 import java.net.URI;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.stream.Stream;
 
 /** The settings of a Google Cloud Storage bucket. */
-public final class GcsBackend implements Backend {
+public final class GcsBackend extends Backend {
   /** Every part of an upload but the last must be a multiple of this. */
   static final int QUANTUM_BYTES = 256 << 10;
 
@@ -61,7 +59,15 @@ public final class GcsBackend implements Backend {
   static final ProxySettings PROXY = new ProxySettings("gcs");
 
   /** For {@link java.util.ServiceLoader}. */
-  public GcsBackend() {}
+  public GcsBackend() {
+    super(
+        "gcs",
+        "io.aiven.kafka.tieredstorage.storage.gcs.GcsStorage",
+        BUCKET,
+        PART_BYTES,
+        PROXY.after(
+            BUCKET, ENDPOINT, PART_BYTES, CREDENTIALS_JSON, CREDENTIALS_FILE, CREDENTIALS_DEFAULT));
+  }
 
   private static String bucketName(String text) {
     require(
@@ -84,35 +90,7 @@ public final class GcsBackend implements Backend {
   }
 
   @Override
-  public String type() {
-    return "gcs";
-  }
-
-  @Override
-  public String brokerClassName() {
-    return "io.aiven.kafka.tieredstorage.storage.gcs.GcsStorage";
-  }
-
-  @Override
-  public Setting<String> bucket() {
-    return BUCKET;
-  }
-
-  @Override
-  public Setting<Integer> partBytes() {
-    return PART_BYTES;
-  }
-
-  @Override
-  public List<Setting<?>> settings() {
-    Stream<Setting<?>> own =
-        Stream.of(
-            BUCKET, ENDPOINT, PART_BYTES, CREDENTIALS_JSON, CREDENTIALS_FILE, CREDENTIALS_DEFAULT);
-    return Stream.concat(own, PROXY.settings().stream()).toList();
-  }
-
-  @Override
   public Store open(StoreSettings settings) {
-    return GcsStore.open(settings);
+    return new GcsStore(settings);
   }
 }

@@ -31,11 +31,7 @@ final class GcsStore implements Store {
   private final Listings listings;
   private final GcsWriter writer;
 
-  static Store open(StoreSettings settings) {
-    return new GcsStore(settings);
-  }
-
-  private GcsStore(StoreSettings settings) {
+  GcsStore(StoreSettings settings) {
     bucket = settings.bucket();
     URI endpoint = requireNonNullElse(settings.find(GcsBackend.ENDPOINT), GOOGLE);
     int partBytes = settings.get(GcsBackend.PART_BYTES);

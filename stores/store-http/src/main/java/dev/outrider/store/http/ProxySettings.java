@@ -8,6 +8,7 @@ import dev.outrider.store.StoreSettings;
 import java.net.URI;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The settings of a SOCKS5 proxy, which have the same form for each back end that takes one. */
@@ -41,8 +42,9 @@ public final class ProxySettings {
     return text.replaceAll("[\\[\\]]", "");
   }
 
-  public List<Setting<?>> settings() {
-    return List.of(host, port, user, password);
+  /** Returns a back end's own settings, followed by these. */
+  public List<Setting<?>> after(Setting<?>... own) {
+    return Stream.concat(Stream.of(own), Stream.of(host, port, user, password)).toList();
   }
 
   /**

@@ -12,7 +12,7 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** The settings of an S3 bucket. */
-public final class S3Backend implements Backend {
+public final class S3Backend extends Backend {
   /** S3 refuses smaller parts. */
   private static final int MIN_PART_BYTES = 5 << 20;
 
@@ -59,7 +59,27 @@ public final class S3Backend implements Backend {
       Setting.brokerOnly("storage.aws.credentials.provider.class", null, text -> text);
 
   /** For {@link java.util.ServiceLoader}. */
-  public S3Backend() {}
+  public S3Backend() {
+    super(
+        "s3",
+        "io.aiven.kafka.tieredstorage.storage.s3.S3Storage",
+        BUCKET,
+        PART_BYTES,
+        List.of(
+            BUCKET,
+            REGION,
+            ENDPOINT,
+            PATH_STYLE,
+            PART_BYTES,
+            STORAGE_CLASS,
+            LEGACY_MD5,
+            CHECKSUMS,
+            ACCESS_KEY,
+            SECRET_KEY,
+            SESSION_TOKEN,
+            CREDENTIALS_FILE,
+            CREDENTIALS_PROVIDER));
+  }
 
   private static Setting<String> secret(String name) {
     return Setting.<String>brokerOnly(name, null, text -> text).asSecret();
@@ -82,45 +102,7 @@ public final class S3Backend implements Backend {
   }
 
   @Override
-  public String type() {
-    return "s3";
-  }
-
-  @Override
-  public String brokerClassName() {
-    return "io.aiven.kafka.tieredstorage.storage.s3.S3Storage";
-  }
-
-  @Override
-  public Setting<String> bucket() {
-    return BUCKET;
-  }
-
-  @Override
-  public Setting<Integer> partBytes() {
-    return PART_BYTES;
-  }
-
-  @Override
-  public List<Setting<?>> settings() {
-    return List.of(
-        BUCKET,
-        REGION,
-        ENDPOINT,
-        PATH_STYLE,
-        PART_BYTES,
-        STORAGE_CLASS,
-        LEGACY_MD5,
-        CHECKSUMS,
-        ACCESS_KEY,
-        SECRET_KEY,
-        SESSION_TOKEN,
-        CREDENTIALS_FILE,
-        CREDENTIALS_PROVIDER);
-  }
-
-  @Override
   public Store open(StoreSettings settings) {
-    return S3Store.open(settings);
+    return new S3Store(settings);
   }
 }

@@ -40,30 +40,10 @@ final class S3Store implements Store {
   private final Gets gets;
   private final S3Writer writer;
 
-  static Store open(StoreSettings settings) {
-    return new S3Store(
-        settings,
-        S3Writer.Options.of(settings),
-        regionOf(settings),
-        S3Credentials.providerOf(settings));
-  }
-
-  private static Region regionOf(StoreSettings settings) {
-    String region = settings.find(S3Backend.REGION);
-    try {
-      return region == null ? new DefaultAwsRegionProviderChain().getRegion() : Region.of(region);
-    } catch (SdkException e) {
-      throw settings.invalid(
-          S3Backend.REGION,
-          "is not set, and the AWS defaults name none; set it to the bucket's region, such as us-east-1");
-    }
-  }
-
-  private S3Store(
-      StoreSettings settings,
-      S3Writer.Options options,
-      Region region,
-      AwsCredentialsProvider provider) {
+  S3Store(StoreSettings settings) {
+    S3Writer.Options options = S3Writer.Options.of(settings);
+    Region region = regionOf(settings);
+    AwsCredentialsProvider provider = S3Credentials.providerOf(settings);
     bucket = settings.bucket();
     boolean pathStyle = settings.get(S3Backend.PATH_STYLE);
     URI endpoint = settings.find(S3Backend.ENDPOINT);
@@ -87,6 +67,17 @@ final class S3Store implements Store {
     client = (endpoint == null ? builder : builder.endpointOverride(endpoint)).build();
     gets = new Gets(client, bucket, credentials, transport);
     writer = new S3Writer(client, bucket, options);
+  }
+
+  private static Region regionOf(StoreSettings settings) {
+    String region = settings.find(S3Backend.REGION);
+    try {
+      return region == null ? new DefaultAwsRegionProviderChain().getRegion() : Region.of(region);
+    } catch (SdkException e) {
+      throw settings.invalid(
+          S3Backend.REGION,
+          "is not set, and the AWS defaults name none; set it to the bucket's region, such as us-east-1");
+    }
   }
 
   @Override
