@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.outrider.format.PartitionId;
@@ -20,6 +19,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.LongPredicate;
 import java.util.stream.Stream;
+import org.apache.kafka.common.utils.Utils;
 
 /** A partition's folder, known to be this export's own and locked against any other. */
 final class ExportFolder implements Closeable {
@@ -70,7 +70,7 @@ final class ExportFolder implements Closeable {
       folder.checkSizes();
       if (!Files.exists(path.resolve(JOURNAL))) {
         folder.save();
-        sync(parent);
+        Utils.flushDir(parent);
       }
       return folder;
     } catch (IOException | RuntimeException e) {
@@ -207,7 +207,7 @@ final class ExportFolder implements Closeable {
       journal.bytes += Files.exists(file) ? Files.size(file) : 0;
     }
     journal.nextOffset = offset;
-    sync(path);
+    Utils.flushDir(path);
     save();
   }
 
@@ -218,7 +218,7 @@ final class ExportFolder implements Closeable {
     NewFile.write(path.resolve(EPOCHS), epochs.getBytes(UTF_8));
     journal.closingBytes = sizeOf(offset -> offset >= journal.nextOffset);
     journal.finished = true;
-    sync(path);
+    Utils.flushDir(path);
     save();
     moveTo(finishedPath(parent, journal.partition));
   }
@@ -228,13 +228,13 @@ final class ExportFolder implements Closeable {
     Files.deleteIfExists(draft);
     NewFile.write(draft, journal.encode().getBytes(UTF_8));
     Files.move(draft, path.resolve(JOURNAL), ATOMIC_MOVE);
-    sync(path);
+    Utils.flushDir(path);
   }
 
   private void moveTo(Path target) throws IOException {
     // A rename too, but unlike ATOMIC_MOVE it refuses a target that has appeared meanwhile.
     path = Files.move(path, target);
-    sync(parent);
+    Utils.flushDir(parent);
   }
 
   private long sizeOf(LongPredicate offsets) throws IOException {
@@ -249,12 +249,6 @@ final class ExportFolder implements Closeable {
   private static List<Path> list(Path folder) throws IOException {
     try (Stream<Path> files = Files.list(folder)) {
       return files.toList();
-    }
-  }
-
-  private static void sync(Path folder) throws IOException {
-    try (FileChannel entries = FileChannel.open(folder, READ)) {
-      entries.force(true);
     }
   }
 

@@ -7,8 +7,8 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.zip.CRC32C;
 import org.apache.kafka.common.record.internal.RecordBatch;
+import org.apache.kafka.common.utils.internals.Crc32C;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -100,8 +100,6 @@ final class OpenTransactions {
   }
 
   private static int crcOf(byte[] snapshot) {
-    CRC32C crc = new CRC32C();
-    crc.update(snapshot, CHECKED_FROM, snapshot.length - CHECKED_FROM);
-    return (int) crc.getValue();
+    return (int) Crc32C.compute(snapshot, CHECKED_FROM, snapshot.length - CHECKED_FROM);
   }
 }

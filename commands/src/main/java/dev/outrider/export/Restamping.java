@@ -1,8 +1,8 @@
 package dev.outrider.export;
 
 import java.nio.ByteBuffer;
-import java.util.zip.CRC32C;
 import org.apache.kafka.common.record.internal.RecordBatch;
+import org.apache.kafka.common.utils.internals.Crc32C;
 
 /** Replaces the two fields of a batch's header that mean something else in another cluster. */
 final class Restamping {
@@ -34,9 +34,7 @@ final class Restamping {
     bytes.putInt(EPOCH_AT, LEADER_EPOCH);
     if (batch.hasProducerId()) {
       bytes.putLong(PRODUCER_ID_AT, Math.addExact(batch.producerId(), PRODUCER_ID_SHIFT));
-      CRC32C crc = new CRC32C();
-      crc.update(bytes.slice(CHECKED_FROM, bytes.limit() - CHECKED_FROM));
-      bytes.putInt(CRC_AT, (int) crc.getValue());
+      bytes.putInt(CRC_AT, (int) Crc32C.compute(bytes, CHECKED_FROM, bytes.limit() - CHECKED_FROM));
     }
   }
 }
