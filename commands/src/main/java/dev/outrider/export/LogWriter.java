@@ -1,16 +1,15 @@
 package dev.outrider.export;
 
 import dev.outrider.export.OpenTransactions.Transaction;
+import dev.outrider.inspect.Transactions;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.Iterator;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.record.internal.ControlRecordType;
 import org.apache.kafka.common.record.internal.EndTransactionMarker;
 import org.apache.kafka.common.record.internal.MemoryRecords;
-import org.apache.kafka.common.record.internal.Record;
 import org.apache.kafka.common.record.internal.RecordBatch;
 import org.jspecify.annotations.Nullable;
 
@@ -56,8 +55,8 @@ final class LogWriter implements Closeable {
       checkpoint(baseOffset);
     }
     Restamping.apply(batch, bytes);
-    ControlRecordType marker = markerIn(batch);
-    boolean ends = marker == ControlRecordType.COMMIT || marker == ControlRecordType.ABORT;
+    ControlRecordType marker = Transactions.markedBy(batch);
+    boolean ends = marker != ControlRecordType.UNKNOWN;
     List<Transaction> interrupted =
         !ends
             ? List.of()
@@ -182,17 +181,6 @@ final class LogWriter implements Closeable {
         ended.firstOffset(),
         markerOffset,
         transactions.stableOffset(markerOffset + 1));
-  }
-
-  private static ControlRecordType markerIn(RecordBatch batch) {
-    if (!batch.isControlBatch()) {
-      return ControlRecordType.UNKNOWN;
-    }
-    // Compaction can leave a control batch without its record.
-    Iterator<Record> records = batch.iterator();
-    return records.hasNext()
-        ? ControlRecordType.parse(records.next().key())
-        : ControlRecordType.UNKNOWN;
   }
 
   @Override

@@ -5,11 +5,12 @@ import dev.outrider.format.PartitionId;
 import dev.outrider.metastore.History;
 import dev.outrider.metastore.Location;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.record.internal.ControlRecordType;
 import org.apache.kafka.common.record.internal.Record;
 import org.apache.kafka.common.record.internal.RecordBatch;
+import org.apache.kafka.common.utils.Utils;
 
 /**
  * The records of a log that a consumer would see.
@@ -87,8 +88,8 @@ public record RecordScan(
         break;
       }
       List<Record> records = batch.isControlBatch() ? List.of() : decode(batch);
-      Transactions.Outcome outcome =
-          readCommitted && batch.isTransactional() ? null : Transactions.Outcome.COMMITTED;
+      ControlRecordType outcome =
+          readCommitted && batch.isTransactional() ? null : ControlRecordType.COMMIT;
       for (Record record : records) {
         begun = begun || (record.offset() >= firstOffset && record.timestamp() >= fromTimestampMs);
         if (begun && record.timestamp() > toTimestampMs) {
@@ -96,10 +97,10 @@ public record RecordScan(
         }
         // Only now, because it reads ahead, where damage past the scan's end may lie.
         outcome = outcome == null ? transactions.of(batch) : outcome;
-        if (outcome == Transactions.Outcome.UNKNOWN) {
+        if (outcome == ControlRecordType.UNKNOWN) {
           return new End.OpenTransaction(batch.baseOffset());
         }
-        if (begun && record.offset() <= lastOffset && outcome == Transactions.Outcome.COMMITTED) {
+        if (begun && record.offset() <= lastOffset && outcome == ControlRecordType.COMMIT) {
           sink.accept(record);
         }
       }
@@ -110,9 +111,7 @@ public record RecordScan(
 
   private static List<Record> decode(RecordBatch batch) {
     try {
-      List<Record> records = new ArrayList<>();
-      batch.forEach(records::add);
-      return records;
+      return Utils.toList(batch);
     } catch (KafkaException e) {
       throw new ReadException(
           "the batch that ends at offset "

@@ -1,5 +1,9 @@
 package dev.outrider.inspect;
 
+import static org.apache.kafka.common.record.internal.ControlRecordType.ABORT;
+import static org.apache.kafka.common.record.internal.ControlRecordType.COMMIT;
+import static org.apache.kafka.common.record.internal.ControlRecordType.UNKNOWN;
+
 import dev.outrider.format.PartitionId;
 import java.util.ArrayDeque;
 import java.util.Collections;
@@ -13,14 +17,8 @@ import org.jspecify.annotations.Nullable;
  * Finds how transactions ended by reading ahead to their markers. Unlike the transaction indexes,
  * markers have a CRC, and they also show which transactions the bucket does not see end at all.
  */
-final class Transactions {
-  enum Outcome {
-    COMMITTED,
-    ABORTED,
-    UNKNOWN
-  }
-
-  private record Marker(long producerId, long offset, Outcome outcome) {}
+public final class Transactions {
+  private record Marker(long producerId, long offset, ControlRecordType outcome) {}
 
   private final BucketReader bucket;
   private final PartitionId partition;
@@ -33,7 +31,7 @@ final class Transactions {
   }
 
   /** Returns how the transaction of a batch ended. Batches must be asked about in order. */
-  Outcome of(RecordBatch batch) {
+  ControlRecordType of(RecordBatch batch) {
     while (!markers.isEmpty() && markers.getFirst().offset() < batch.lastOffset()) {
       markers.removeFirst();
     }
@@ -46,29 +44,24 @@ final class Transactions {
       scout = new BatchCursor(bucket, partition, batch.nextOffset(), batch.partitionLeaderEpoch());
     }
     for (RecordBatch ahead = scout.next(); ahead != null; ahead = scout.next()) {
-      Outcome outcome = markedBy(ahead);
-      if (outcome != Outcome.UNKNOWN) {
+      ControlRecordType outcome = markedBy(ahead);
+      if (outcome != UNKNOWN) {
         markers.add(new Marker(ahead.producerId(), ahead.lastOffset(), outcome));
         if (ahead.producerId() == batch.producerId()) {
           return outcome;
         }
       }
     }
-    return Outcome.UNKNOWN;
+    return UNKNOWN;
   }
 
-  private static Outcome markedBy(RecordBatch batch) {
+  /** Returns COMMIT or ABORT for a transaction's marker, and UNKNOWN for any other batch. */
+  public static ControlRecordType markedBy(RecordBatch batch) {
     // Compaction can leave a control batch without its record.
     Iterator<Record> records =
         batch.isControlBatch() ? batch.iterator() : Collections.emptyIterator();
     ControlRecordType type =
-        records.hasNext()
-            ? ControlRecordType.parse(records.next().key())
-            : ControlRecordType.UNKNOWN;
-    return switch (type) {
-      case COMMIT -> Outcome.COMMITTED;
-      case ABORT -> Outcome.ABORTED;
-      default -> Outcome.UNKNOWN;
-    };
+        records.hasNext() ? ControlRecordType.parse(records.next().key()) : UNKNOWN;
+    return type == COMMIT || type == ABORT ? type : UNKNOWN;
   }
 }
