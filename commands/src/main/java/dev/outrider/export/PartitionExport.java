@@ -12,8 +12,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.function.DoubleConsumer;
-import java.util.function.Function;
-import java.util.function.LongConsumer;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.RecordBatch;
@@ -21,14 +19,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Brings one folder up to what the bucket holds of its partition. */
 final class PartitionExport implements Closeable {
-  private final Source source;
+  private final TopicExport export;
   private final ExportFolder folder;
   private final Journal journal;
-  private final Function<History, Start> from;
-  private final boolean skipHoles;
-  private final @Nullable Decision decision;
+  private final Source source;
   private final DoubleConsumer progress;
-  private final LongConsumer onReplaced;
 
   /** Null until there is something to write, so that a finished folder is left as it is. */
   private @Nullable LogWriter writer;
@@ -45,22 +40,12 @@ final class PartitionExport implements Closeable {
   private long position;
   private long lastOffset;
 
-  PartitionExport(
-      Source source,
-      ExportFolder folder,
-      Function<History, Start> from,
-      boolean skipHoles,
-      @Nullable Decision decision,
-      DoubleConsumer progress,
-      LongConsumer onReplaced) {
-    this.source = source;
+  PartitionExport(TopicExport export, ExportFolder folder, DoubleConsumer progress) {
+    this.export = export;
     this.folder = folder;
-    this.from = from;
     this.journal = folder.journal();
-    this.skipHoles = skipHoles;
-    this.decision = decision;
+    this.source = new Source(export.bucket(), journal.partition);
     this.progress = progress;
-    this.onReplaced = onReplaced;
   }
 
   Outcome run() throws IOException {
@@ -93,21 +78,21 @@ final class PartitionExport implements Closeable {
   }
 
   private void begin(History history) throws IOException, Stop {
-    if (!skipHoles && !journal.skipped.isEmpty()) {
+    if (!export.skipHoles() && !journal.skipped.isEmpty()) {
       throw new Stop(
           "an earlier run skipped the offsets "
               + journal.skipped.stream().map(Skipped::offsets).collect(Collectors.joining(", "))
               + "; add --skip-holes to accept that, or export into another folder");
     }
-    boolean isRedecided = !journal.undecided.isEmpty() && decision != journal.decision;
+    boolean isRedecided = !journal.undecided.isEmpty() && export.decision() != journal.decision;
     if (isRedecided && journal.undecided.get(0).markerOffset() < journal.nextOffset) {
       throw decidedEarlier("export into another folder");
     }
     source.refuseUnsupported(history);
-    if (!skipHoles) {
+    if (!export.skipHoles()) {
       refuseHiddenDamage(history);
     }
-    long start = source.offsetOf(from.apply(history), history, journal.startOffset);
+    long start = source.offsetOf(export.from().apply(history), history, journal.startOffset);
     if (journal.nextOffset == journal.startOffset) {
       folder.cutBack(journal.nextOffset);
       journal.beginAt(start);
@@ -121,7 +106,7 @@ final class PartitionExport implements Closeable {
     if (writer == null && (!folder.isFinished() || position <= lastOffset)) {
       resumeBy(position);
     } else if (writer == null && isRedecided) {
-      if (decision == null) {
+      if (export.decision() == null) {
         throw decidedEarlier("choose the other");
       }
       // The markers are in a segment of their own, which is all that this takes back.
@@ -171,7 +156,7 @@ final class PartitionExport implements Closeable {
           Math.max(
               Math.min(journal.tieredOffset, parting - 1), history.reconciledOffset().orElse(-1));
       if (parting < position) {
-        onReplaced.accept(parting);
+        export.listener().replaced(journal.partition, parting);
         resumeBy(parting);
       }
     }
@@ -204,7 +189,7 @@ final class PartitionExport implements Closeable {
   private void resumeBy(long offset) throws IOException {
     close();
     folder.cutBack(offset);
-    writer = new LogWriter(folder, decision);
+    writer = new LogWriter(folder, export.decision());
     position = journal.nextOffset;
     segment = null;
   }
@@ -252,7 +237,7 @@ final class PartitionExport implements Closeable {
 
   private void lose(long nextOffset, String reason) throws IOException, Stop {
     Skipped lost = new Skipped(position, Math.min(nextOffset - 1, lastOffset), reason);
-    if (!skipHoles) {
+    if (!export.skipHoles()) {
       LogWriter out = requireNonNull(writer);
       out.rollBefore(out.nextOffset());
       throw new Stop(

@@ -18,8 +18,18 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Exports partitions into one folder, one after another. */
-public final class TopicExport {
+/**
+ * Exports partitions into one folder, one after another.
+ *
+ * @param decision without one, a partition that needs it stops
+ */
+public record TopicExport(
+    BucketReader bucket,
+    Path parent,
+    Function<History, Start> from,
+    boolean skipHoles,
+    @Nullable Decision decision,
+    Listener listener) {
   /** Hears how the export is going. */
   public interface Listener {
     /** The part of the whole that is done, from 0 to 1. */
@@ -36,29 +46,6 @@ public final class TopicExport {
 
   /** At most, with Kafka's 20 bytes of index entries for each 4 KiB. */
   private static final double INDEXES_PER_BYTE = 20.0 / 4096;
-
-  private final BucketReader bucket;
-  private final Path parent;
-  private final Function<History, Start> from;
-  private final boolean skipHoles;
-  private final @Nullable Decision decision;
-  private final Listener listener;
-
-  /** Without a {@code decision}, a partition that needs one stops. */
-  public TopicExport(
-      BucketReader bucket,
-      Path parent,
-      Function<History, Start> from,
-      boolean skipHoles,
-      @Nullable Decision decision,
-      Listener listener) {
-    this.decision = decision;
-    this.bucket = bucket;
-    this.parent = parent;
-    this.from = from;
-    this.skipHoles = skipHoles;
-    this.listener = listener;
-  }
 
   /**
    * Returns an outcome for each log. One that stops does not keep the others from finishing.
@@ -77,13 +64,7 @@ public final class TopicExport {
         try (ExportFolder folder = ExportFolder.open(parent, partition);
             PartitionExport export =
                 new PartitionExport(
-                    new Source(bucket, partition),
-                    folder,
-                    from,
-                    skipHoles,
-                    decision,
-                    part -> listener.progressed((done + part) / partitions.size()),
-                    offset -> listener.replaced(partition, offset))) {
+                    this, folder, part -> listener.progressed((done + part) / partitions.size()))) {
           outcome = export.run();
         }
         outcomes.add(outcome);
