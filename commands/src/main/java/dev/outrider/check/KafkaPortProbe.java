@@ -26,13 +26,9 @@ public final class KafkaPortProbe {
   static final String STEP = "kafka";
   private static final int TIMEOUT_MILLIS = 10_000;
 
-  private final Settings settings;
+  private KafkaPortProbe() {}
 
-  public KafkaPortProbe(Settings settings) {
-    this.settings = settings;
-  }
-
-  public Step run() {
+  public static Step run(Settings settings) {
     Path file = KafkaListener.statePath(settings).resolve(ClientFiles.JAVA);
     if (Files.notExists(file)) {
       return Step.skipped(

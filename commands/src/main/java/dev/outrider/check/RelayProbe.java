@@ -47,6 +47,7 @@ import org.apache.kafka.common.acl.AclBindingFilter;
 import org.apache.kafka.common.errors.SecurityDisabledException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
 
 /** Goes a client's whole way: through the Kafka port to its broker, and back from the bucket. */
 public final class RelayProbe {
@@ -79,25 +80,19 @@ public final class RelayProbe {
   public List<Step> run() throws InterruptedIOException {
     String own = addresses.reachableAt(addresses.own().getPort());
     if (!KafkaPortProbe.listens(broker)) {
-      return only(
-          Step.failed(
-              RELAY, "no broker listens at " + broker, "Start the broker with that listener"));
+      return noRelay("no broker listens at " + broker, "Start the broker with that listener");
     }
     try {
       PlainListener.check(List.of(broker));
     } catch (ReadException e) {
-      return only(
-          Step.failed(
-              RELAY,
-              broker + " is not a listener of Kafka without TLS",
-              "Relay a PLAINTEXT or SASL_PLAINTEXT listener on loopback"));
+      return noRelay(
+          broker + " is not a listener of Kafka without TLS",
+          "Relay a PLAINTEXT or SASL_PLAINTEXT listener on loopback");
     }
     if (!KafkaPortProbe.listens(own)) {
-      return only(
-          Step.failed(
-              RELAY,
-              "nothing listens at " + own + ", to which the broker sends its clients",
-              "Start the sidecar"));
+      return noRelay(
+          "nothing listens at " + own + ", to which the broker sends its clients",
+          "Start the sidecar");
     }
     // The certificate names the address that clients are given.
     InetSocketAddress advertised = addresses.advertised();
@@ -106,17 +101,13 @@ public final class RelayProbe {
     try {
       return new Cluster(servers, client).using(this::ask);
     } catch (ReadException | SettingsException e) {
-      return only(
-          Step.failed(
-              RELAY,
-              e.getMessage(),
-              "Give --command-config a client's settings for that listener"));
+      return noRelay(e.getMessage(), "Give --command-config a client's settings for that listener");
     }
   }
 
-  private static List<Step> only(Step failed) {
+  private static List<Step> noRelay(@Nullable String detail, String remedy) {
     return List.of(
-        failed,
+        Step.failed(RELAY, detail, remedy),
         Step.skipped(ACLS, "it needs the relay"),
         Step.skipped(REPLAY, "it needs the relay"));
   }
@@ -129,11 +120,9 @@ public final class RelayProbe {
             .toList();
     if (ours.isEmpty()
         && nodes.stream().anyMatch(node -> isAt(node, requireNonNull(addresses.broker())))) {
-      return only(
-          Step.failed(
-              RELAY,
-              "the broker sends its clients to " + broker + ", past the sidecar",
-              "Give that listener the Kafka port's address in advertised.listeners, and restart the broker"));
+      return noRelay(
+          "the broker sends its clients to " + broker + ", past the sidecar",
+          "Give that listener the Kafka port's address in advertised.listeners, and restart the broker");
     }
     List<String> absent =
         nodes.stream()
@@ -218,16 +207,10 @@ public final class RelayProbe {
     }
     Map<String, Object> all = new HashMap<>(client);
     all.keySet().removeIf(name -> name.startsWith("group."));
-    all.putAll(
-        Map.of(
-            "client.id",
-            clientId,
-            "enable.auto.commit",
-            false,
-            "isolation.level",
-            "read_uncommitted",
-            "auto.offset.reset",
-            "earliest"));
+    all.put("client.id", clientId);
+    all.put("enable.auto.commit", false);
+    all.put("isolation.level", "read_uncommitted");
+    all.put("auto.offset.reset", "earliest");
     try (KafkaConsumer<byte[], byte[]> consumer =
         new KafkaConsumer<>(all, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
       consumer.assign(List.of(tiered.get()));
@@ -271,11 +254,9 @@ public final class RelayProbe {
 
   /** The status page counts only records from the bucket. */
   private boolean wasServed() throws IOException {
-    InetAddress host = settings.get(SidecarSettings.ADMIN_HOST);
     String address =
-        Utils.formatAddress(
-            (host.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : host).getHostAddress(),
-            settings.get(SidecarSettings.ADMIN_PORT));
+        SidecarTarget.reachableAt(
+            settings.get(SidecarSettings.ADMIN_HOST), settings.get(SidecarSettings.ADMIN_PORT));
     HttpURLConnection request =
         (HttpURLConnection)
             URI.create("http://" + address + "/clients").toURL().openConnection(Proxy.NO_PROXY);

@@ -16,6 +16,7 @@ import io.vertx.core.net.PemTrustOptions;
 import java.net.InetAddress;
 import java.net.URI;
 import java.nio.file.Path;
+import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,18 +63,16 @@ record SidecarTarget(URI url, @Nullable String token, HttpClientOptions options)
           .setKeyCertOptions(
               settings.file(SidecarSettings.TLS_KEY_FILE, file -> identity(chain, file, vertx)));
     }
-    InetAddress listening = access.address().getAddress();
-    String host =
-        (listening.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : listening)
-            .getHostAddress();
     int port = access.address().getPort();
     String url =
-        "%s://%s:%d"
-            .formatted(
-                chain == null ? "http" : "https",
-                host.contains(":") ? "[" + host + "]" : host,
-                port);
+        (chain == null ? "http://" : "https://") + reachableAt(access.address().getAddress(), port);
     return port == 0 ? null : new SidecarTarget(URI.create(url), token, options);
+  }
+
+  /** Returns the {@code HOST:PORT} at which this machine reaches a port of its own. */
+  static String reachableAt(InetAddress listening, int port) {
+    InetAddress host = listening.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : listening;
+    return Utils.formatAddress(host.getHostAddress(), port);
   }
 
   private static PemTrustOptions trusting(String certificates) {

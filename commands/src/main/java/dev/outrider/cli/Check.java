@@ -76,16 +76,12 @@ final class Check implements Callable<Integer> {
         check(loaded, store);
       }
     } catch (SettingsException e) {
-      add(
-          List.of(
-              Step.failed(SETTINGS, e.getMessage(), "See docs/configuration.md for each setting")));
-      add(
-          skipped(
-              settings.brokerFile == null ? List.of() : List.of(BrokerProbe.STEP),
-              "it needs the settings"));
-      add(skipped(BucketProbe.STEPS, "it needs the settings"));
-      add(skipped(write ? WriteProbe.STEPS : List.of(), "it needs the settings"));
-      add(skipped(List.of(SidecarProbe.STEP), "it needs the settings"));
+      add(Step.failed(SETTINGS, e.getMessage(), "See docs/configuration.md for each setting"));
+      String why = "it needs the settings";
+      skip(settings.brokerFile == null ? List.of() : List.of(BrokerProbe.STEP), why);
+      skip(BucketProbe.STEPS, why);
+      skip(write ? WriteProbe.STEPS : List.of(), why);
+      skip(List.of(SidecarProbe.STEP), why);
     }
     boolean passed = steps.stream().noneMatch(Step::hasFailed);
     if (json) {
@@ -98,10 +94,10 @@ final class Check implements Callable<Integer> {
   private void check(Settings loaded, Store store) throws IOException {
     KafkaAddresses kafka = KafkaAddresses.of(loaded);
     Map<String, String> client = ClusterOptions.clientSettings(clientFile);
-    add(List.of(describe(loaded)));
+    add(describe(loaded));
     BrokerFile broker = loaded.brokerFile();
     if (broker != null) {
-      add(List.of(new BrokerProbe(broker, loaded.engineOptions().keys()).run()));
+      add(new BrokerProbe(broker, loaded.engineOptions().keys()).run());
     }
     // A store that throttles is the right one. Any other failure is what this command is to report.
     Patience waiting = new Waiting(console(), loaded);
@@ -113,25 +109,24 @@ final class Check implements Callable<Integer> {
             (failure, waited) ->
                 StoreException.isThrottled(failure) && waiting.keepsWaiting(failure, waited));
     BucketProbe.Result bucket = new BucketProbe(store, calls, loaded.engineOptions()).run();
-    add(bucket.steps());
+    addAll(bucket.steps());
     if (loaded.prefixSlip().isPresent()) {
-      add(List.of(new PrefixProbe(store, calls, loaded).run(loaded.prefixSlip().get())));
+      add(new PrefixProbe(store, calls, loaded).run(loaded.prefixSlip().get()));
     }
-    if (write) {
-      add(
-          bucket.listed()
-              ? new WriteProbe(store, calls, loaded.engineOptions()).run()
-              : skipped(WriteProbe.STEPS, "it needs a bucket that can be listed"));
+    if (write && bucket.listed()) {
+      addAll(new WriteProbe(store, calls, loaded.engineOptions()).run());
+    } else if (write) {
+      skip(WriteProbe.STEPS, "it needs a bucket that can be listed");
     }
     DiskCache.Options cache = loaded.engineOptions().disk();
     if (cache != null) {
-      add(List.of(DiskProbe.run(cache)));
+      add(DiskProbe.run(cache));
     }
-    add(List.of(new SidecarProbe(loaded).run()));
+    add(new SidecarProbe(loaded).run());
     if (kafka != null && kafka.broker() != null) {
-      add(new RelayProbe(loaded, kafka, client).run());
+      addAll(new RelayProbe(loaded, kafka, client).run());
     } else if (kafka != null) {
-      add(List.of(new KafkaPortProbe(loaded).run()));
+      add(KafkaPortProbe.run(loaded));
     }
   }
 
@@ -163,18 +158,22 @@ final class Check implements Callable<Integer> {
         .put("remedy", step.remedy());
   }
 
-  private static List<Step> skipped(List<String> names, String why) {
-    return names.stream().map(name -> Step.skipped(name, why)).toList();
+  private void skip(List<String> names, String why) throws IOException {
+    addAll(names.stream().map(name -> Step.skipped(name, why)).toList());
+  }
+
+  private void addAll(List<Step> done) throws IOException {
+    for (Step step : done) {
+      add(step);
+    }
   }
 
   /** Prints at once, because the next step may wait for a store that does not answer. */
-  private void add(List<Step> done) throws IOException {
-    steps.addAll(done);
-    for (Step step : json ? List.<Step>of() : done) {
-      console()
-          .report(
-              "%-7s  %-11s  %s\n"
-                  .formatted(step.status().label(), step.name(), Escapes.line(step.explanation())));
+  private void add(Step step) throws IOException {
+    steps.add(step);
+    if (!json) {
+      String text = Escapes.line(step.explanation());
+      console().report("%-7s  %-11s  %s\n".formatted(step.status().label(), step.name(), text));
     }
   }
 
