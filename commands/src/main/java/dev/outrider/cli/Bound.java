@@ -58,11 +58,8 @@ sealed interface Bound {
       String option, @Nullable Bound bound, History history, Console console) {
     if (bound instanceof Offset number && number.isEpochMillis() && number.isFarFrom(history)) {
       long timestampMs = number.offset();
-      console
-          .err()
-          .println(
-              "outrider: %s %d is taken as the time %s"
-                  .formatted(option, timestampMs, Units.time(timestampMs)));
+      console.note(
+          "%s %d is taken as the time %s".formatted(option, timestampMs, Units.time(timestampMs)));
       return new Time(timestampMs, timestampMs);
     }
     return bound;

@@ -67,7 +67,7 @@ final class Cat extends BucketCommand {
     }
     String note = judge(end, reconciled);
     if (note != null) {
-      console.err().println("outrider: " + note);
+      console.note(note);
     }
     return CommandLine.ExitCode.OK;
   }

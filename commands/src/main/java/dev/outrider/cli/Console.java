@@ -26,6 +26,11 @@ record Console(OutputStream out, boolean outIsTerminal, PrintStream err, boolean
     out.flush();
   }
 
+  /** Tells the user something on standard error, beside the command's output. */
+  void note(String text) {
+    err.println("outrider: " + Escapes.line(text));
+  }
+
   /** As {@link #print}, for a command whose exit status counts even if nobody reads to the end. */
   void report(String text) throws IOException {
     try {

@@ -18,6 +18,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -66,15 +67,24 @@ final class Ls extends BucketCommand {
 
   private final KeyCounts keys = new KeyCounts();
 
-  private record Row(PartitionId partition, Total total, JsonObject json, List<String> cells) {}
+  private record Row(Total total, JsonObject json, List<String> cells) {}
 
-  private record Total(int partitions, long segments, long storedBytes, TimeRange times) {
-    static Total of(List<Row> rows) {
+  private record Total(
+      String topic,
+      String topicId,
+      int partitions,
+      long segments,
+      long storedBytes,
+      TimeRange times) {
+    /** The sum keeps this one's name. */
+    Total plus(Total other) {
       return new Total(
-          rows.size(),
-          rows.stream().mapToLong(row -> row.total().segments()).sum(),
-          rows.stream().mapToLong(row -> row.total().storedBytes()).sum(),
-          rows.stream().map(row -> row.total().times()).reduce(TimeRange.UNKNOWN, TimeRange::with));
+          topic,
+          topicId,
+          partitions + other.partitions,
+          segments + other.segments,
+          storedBytes + other.storedBytes,
+          times.with(other.times));
     }
 
     JsonObject addTo(JsonObject json) {
@@ -84,7 +94,7 @@ final class Ls extends BucketCommand {
           .put("lastTimestamp", times.lastMs());
     }
 
-    List<String> cells(String topic, String topicId) {
+    List<String> cells() {
       return List.of(
           topic,
           topicId,
@@ -108,13 +118,9 @@ final class Ls extends BucketCommand {
                 + keys.sentence().map(line -> "\n" + Escapes.line(line) + "\n").orElse(""));
     String why = unreadable.get();
     if (partitions.isEmpty()) {
-      console.err().println("outrider: " + Escapes.line(bucket.whyEmpty()));
+      console.note(bucket.whyEmpty());
     } else if (why != null) {
-      console
-          .err()
-          .println(
-              "outrider: some times are missing; see 'outrider verify --deep' about "
-                  + Escapes.line(why));
+      console.note("some times are missing; see 'outrider verify --deep' about " + why);
     }
     return CommandLine.ExitCode.OK;
   }
@@ -156,11 +162,10 @@ final class Ls extends BucketCommand {
             .filter(segment -> segment.condition() != Segment.Condition.UNFINISHED)
             .count();
     long bytes = history.segments().stream().mapToLong(Segment::storedBytes).sum();
-    Total total = new Total(1, segments, bytes, times);
+    Total total = new Total(partition.topic(), partition.topicId(), 1, segments, bytes, times);
     String holes =
         history.holes().stream().map(OffsetRange::toString).collect(Collectors.joining(","));
     return new Row(
-        partition,
         total,
         total.addTo(jsonOf(partition).mergeIn(PartitionJson.of(history))),
         List.of(
@@ -176,52 +181,39 @@ final class Ls extends BucketCommand {
             timeCell(times.lastMs())));
   }
 
-  private static Collection<List<Row>> byTopicId(List<Row> rows) {
-    return rows.stream()
-        .collect(
-            Collectors.groupingBy(
-                row -> Topics.folder(row.partition()), LinkedHashMap::new, Collectors.toList()))
-        .values();
+  private static Collection<Total> byTopicId(List<Row> rows) {
+    Map<List<String>, Total> totals = new LinkedHashMap<>();
+    for (Row row : rows) {
+      totals.merge(List.of(row.total().topic(), row.total().topicId()), row.total(), Total::plus);
+    }
+    return totals.values();
+  }
+
+  private static Total sumOf(List<Row> rows) {
+    // No topic's name has brackets.
+    Total none = new Total("(total)", "-", 0, 0, 0, TimeRange.UNKNOWN);
+    return rows.stream().map(Row::total).reduce(none, Total::plus);
   }
 
   private static JsonObject documentOf(List<Row> rows) {
     JsonArray topics = new JsonArray();
-    for (List<Row> partitions : byTopicId(rows)) {
-      PartitionId partition = partitions.get(0).partition();
-      topics.add(
-          Total.of(partitions)
-              .addTo(
-                  JsonObject.of(
-                      "topic",
-                      partition.topic(),
-                      "topicId",
-                      partition.topicId(),
-                      "partitions",
-                      partitions.size())));
+    for (Total total : byTopicId(rows)) {
+      JsonObject named = JsonObject.of("topic", total.topic(), "topicId", total.topicId());
+      topics.add(total.addTo(named.put("partitions", total.partitions())));
     }
+    JsonObject counts = JsonObject.of("topics", topics.size(), "partitions", rows.size());
     return new JsonObject()
         .put("logs", new JsonArray(rows.stream().map(Row::json).toList()))
         .put("topics", topics)
-        .put(
-            "total",
-            Total.of(rows)
-                .addTo(JsonObject.of("topics", topics.size(), "partitions", rows.size())));
+        .put("total", sumOf(rows).addTo(counts));
   }
 
   private static String textOf(List<Row> rows) {
-    String partitionTable =
-        table(Stream.concat(Stream.of(PARTITION_HEADINGS), rows.stream().map(Row::cells)).toList());
-    if (rows.isEmpty()) {
-      return partitionTable;
-    }
-    List<List<String>> totals = new ArrayList<>(List.of(TOPIC_HEADINGS));
-    for (List<Row> partitions : byTopicId(rows)) {
-      PartitionId partition = partitions.get(0).partition();
-      totals.add(Total.of(partitions).cells(partition.topic(), partition.topicId()));
-    }
-    // No topic's name has brackets.
-    totals.add(Total.of(rows).cells("(total)", "-"));
-    return partitionTable + "\n" + table(totals);
+    String partitions = table(PARTITION_HEADINGS, rows.stream().map(Row::cells));
+    Stream<Total> totals = Stream.concat(byTopicId(rows).stream(), Stream.of(sumOf(rows)));
+    return rows.isEmpty()
+        ? partitions
+        : partitions + "\n" + table(TOPIC_HEADINGS, totals.map(Total::cells));
   }
 
   private static String offsetCell(OptionalLong offset) {
@@ -232,8 +224,9 @@ final class Ls extends BucketCommand {
     return timestampMs == null ? "-" : Units.time(timestampMs);
   }
 
-  private static String table(List<List<String>> rows) {
-    int[] widths = new int[rows.get(0).size()];
+  private static String table(List<String> headings, Stream<List<String>> body) {
+    List<List<String>> rows = Stream.concat(Stream.of(headings), body).toList();
+    int[] widths = new int[headings.size()];
     Arrays.setAll(
         widths,
         column -> rows.stream().mapToInt(row -> row.get(column).length()).max().orElseThrow());
@@ -241,12 +234,8 @@ final class Ls extends BucketCommand {
     for (List<String> row : rows) {
       for (int column = 0; column < widths.length; column++) {
         String cell = row.get(column);
-        table
-            .append(cell)
-            .append(
-                column == widths.length - 1
-                    ? "\n"
-                    : " ".repeat(widths[column] - cell.length() + 2));
+        int padding = widths[column] - cell.length() + 2;
+        table.append(cell).append(column == widths.length - 1 ? "\n" : " ".repeat(padding));
       }
     }
     return table.toString();
