@@ -23,20 +23,7 @@ import java.util.stream.IntStream;
 import reactor.core.publisher.Mono;
 
 /** Uploads and deletes block blobs. All bytes go with their MD5, for the store to check. */
-final class AzureWriter implements ObjectWriter {
-  private final Requests requests;
-  private final int blockBytes;
-
-  AzureWriter(Requests requests, int blockBytes) {
-    this.requests = requests;
-    this.blockBytes = blockBytes;
-  }
-
-  @Override
-  public int partBytes() {
-    return blockBytes;
-  }
-
+record AzureWriter(Requests requests, int partBytes) implements ObjectWriter {
   @Override
   public CompletableFuture<Void> put(String key, Part whole) {
     byte[] md5 = whole.md5();

@@ -21,15 +21,13 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
-/** Puts the libraries' requests into the shared transport's terms, and its replies into theirs. */
-final class LibraryClient implements HttpClient {
-  private final BiFunction<Request, ContextView, CompletableFuture<Reply>> carrier;
-
-  /** {@code carrier} also gets the context of whoever subscribed to the request. */
-  LibraryClient(BiFunction<Request, ContextView, CompletableFuture<Reply>> carrier) {
-    this.carrier = carrier;
-  }
-
+/**
+ * Puts the libraries' requests into the shared transport's terms, and its replies into theirs.
+ *
+ * @param carrier also gets the context of whoever subscribed to the request
+ */
+record LibraryClient(BiFunction<Request, ContextView, CompletableFuture<Reply>> carrier)
+    implements HttpClient {
   @Override
   public Mono<HttpResponse> send(HttpRequest request) {
     Flux<ByteBuffer> body = request.getBody() == null ? Flux.empty() : request.getBody();

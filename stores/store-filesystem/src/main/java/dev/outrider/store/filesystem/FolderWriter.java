@@ -11,20 +11,12 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.concurrent.CompletableFuture;
 
 /** Uploads and deletes. */
-final class FolderWriter implements ObjectWriter {
+record FolderWriter(Root root, DiskThreads threads) implements ObjectWriter {
   /** Each part is synced, and each running upload holds one on the heap. */
   private static final int PART_BYTES = 4 << 20;
 
   private interface Step {
     void run() throws IOException;
-  }
-
-  private final Root root;
-  private final DiskThreads threads;
-
-  FolderWriter(Root root, DiskThreads threads) {
-    this.root = root;
-    this.threads = threads;
   }
 
   @Override

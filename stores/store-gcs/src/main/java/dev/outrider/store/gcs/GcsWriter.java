@@ -17,24 +17,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.zip.CRC32C;
 
 /** Uploads and deletes. */
-final class GcsWriter implements ObjectWriter {
+record GcsWriter(JsonApi api, Listings listings, int partBytes) implements ObjectWriter {
   private static final String JSON = "application/json; charset=UTF-8";
   private static final String BYTES = "application/octet-stream";
-
-  private final JsonApi api;
-  private final Listings listings;
-  private final int partBytes;
-
-  GcsWriter(JsonApi api, Listings listings, int partBytes) {
-    this.api = api;
-    this.listings = listings;
-    this.partBytes = partBytes;
-  }
-
-  @Override
-  public int partBytes() {
-    return partBytes;
-  }
 
   @Override
   public CompletableFuture<Void> put(String key, Part whole) {

@@ -19,14 +19,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Lists keys: a page of them, or one to learn whether its object is really missing. */
-final class Listings {
+record Listings(JsonApi api) {
   private static final int PAGE_KEYS = 1000;
-
-  private final JsonApi api;
-
-  Listings(JsonApi api) {
-    this.api = api;
-  }
 
   CompletableFuture<Page> page(
       String subject, String prefix, String startAfter, @Nullable String token) {

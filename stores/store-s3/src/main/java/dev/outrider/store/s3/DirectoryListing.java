@@ -15,8 +15,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Lists a directory bucket (S3 Express One Zone) in order and from a key. Such a bucket lists only
  * whole folders, and in no order. So a page reads each folder on the way to its keys to the end.
+ *
+ * @param after a key, or the token of the page before
  */
-final class DirectoryListing {
+record DirectoryListing(Unordered bucket, String prefix, String after) {
   /** With three objects to a segment, a partition of 10,000 segments. */
   static final int MAX_PAGES_OF_A_FOLDER = 30;
 
@@ -28,17 +30,6 @@ final class DirectoryListing {
   /** The bucket's own listing of one folder. A folder in it is a key that ends with a slash. */
   interface Unordered {
     CompletableFuture<Page> list(String folder, @Nullable String token);
-  }
-
-  private final Unordered bucket;
-  private final String prefix;
-  private final String after;
-
-  /** {@code after} is a key, or the token of the page before. */
-  DirectoryListing(Unordered bucket, String prefix, String after) {
-    this.bucket = bucket;
-    this.prefix = prefix;
-    this.after = after;
   }
 
   static boolean isDirectoryBucket(String name) {

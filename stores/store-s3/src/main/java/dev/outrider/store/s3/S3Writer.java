@@ -24,7 +24,7 @@ import software.amazon.awssdk.services.s3.model.StorageClass;
 import software.amazon.awssdk.services.s3.model.UploadPartRequest;
 
 /** Uploads and deletes. Every part carries a digest in a header, for the store to check. */
-final class S3Writer implements ObjectWriter {
+record S3Writer(S3AsyncClient client, String bucket, Options options) implements ObjectWriter {
   /**
    * How objects are written.
    *
@@ -62,16 +62,6 @@ final class S3Writer implements ObjectWriter {
       }
       return new Options(settings.get(S3Backend.PART_BYTES), storageClass, md5, crc32);
     }
-  }
-
-  private final S3AsyncClient client;
-  private final String bucket;
-  private final Options options;
-
-  S3Writer(S3AsyncClient client, String bucket, Options options) {
-    this.client = client;
-    this.bucket = bucket;
-    this.options = options;
   }
 
   @Override

@@ -25,7 +25,7 @@ import software.amazon.awssdk.http.async.SdkAsyncHttpClient;
 import software.amazon.awssdk.http.async.SdkAsyncHttpResponseHandler;
 
 /** The shared transport as the SDK's HTTP client. */
-final class SdkTransport implements SdkAsyncHttpClient {
+record SdkTransport(HttpTransport transport) implements SdkAsyncHttpClient {
   /** Gets the answer to a request that the SDK has signed. Cancelling the result ends it. */
   interface Sender {
     CompletableFuture<Reply> send(Request request);
@@ -38,12 +38,6 @@ final class SdkTransport implements SdkAsyncHttpClient {
   }
 
   private static final SenderAttribute SENDER = new SenderAttribute();
-
-  private final HttpTransport transport;
-
-  SdkTransport(HttpTransport transport) {
-    this.transport = transport;
-  }
 
   /** Returns what a request must carry if its answer is not a document. */
   static AwsRequestOverrideConfiguration sentBy(Sender sender) {
