@@ -30,6 +30,13 @@ public final class StoreSettings extends GivenSettings {
     return get(backend.bucket());
   }
 
+  /** Refuses one of two settings without the other. */
+  public void requireTogether(Setting<?> one, Setting<?> other) {
+    if (isSet(one) != isSet(other)) {
+      throw invalid(one, "and " + nameOf(other) + " must be set together");
+    }
+  }
+
   public Store open() {
     return backend.open(this);
   }

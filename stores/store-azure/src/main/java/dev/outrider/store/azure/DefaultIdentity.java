@@ -11,6 +11,7 @@ import com.azure.json.JsonProviders;
 import com.azure.json.JsonReader;
 import dev.outrider.setup.SettingsException;
 import dev.outrider.store.StoreException;
+import dev.outrider.store.http.HttpTransport;
 import dev.outrider.store.http.Reply;
 import dev.outrider.store.http.Request;
 import java.io.IOException;
@@ -35,7 +36,8 @@ final class DefaultIdentity implements AutoCloseable {
   /** No renewal starts while another hangs, so each must end. */
   private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(20);
 
-  private final ExecutorService threads = Executors.newCachedThreadPool(DefaultIdentity::thread);
+  private final ExecutorService threads =
+      Executors.newCachedThreadPool(HttpTransport.threads("identity"));
   private final TokenCredential chain;
 
   /** It sends nothing yet. {@code environment} holds the {@code AZURE_*} variables. */
@@ -85,13 +87,6 @@ final class DefaultIdentity implements AutoCloseable {
       }
     }
     return reply;
-  }
-
-  private static Thread thread(Runnable task) {
-    Thread thread = new Thread(task, "outrider-store-identity");
-    thread.setContextClassLoader(DefaultIdentity.class.getClassLoader());
-    thread.setDaemon(true);
-    return thread;
   }
 
   /** Blocks. Its failure keeps nothing of the library's, which quotes answers. */

@@ -10,6 +10,7 @@ import dev.outrider.setup.SettingsException;
 import dev.outrider.store.Backend;
 import dev.outrider.store.StoreSettings;
 import dev.outrider.store.http.ProxyServer;
+import java.net.Proxy;
 import java.net.URI;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -116,7 +117,7 @@ class AccountTest {
     Function<URI, ProxyServer> proxies =
         AzureStore.proxies(Azure.settings("proxy.host=socks.example", "proxy.port=1080"), store);
     assertThat(proxies.apply(store.resolve("/tiered/a")))
-        .isEqualTo(new ProxyServer(ProxyServer.Protocol.SOCKS5, "socks.example", 1080, null, null));
+        .isEqualTo(new ProxyServer(Proxy.Type.SOCKS, "socks.example", 1080, null, null));
     assertThat(proxies.apply(URI.create("http://identity.example/token"))).isNull();
     assertThat(proxies.apply(URI.create("https://localhost/token"))).isNull();
   }

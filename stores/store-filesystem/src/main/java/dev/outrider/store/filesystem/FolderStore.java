@@ -12,7 +12,6 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -67,13 +66,12 @@ final class FolderStore implements Store {
 
   private FileChannel open(String key) throws IOException {
     Path file = root.fileOf(key);
-    BasicFileAttributes found = root.find(file);
-    try {
-      if (found != null && found.isRegularFile()) {
+    if (root.hasFile(file)) {
+      try {
         return FileChannel.open(file);
+      } catch (NoSuchFileException e) {
+        root.check();
       }
-    } catch (NoSuchFileException e) {
-      root.check();
     }
     throw new StoreException(Kind.NOT_FOUND, "there is no such file in " + root.path());
   }

@@ -7,7 +7,6 @@ import dev.outrider.store.Part;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.concurrent.CompletableFuture;
 
 /** Uploads and deletes. */
@@ -86,8 +85,7 @@ record FolderWriter(Root root, DiskThreads threads) implements ObjectWriter {
         key,
         () -> {
           Path file = root.fileOf(key);
-          BasicFileAttributes found = root.find(file);
-          if (found != null && found.isRegularFile()) {
+          if (root.hasFile(file)) {
             Files.deleteIfExists(file);
           }
           Leftovers.clear(root, requireNonNull(file.getParent()));

@@ -5,7 +5,6 @@ import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -21,23 +20,18 @@ final class Leftovers {
   static void clear(Root root, Path folder) {
     Path uploads = folder.resolve(Root.UPLOADS);
     try {
-      if (isFolder(root, uploads)) {
+      if (root.hasFolder(uploads)) {
         removeAbandoned(uploads);
       }
       List<Path> steps = root.stepsTo(uploads);
       for (int i = steps.size() - 1; i >= 0; i--) {
-        if (isFolder(root, steps.get(i))) {
+        if (root.hasFolder(steps.get(i))) {
           Files.deleteIfExists(steps.get(i));
         }
       }
     } catch (IOException | DirectoryIteratorException e) {
       // Usually a folder is not empty. No object depends on this, and the next call tries again.
     }
-  }
-
-  private static boolean isFolder(Root root, Path path) throws IOException {
-    BasicFileAttributes found = root.find(path);
-    return found != null && found.isDirectory();
   }
 
   private static void removeAbandoned(Path uploads) throws IOException {

@@ -73,8 +73,7 @@ final class Listing {
   Page page() throws IOException {
     int slash = prefix.lastIndexOf('/');
     Path start = slash < 0 ? root.path() : root.fileOf(prefix.substring(0, slash));
-    BasicFileAttributes found = root.find(start);
-    if (found != null && found.isDirectory()) {
+    if (root.hasFolder(start)) {
       open(new Entry(prefix.substring(0, slash + 1), start, true));
     }
     while (objects.size() < PAGE_KEYS && !pending.isEmpty()) {

@@ -127,8 +127,18 @@ record Root(Path path) {
     }
   }
 
+  boolean hasFolder(Path folder) throws IOException {
+    BasicFileAttributes found = find(folder);
+    return found != null && found.isDirectory();
+  }
+
+  boolean hasFile(Path file) throws IOException {
+    BasicFileAttributes found = find(file);
+    return found != null && found.isRegularFile();
+  }
+
   /** Returns what is at a path, or null if the root is there and has nothing at it. */
-  @Nullable BasicFileAttributes find(Path file) throws IOException {
+  private @Nullable BasicFileAttributes find(Path file) throws IOException {
     BasicFileAttributes found = check();
     for (Path step : stepsTo(file)) {
       found = found.isDirectory() ? examine(step) : null;

@@ -10,6 +10,7 @@ import dev.outrider.store.StoreException;
 import dev.outrider.store.StoreException.Kind;
 import dev.outrider.store.http.Expected;
 import dev.outrider.store.http.Reply;
+import dev.outrider.store.http.Request;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.ByteBuffer;
@@ -62,7 +63,7 @@ final class ResumableUpload implements ObjectWriter.Upload {
       URI session = endpoint.resolve(new URI(location));
       if (endpoint.getScheme().equalsIgnoreCase(session.getScheme())
           && endpoint.getHost().equalsIgnoreCase(session.getHost())
-          && portOf(endpoint) == portOf(session)
+          && Request.portOf(endpoint) == Request.portOf(session)
           && session.getRawUserInfo() == null) {
         return session;
       }
@@ -73,12 +74,6 @@ final class ResumableUpload implements ObjectWriter.Upload {
         Kind.REFUSED,
         "the store wants the upload sent to another address than the endpoint; a proxy in between"
             + " must keep the Host header, or rewrite Location");
-  }
-
-  private static int portOf(URI uri) {
-    return uri.getPort() >= 0
-        ? uri.getPort()
-        : "https".equalsIgnoreCase(uri.getScheme()) ? 443 : 80;
   }
 
   @Override

@@ -20,7 +20,7 @@ record Exemptions(String list) {
     for (String entry : list.toLowerCase(Locale.ROOT).split("[,|\\s]+")) {
       Matcher withPort = WITH_PORT.matcher(entry);
       if (withPort.matches()
-          ? Integer.parseInt(withPort.group(2)) == Origin.portOf(uri)
+          ? Integer.parseInt(withPort.group(2)) == Request.portOf(uri)
               && covers(bare(withPort.group(1)), host)
           : covers(bare(entry), host)) {
         return true;

@@ -56,8 +56,10 @@ public final class HttpTransport implements AutoCloseable {
     this.trust = trust.endpointIdentificationAlgorithm("HTTPS");
   }
 
-  /** In a broker, libraries look for their parts in the thread's class loader. */
-  private static ThreadFactory threads(String job) {
+  /**
+   * Makes daemon threads. In a broker, libraries look for their parts in the thread's class loader.
+   */
+  public static ThreadFactory threads(String job) {
     return task -> {
       Thread thread = new FastThreadLocalThread(task, "outrider-store-" + job);
       thread.setContextClassLoader(HttpTransport.class.getClassLoader());

@@ -30,6 +30,7 @@ import io.netty.resolver.NoopAddressResolverGroup;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.Proxy;
 import java.net.URI;
 import java.nio.ByteBuffer;
 import java.util.Base64;
@@ -67,7 +68,7 @@ final class Origin {
       Renewed<List<InetAddress>> addresses,
       EventLoopGroup sockets) {
     this.host = hostOf(uri);
-    this.port = portOf(uri);
+    this.port = Request.portOf(uri);
     this.tls = tls;
     this.proxy = proxy;
     this.addresses = addresses;
@@ -88,12 +89,6 @@ final class Origin {
   /** Returns the host without the brackets that an IPv6 address has in a URL. */
   static String hostOf(URI uri) {
     return requireNonNull(uri.getHost(), "no host").replaceAll("[\\[\\]]", "");
-  }
-
-  static int portOf(URI uri) {
-    return uri.getPort() >= 0
-        ? uri.getPort()
-        : "https".equalsIgnoreCase(uri.getScheme()) ? 443 : 80;
   }
 
   void send(Exchange exchange) {
@@ -144,7 +139,7 @@ final class Origin {
 
   /** An HTTP proxy passes plain requests on by itself. All else needs a tunnel. */
   private boolean tunnels() {
-    return proxy != null && (tls != null || proxy.protocol() == ProxyServer.Protocol.SOCKS5);
+    return proxy != null && (tls != null || proxy.type() == Proxy.Type.SOCKS);
   }
 
   private ChannelFuture connect(Routes.Route route) {
@@ -176,7 +171,7 @@ final class Origin {
   }
 
   private static ProxyHandler tunnel(ProxyServer proxy, InetSocketAddress address) {
-    if (proxy.protocol() == ProxyServer.Protocol.SOCKS5) {
+    if (proxy.type() == Proxy.Type.SOCKS) {
       return new Socks5ProxyHandler(address, proxy.user(), proxy.password());
     }
     return proxy.user() == null

@@ -7,7 +7,6 @@ import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.ProxySelector;
 import java.net.URI;
-import java.net.URL;
 import java.net.URLDecoder;
 import java.util.List;
 import java.util.Locale;
@@ -67,7 +66,7 @@ public final class Proxies {
     boolean socks = choices.get(0).type() == Proxy.Type.SOCKS;
     String login = socks ? "java.net.socks." : uri.getScheme() + ".proxy";
     return new ProxyServer(
-        socks ? ProxyServer.Protocol.SOCKS5 : ProxyServer.Protocol.HTTP,
+        socks ? Proxy.Type.SOCKS : Proxy.Type.HTTP,
         address.getHostString(),
         address.getPort(),
         System.getProperty(login + (socks ? "username" : "User")),
@@ -88,7 +87,7 @@ public final class Proxies {
     boolean socks = String.valueOf(url.group("scheme")).matches("(?i)socks.*");
     int usualPort = socks ? 1080 : 80;
     return new ProxyServer(
-        socks ? ProxyServer.Protocol.SOCKS5 : ProxyServer.Protocol.HTTP,
+        socks ? Proxy.Type.SOCKS : Proxy.Type.HTTP,
         url.group("host").replaceAll("[\\[\\]]", ""),
         url.group("port") == null ? usualPort : Integer.parseInt(url.group("port")),
         decoded(url.group("user")),

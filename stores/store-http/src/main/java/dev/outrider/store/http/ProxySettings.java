@@ -5,6 +5,7 @@ import static dev.outrider.setup.Values.require;
 import dev.outrider.setup.Setting;
 import dev.outrider.setup.Values;
 import dev.outrider.store.StoreSettings;
+import java.net.Proxy;
 import java.net.URI;
 import java.util.List;
 import java.util.function.Function;
@@ -53,8 +54,8 @@ public final class ProxySettings {
    * @throws dev.outrider.setup.SettingsException if the settings are incomplete
    */
   public Function<URI, @Nullable ProxyServer> proxies(StoreSettings settings) {
-    requireTogether(settings, host, port);
-    requireTogether(settings, user, password);
+    settings.requireTogether(host, port);
+    settings.requireTogether(user, password);
     if (settings.find(host) == null) {
       if (settings.find(user) != null) {
         throw settings.invalid(user, "needs " + settings.nameOf(host));
@@ -63,17 +64,11 @@ public final class ProxySettings {
     }
     ProxyServer proxy =
         new ProxyServer(
-            ProxyServer.Protocol.SOCKS5,
+            Proxy.Type.SOCKS,
             settings.get(host),
             settings.get(port),
             settings.find(user),
             settings.find(password));
     return uri -> proxy;
-  }
-
-  private static void requireTogether(StoreSettings settings, Setting<?> one, Setting<?> other) {
-    if ((settings.find(one) == null) != (settings.find(other) == null)) {
-      throw settings.invalid(one, "and " + settings.nameOf(other) + " must be set together");
-    }
   }
 }

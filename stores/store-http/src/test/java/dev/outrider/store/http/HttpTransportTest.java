@@ -18,6 +18,7 @@ import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.Proxy;
 import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.ByteBuffer;
@@ -245,7 +246,7 @@ class HttpTransportTest {
         new HttpTransport(
             uri ->
                 new ProxyServer(
-                    ProxyServer.Protocol.HTTP, "127.0.0.1", server.endpoint().getPort(), "u", "p"));
+                    Proxy.Type.HTTP, "127.0.0.1", server.endpoint().getPort(), "u", "p"));
     endpoint = URI.create("http://store.invalid");
     get(Expected.DOCUMENT).join();
     endpoint = URI.create("https://store.invalid");

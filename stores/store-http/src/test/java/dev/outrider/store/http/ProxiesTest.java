@@ -3,6 +3,7 @@ package dev.outrider.store.http;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.net.Proxy;
 import java.net.URI;
 import java.util.HashMap;
 import java.util.List;
@@ -80,7 +81,7 @@ class ProxiesTest {
   @Test
   void takesALoginAndShowsNone() {
     assertThat(find("https://store", Map.of("HTTPS_PROXY", "socks5://me:a%40b+c@my_proxy")))
-        .isEqualTo(new ProxyServer(ProxyServer.Protocol.SOCKS5, "my_proxy", 1080, "me", "a@b+c"));
+        .isEqualTo(new ProxyServer(Proxy.Type.SOCKS, "my_proxy", 1080, "me", "a@b+c"));
     assertThatThrownBy(() -> find("https://store", Map.of("HTTPS_PROXY", "ftp://me:hunter2@a b")))
         .message()
         .contains("HTTPS_PROXY")

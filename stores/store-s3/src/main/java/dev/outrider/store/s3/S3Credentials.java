@@ -42,11 +42,7 @@ final class S3Credentials implements IdentityProvider<AwsCredentialsIdentity>, A
   static AwsCredentialsProvider providerOf(StoreSettings settings) {
     String accessKey = settings.find(S3Backend.ACCESS_KEY);
     String secretKey = settings.find(S3Backend.SECRET_KEY);
-    if ((accessKey == null) != (secretKey == null)) {
-      throw settings.invalid(
-          S3Backend.ACCESS_KEY,
-          "and " + settings.nameOf(S3Backend.SECRET_KEY) + " must be set together");
-    }
+    settings.requireTogether(S3Backend.ACCESS_KEY, S3Backend.SECRET_KEY);
     settings.atMostOne(
         S3Backend.ACCESS_KEY, S3Backend.CREDENTIALS_FILE, S3Backend.CREDENTIALS_PROVIDER);
     if (accessKey != null && secretKey != null) {
