@@ -131,11 +131,15 @@ public final class FuzzTargets {
     int half = input.length / 2;
     for (Boundary start : List.of(PARSED.start(), new Boundary(0, 3, true))) {
       Verified verified =
-          BatchVerifier.verify(
-              PARSED,
-              start,
-              new BatchBytes(List.of(whole.slice(0, half), whole.slice(half, input.length - half))),
-              Long.MAX_VALUE);
+          BatchVerifier.verifyInSteps(
+                  PARSED,
+                  start,
+                  new BatchBytes(
+                      List.of(whole.slice(0, half), whole.slice(half, input.length - half))),
+                  Long.MAX_VALUE,
+                  Integer.MAX_VALUE,
+                  BatchVerifier.TRUSTING)
+              .get(0);
       MemoryRecords accepted =
           MemoryRecords.readableRecords(whole.slice(0, (int) verified.end().position()));
       long last = -1;

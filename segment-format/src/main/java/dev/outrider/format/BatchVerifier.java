@@ -18,7 +18,7 @@ public final class BatchVerifier {
   private static final int[] MIN_BYTES_BY_MAGIC = {BatchBytes.MIN_BYTES, 34, 61};
 
   /**
-   * The outcome of {@link #verify}.
+   * The outcome of one step of {@link #verifyInSteps}.
    *
    * @param end follows the last sound batch; it is the given start if there was none
    * @param damage what is wrong with the batch at {@code end}, if anything
@@ -64,15 +64,8 @@ public final class BatchVerifier {
 
   /**
    * Verifies the batches that begin at {@code start}, which is the first of {@code bytes}, and
-   * before the position {@code until}.
-   */
-  public static Verified verify(Manifest manifest, Boundary start, BatchBytes bytes, long until) {
-    return verify(manifest, start, bytes, 0, until, TRUSTING);
-  }
-
-  /**
-   * Does the same, with an outcome for about every {@code stepBytes}. The last may be empty. It
-   * stops before a batch that the judge doubts.
+   * before the position {@code until}. There is an outcome for about every {@code stepBytes}, and
+   * the last may be empty. It stops before a batch that the judge doubts.
    */
   public static List<Verified> verifyInSteps(
       Manifest manifest, Boundary start, BatchBytes bytes, long until, int stepBytes, Judge judge) {

@@ -37,8 +37,14 @@ class BatchVerifierTest {
 
   private static BatchVerifier.Verified verify(byte[] segment, long endOffset, int available) {
     Manifest manifest = manifest(segment, endOffset);
-    return BatchVerifier.verify(
-        manifest, manifest.start(), scattered(segment, 0, available), Long.MAX_VALUE);
+    return verify(manifest, manifest.start(), scattered(segment, 0, available), Long.MAX_VALUE);
+  }
+
+  private static BatchVerifier.Verified verify(
+      Manifest manifest, Boundary start, BatchBytes bytes, long until) {
+    return BatchVerifier.verifyInSteps(
+            manifest, start, bytes, until, Integer.MAX_VALUE, BatchVerifier.TRUSTING)
+        .get(0);
   }
 
   private static byte[] batch(long baseOffset) {
@@ -100,9 +106,7 @@ class BatchVerifierTest {
       byte[] segment = join(batch(100), batch(103), batch(106));
       ByteBuffer.wrap(segment).putLong(size, baseOffset);
       BatchBytes bytes = scattered(segment, size, segment.length);
-      assertThat(
-              BatchVerifier.verify(manifest(segment, 108), entry, bytes, 3L * size).damage()
-                  == null)
+      assertThat(verify(manifest(segment, 108), entry, bytes, 3L * size).damage() == null)
           .isEqualTo(baseOffset == 103);
     }
   }
@@ -113,7 +117,7 @@ class BatchVerifierTest {
     byte[] segment = join(batch(100), batch(103), batch(106));
     Boundary entry = new Boundary(size, 108, true);
     BatchBytes bytes = scattered(segment, size, segment.length);
-    assertThat(BatchVerifier.verify(manifest(segment, 108), entry, bytes, 3L * size).end())
+    assertThat(verify(manifest(segment, 108), entry, bytes, 3L * size).end())
         .isEqualTo(new Boundary(segment.length, 109, false));
   }
 }

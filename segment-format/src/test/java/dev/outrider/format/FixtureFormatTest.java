@@ -59,8 +59,11 @@ class FixtureFormatTest {
           assertThat(index.beforeOffset(start.nextOffset())).isEqualTo(start);
           byte[] rest = read(manifest, object, new ByteRange(start.position(), size));
           BatchBytes bytes = new BatchBytes(StoredRanges.halves(ByteBuffer.wrap(rest)));
-          assertThat(BatchVerifier.verify(manifest, start, bytes, size).end().position())
-              .isEqualTo(size);
+          BatchVerifier.Verified verified =
+              BatchVerifier.verifyInSteps(
+                      manifest, start, bytes, size, Integer.MAX_VALUE, BatchVerifier.TRUSTING)
+                  .get(0);
+          assertThat(verified.end().position()).isEqualTo(size);
         }
       }
       assertThat(rows).isEqualTo(fixture.expectedRows(partition));
