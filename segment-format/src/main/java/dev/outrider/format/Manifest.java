@@ -22,13 +22,6 @@ public record Manifest(
     indexes = Map.copyOf(indexes);
   }
 
-  /**
-   * Reads the manifest that was stored for {@code key}.
-   *
-   * @throws CorruptException if it is malformed or describes another segment
-   * @throws UnsupportedSegmentException if it is of another version, has chunks that are too large,
-   *     or needs a key that the ring lacks
-   */
   /** Returns the key pair that encrypts the segment, if any. */
   public @Nullable String keyId() {
     return cipher == null ? null : cipher.keyId;
@@ -52,6 +45,13 @@ public record Manifest(
     return revision;
   }
 
+  /**
+   * Reads the manifest that was stored for {@code key}.
+   *
+   * @throws CorruptException if it is malformed or describes another segment
+   * @throws UnsupportedSegmentException if it is of another version, has chunks that are too large,
+   *     or needs a key that the ring lacks
+   */
   public static Manifest parse(SegmentKey key, byte[] json, KeyRing keys) {
     return ManifestJson.read(key, json, keys);
   }
