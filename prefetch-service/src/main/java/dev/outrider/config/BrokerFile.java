@@ -78,10 +78,8 @@ public final class BrokerFile {
     for (String name : all.keySet()) {
       if (!name.startsWith(prefix) && name.regionMatches(true, 0, prefix, 0, prefix.length())) {
         slips.add(
-            "Kafka does not pass "
-                + name
-                + " to the plugin, because it does not begin exactly with "
-                + prefix);
+            "Kafka does not pass %s to the plugin, because it does not begin exactly with %s"
+                .formatted(name, prefix));
       }
     }
     if (all.keySet().stream().noneMatch(name -> name.startsWith(prefix))) {

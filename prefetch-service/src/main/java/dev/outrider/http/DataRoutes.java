@@ -260,14 +260,10 @@ public final class DataRoutes {
           .with("startOffset", purged.startOffset());
     } else if (outcome instanceof FetchOutcome.Diverged diverged) {
       Divergence at = diverged.divergence();
-      throw new ApiError(
-              409,
-              "diverged",
-              "epoch "
-                  + at.epoch()
-                  + " ended before offset "
-                  + at.endOffset()
-                  + "; truncate to there")
+      String message =
+          "epoch %s ended before offset %s; truncate to there"
+              .formatted(at.epoch(), at.endOffset());
+      throw new ApiError(409, "diverged", message)
           .with("epoch", at.epoch())
           .with("endOffset", at.endOffset());
     } else {

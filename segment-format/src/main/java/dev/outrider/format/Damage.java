@@ -35,12 +35,8 @@ public record Damage(
     String lost =
         nextOffset <= firstOffset
             ? "no offset is lost"
-            : "the offsets "
-                + firstOffset
-                + "-"
-                + lastOffset()
-                + (certain ? " are" : " may be")
-                + " lost";
+            : "the offsets %s-%s %s lost"
+                .formatted(firstOffset, lastOffset(), certain ? "are" : "may be");
     String next = lost + "; reading can go on at offset " + consumerOffset;
     return consumerOffset == nextOffset
         ? next

@@ -67,10 +67,8 @@ final class ManifestJson {
     PrivateKey privateKey = keys.find(dataKey[0]);
     if (privateKey == null) {
       throw new UnsupportedSegmentException(
-          key
-              + " is encrypted with the key \""
-              + dataKey[0]
-              + "\", which the encryption.* settings do not name",
+          "%s is encrypted with the key \"%s\", which the encryption.* settings do not name"
+              .formatted(key, dataKey[0]),
           dataKey[0]);
     }
     try {
@@ -120,12 +118,8 @@ final class ManifestJson {
     if ((compressed || encrypted)
         && Math.min(chunkBytes, segmentBytes) > ChunkIndex.MAX_CHUNK_BYTES) {
       throw new UnsupportedSegmentException(
-          key
-              + " was written with a chunk.size of "
-              + chunkBytes
-              + "; compressed or encrypted chunks can be read up to "
-              + ChunkIndex.MAX_CHUNK_BYTES
-              + " bytes");
+          "%s was written with a chunk.size of %s; compressed or encrypted chunks can be read up to %s bytes"
+              .formatted(key, chunkBytes, ChunkIndex.MAX_CHUNK_BYTES));
     }
     if (!compressed || segmentBytes == 0) {
       ChunkIndex chunks = ChunkIndex.fixed(chunkBytes, segmentBytes, encrypted);
@@ -139,12 +133,8 @@ final class ManifestJson {
     }
     if (ChunkIndex.chunkCount(chunkBytes, segmentBytes) > ChunkIndex.MAX_CHUNKS) {
       throw new UnsupportedSegmentException(
-          key
-              + " has more than "
-              + ChunkIndex.MAX_CHUNKS
-              + " compressed chunks; its chunk.size of "
-              + chunkBytes
-              + " is too small");
+          "%s has more than %s compressed chunks; its chunk.size of %s is too small"
+              .formatted(key, ChunkIndex.MAX_CHUNKS, chunkBytes));
     }
     int[] sizes = ChunkSizes.decode(field(node, "transformedChunks").asText());
     return ChunkIndex.compressed(chunkBytes, segmentBytes, sizes);
