@@ -71,10 +71,6 @@ final class HeapShare {
   }
 
   long usedBytes() {
-    long usedBytes = 0;
-    for (Section<?, ?> section : sections) {
-      usedBytes += section.bytes;
-    }
-    return usedBytes;
+    return sections.stream().mapToLong(section -> section.bytes).sum();
   }
 }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * The catalog of each partition that is read by offset. One that is being refreshed cannot be
  * evicted.
  */
-final class Histories {
+final class Histories implements Catalog.Listener {
   private static final int EMPTY_CATALOG_BYTES = 1024;
 
   private final EventLoop loop;
@@ -26,25 +26,6 @@ final class Histories {
   private final Consumer<History> onChange;
   private final HeapShare.Section<PartitionId, Catalog> cached;
   private final Map<PartitionId, Catalog> refreshing = new HashMap<>();
-
-  private final Catalog.Listener listener = new Refreshes();
-
-  private final class Refreshes implements Catalog.Listener {
-    @Override
-    public void began(Catalog catalog) {
-      refreshing.put(catalog.partition(), catalog);
-    }
-
-    @Override
-    public void ended(Catalog catalog, @Nullable History changed) {
-      refreshing.remove(catalog.partition());
-      long listingBytes = (long) catalog.listing().size() * Lister.HEAP_BYTES_PER_SEGMENT;
-      cached.put(catalog.partition(), catalog, EMPTY_CATALOG_BYTES + listingBytes);
-      if (changed != null) {
-        onChange.accept(changed);
-      }
-    }
-  }
 
   Histories(
       EventLoop loop,
@@ -72,7 +53,7 @@ final class Histories {
     if (catalog == null) {
       catalog =
           new Catalog(
-              partition, loop, lister, footers, new RelistPace(loop, refreshInterval), listener);
+              partition, loop, lister, footers, new RelistPace(loop, refreshInterval), this);
     }
     return catalog.history(freshness);
   }
@@ -80,5 +61,20 @@ final class Histories {
   @Nullable Catalog find(PartitionId partition) {
     Catalog catalog = cached.get(partition);
     return catalog == null ? refreshing.get(partition) : catalog;
+  }
+
+  @Override
+  public void began(Catalog catalog) {
+    refreshing.put(catalog.partition(), catalog);
+  }
+
+  @Override
+  public void ended(Catalog catalog, @Nullable History changed) {
+    refreshing.remove(catalog.partition());
+    long listingBytes = (long) catalog.listing().size() * Lister.HEAP_BYTES_PER_SEGMENT;
+    cached.put(catalog.partition(), catalog, EMPTY_CATALOG_BYTES + listingBytes);
+    if (changed != null) {
+      onChange.accept(changed);
+    }
   }
 }

@@ -9,8 +9,12 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The leader epochs of the newest history, which tell its records from those it replaced. */
-final class Lineage {
+/**
+ * The leader epochs of the newest history, which tell its records from those it replaced.
+ *
+ * @param isIndexed whether its newest leader's leader-epoch index has been read
+ */
+record Lineage(LeaderEpochs epochs, boolean isIndexed) {
   static final Lineage NONE = new Lineage(LeaderEpochs.EMPTY, false);
 
   /** Orders segments so that the greatest ends the newest history. */
@@ -18,15 +22,6 @@ final class Lineage {
       Comparator.comparingInt(Segment::lastEpoch)
           .thenComparingLong(Segment::endOffset)
           .thenComparing(segment -> segment.condition() == Segment.Condition.COMPLETE);
-
-  private final LeaderEpochs epochs;
-
-  private final boolean indexed;
-
-  private Lineage(LeaderEpochs epochs, boolean indexed) {
-    this.epochs = epochs;
-    this.indexed = indexed;
-  }
 
   /** Returns the lineage that ends in {@code tip}, as far back as its manifest tells. */
   static Lineage endingIn(Segment tip) {
@@ -40,14 +35,6 @@ final class Lineage {
   /** Returns this lineage carried back through its newest leader's leader-epoch index. */
   Lineage withIndex(LeaderEpochs file) {
     return new Lineage(precededBy(file).epochs, true);
-  }
-
-  boolean isIndexed() {
-    return indexed;
-  }
-
-  LeaderEpochs epochs() {
-    return epochs;
   }
 
   /**
@@ -116,6 +103,6 @@ final class Lineage {
         starts.put(entry.epoch(), entry.startOffset());
       }
     }
-    return new Lineage(LeaderEpochs.of(starts), indexed);
+    return new Lineage(LeaderEpochs.of(starts), isIndexed);
   }
 }

@@ -1,6 +1,5 @@
 package dev.outrider.metastore;
 
-import dev.outrider.format.BucketLayout;
 import dev.outrider.format.ObjectKind;
 import dev.outrider.format.SegmentKey;
 
@@ -10,10 +9,9 @@ record Listed(
   /** The {@code logBytes} of a segment without a log object. */
   static final long NO_LOG = -1;
 
-  static Listed of(BucketLayout.SegmentObject object, long sizeBytes) {
-    ObjectKind kind = object.kind();
+  static Listed of(SegmentKey segment, ObjectKind kind, long sizeBytes) {
     return new Listed(
-        object.segment(),
+        segment,
         kind == ObjectKind.LOG ? sizeBytes : NO_LOG,
         kind == ObjectKind.INDEXES,
         kind == ObjectKind.MANIFEST,

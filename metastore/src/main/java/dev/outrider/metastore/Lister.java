@@ -215,7 +215,7 @@ final class Lister {
     // Rebuilt around the caller's PartitionId, so that a long partition holds one copy of its name.
     SegmentKey key =
         new SegmentKey(partition, object.segment().startOffset(), object.segment().segmentId());
-    Listed next = Listed.of(new BucketLayout.SegmentObject(key, object.kind()), sizeBytes);
+    Listed next = Listed.of(key, object.kind(), sizeBytes);
     int last = listed.size() - 1;
     if (last >= 0 && listed.get(last).key().equals(key)) {
       listed.set(last, listed.get(last).with(next));

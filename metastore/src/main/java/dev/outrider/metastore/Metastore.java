@@ -75,7 +75,7 @@ public final class Metastore {
    */
   public record Guesses(List<Manifest> manifests, boolean complete) {}
 
-  private final long heapShareBytes;
+  private final long maxListedBytes;
   private final HeapShare share;
   private final HeapShare.Section<SegmentKey, OffsetIndex> offsetIndexes;
   private final Lister lister;
@@ -93,10 +93,10 @@ public final class Metastore {
       Options options,
       Consumer<History> onChange) {
     long bytes = options.heapShareBytes();
-    heapShareBytes = bytes;
+    maxListedBytes = bytes - bytes / 8;
     share = new HeapShare(bytes);
     offsetIndexes = share.section(OFFSET_INDEXES_WEIGHT);
-    lister = new Lister(store, layout, bytes - bytes / 8);
+    lister = new Lister(store, layout, maxListedBytes);
     footers = new Footers(store, layout, keys, loop, share.section(MANIFESTS_WEIGHT), bytes / 2);
     listings =
         new Listings(
@@ -120,7 +120,7 @@ public final class Metastore {
 
   /** Returns about how many segments all histories together can have without pushing one out. */
   public long segmentsThatFit() {
-    return (heapShareBytes - heapShareBytes / 8) / Lister.HEAP_BYTES_PER_SEGMENT;
+    return maxListedBytes / Lister.HEAP_BYTES_PER_SEGMENT;
   }
 
   public CompletableFuture<Manifest> manifest(SegmentKey segment) {
