@@ -86,12 +86,18 @@ record ChosenStore(StoreSettings store, String prefix) {
     }
   }
 
+  /** Not for a secret, because the refusal shows both values. */
   private static void agree(
       @Nullable Written written, @Nullable String value, String brokerName, String brokerValue) {
     if (written != null && value != null && !value.equals(brokerValue)) {
       throw new SettingsException(
-          "%s disagrees with the broker's %s, which is \"%s\"; remove it, or correct the broker's settings"
-              .formatted(OwnSettings.describe(written), brokerName, brokerValue));
+          "%s=\"%s\" (from %s) disagrees with the broker's %s, which is \"%s\"; remove it, or correct the broker's settings"
+              .formatted(
+                  written.name(),
+                  written.text().trim(),
+                  written.source(),
+                  brokerName,
+                  brokerValue));
     }
   }
 
@@ -101,7 +107,7 @@ record ChosenStore(StoreSettings store, String prefix) {
       for (Setting<?> setting : other.settings()) {
         Written written = own.find(setting.sidecarName());
         if (written != null
-            && !written.isEmpty()
+            && !written.text().isBlank()
             && chosen.settings().stream()
                 .noneMatch(it -> written.name().equals(it.sidecarName()))) {
           throw new SettingsException(

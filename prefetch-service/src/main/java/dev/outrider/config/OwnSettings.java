@@ -4,8 +4,6 @@ import dev.outrider.settings.BrokerSettings;
 import dev.outrider.setup.SettingsException;
 import dev.outrider.setup.Spelling;
 import dev.outrider.store.Backend;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,23 +15,18 @@ import org.jspecify.annotations.Nullable;
 
 /** What was written under the sidecar's own names, with the last source's word on each. */
 final class OwnSettings {
-  record Written(String name, String text, String source) {
-    boolean isEmpty() {
-      return text.isBlank();
-    }
-  }
+  record Written(String name, String text, String source) {}
 
   /** Names that are gone, with their replacements, which no likeness would suggest. */
   private static final Map<String, String> REMOVED =
       Map.of("s3.prefix", "store.prefix", "s3.request.timeout", "store.request.timeout");
 
   private static final Set<String> NAMES =
-      Stream.of(
+      Stream.concat(
               SidecarSettings.byName().keySet().stream(),
               SidecarSettings.BACKENDS.stream()
                   .flatMap(backend -> backend.settings().stream())
                   .flatMap(setting -> Stream.ofNullable(setting.sidecarName())))
-          .flatMap(names -> names)
           .collect(Collectors.toUnmodifiableSet());
 
   private static final Map<String, String> BY_VARIABLE =
@@ -60,54 +53,35 @@ final class OwnSettings {
           "--config names %s, which has a broker's settings; give it to --broker-config"
               .formatted(sources.file()));
     }
-    add(from(file, String.valueOf(sources.file())));
-    add(fromVariables(sources.environment()));
-    add(from(sources.inOverrides(), Sources.SET));
+    file.forEach((name, text) -> add(name, text, String.valueOf(sources.file())));
+    new TreeMap<>(sources.environment()).forEach(this::addVariable);
+    sources.inOverrides().forEach((name, text) -> add(name, text, Sources.SET));
   }
 
-  Map<String, Written> byName() {
-    return Collections.unmodifiableMap(byName);
+  List<Written> all() {
+    return List.copyOf(byName.values());
   }
 
   @Nullable Written find(@Nullable String name) {
     return byName.get(name);
   }
 
-  private static List<Written> from(Map<String, String> texts, String source) {
-    return texts.entrySet().stream()
-        .map(entry -> new Written(entry.getKey(), entry.getValue(), source))
-        .toList();
-  }
-
-  private static List<Written> fromVariables(Map<String, String> environment) {
-    List<Written> written = new ArrayList<>();
-    new TreeMap<>(environment)
-        .forEach(
-            (variable, text) -> {
-              String name = BY_VARIABLE.get(variable);
-              if (name != null) {
-                written.add(new Written(name, text, variable));
-              } else if (OUR_VARIABLES.stream().anyMatch(variable::startsWith)
-                  || (variable.startsWith("OUTRIDER_")
-                      && Spelling.closest(variable, BY_VARIABLE.keySet(), 2) != null)) {
-                throw unknown(variable, "the environment", BY_VARIABLE.keySet());
-              }
-            });
-    return written;
-  }
-
-  private void add(List<Written> source) {
-    for (Written one : source) {
-      if (!NAMES.contains(one.name())) {
-        throw unknown(one.name(), one.source(), NAMES);
-      }
-      byName.put(one.name(), one);
+  private void addVariable(String variable, String text) {
+    String name = BY_VARIABLE.get(variable);
+    if (name != null) {
+      add(name, text, variable);
+    } else if (OUR_VARIABLES.stream().anyMatch(variable::startsWith)
+        || (variable.startsWith("OUTRIDER_")
+            && Spelling.closest(variable, BY_VARIABLE.keySet(), 2) != null)) {
+      throw unknown(variable, "the environment", BY_VARIABLE.keySet());
     }
   }
 
-  /** Not for a secret. */
-  static String describe(Written written) {
-    return "%s=\"%s\" (from %s)".formatted(written.name(), written.text().trim(), written.source());
+  private void add(String name, String text, String source) {
+    if (!NAMES.contains(name)) {
+      throw unknown(name, source, NAMES);
+    }
+    byName.put(name, new Written(name, text, source));
   }
 
   private static SettingsException unknown(String name, String source, Set<String> known) {

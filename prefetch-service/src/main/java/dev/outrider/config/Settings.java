@@ -49,7 +49,7 @@ public final class Settings extends GivenSettings {
 
   private Settings(Sources sources) {
     own = new OwnSettings(sources);
-    own.byName().forEach((name, it) -> give(name, it.text(), it.source()));
+    own.all().forEach(it -> give(it.name(), it.text(), it.source()));
     SidecarSettings.byName().values().forEach(this::find);
     Map<String, PrivateKey> privateKeys = new HashMap<>(get(SidecarSettings.ENCRYPTION_KEYS));
     Path path = sources.brokerFile();
@@ -106,14 +106,12 @@ public final class Settings extends GivenSettings {
   /** Returns a sentence for each setting but the prefix that cannot mean what was intended. */
   public List<String> slips() {
     List<String> slips = new ArrayList<>();
-    own.byName()
-        .forEach(
-            (name, it) -> {
-              if (!name.equals(SidecarSettings.STORE_PREFIX.name())) {
-                Slips.in(it.text().trim())
-                    .ifPresent(phrase -> slips.add(name + " (from " + it.source() + ") " + phrase));
-              }
-            });
+    for (OwnSettings.Written it : own.all()) {
+      if (!it.name().equals(SidecarSettings.STORE_PREFIX.name())) {
+        Slips.in(it.text().trim())
+            .ifPresent(phrase -> slips.add(it.name() + " (from " + it.source() + ") " + phrase));
+      }
+    }
     if (brokerFile != null) {
       slips.addAll(brokerFile.slips());
       Map<String, String> ofPlugin = new TreeMap<>(brokerFile.plugin().slips());
