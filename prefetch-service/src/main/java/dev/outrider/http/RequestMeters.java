@@ -1,11 +1,11 @@
 package dev.outrider.http;
 
 import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
 import java.util.EnumMap;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -49,14 +49,14 @@ public final class RequestMeters {
           "unsupported",
           "internal");
 
-  private record Series(Route route, String outcome) {}
-
-  private final MeterRegistry registry;
-  private final Map<Series, Counter> answers = new HashMap<>();
+  private final Meter.MeterProvider<Counter> answers;
   private final Map<Route, Timer> waits = new EnumMap<>(Route.class);
 
   public RequestMeters(MeterRegistry registry) {
-    this.registry = registry;
+    answers =
+        Counter.builder("outrider.requests")
+            .description("Answers on the data port")
+            .withRegistry(registry);
     for (Route route : List.of(Route.FETCH, Route.RANGE, Route.INDEX)) {
       ALERTING.forEach(outcome -> counter(route, outcome));
       waits.put(
@@ -80,12 +80,6 @@ public final class RequestMeters {
   }
 
   private Counter counter(Route route, String outcome) {
-    return answers.computeIfAbsent(
-        new Series(route, outcome),
-        series ->
-            Counter.builder("outrider.requests")
-                .description("Answers on the data port")
-                .tags("route", route.label(), "outcome", outcome)
-                .register(registry));
+    return answers.withTags("route", route.label(), "outcome", outcome);
   }
 }

@@ -3,16 +3,17 @@ package dev.outrider.sidecar;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.outrider.config.Settings;
 import dev.outrider.engine.EngineStats;
 import dev.outrider.engine.ReadEngine;
+import dev.outrider.settings.EngineSettings;
+import dev.outrider.setup.Release;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.ToLongFunction;
 
@@ -23,16 +24,23 @@ final class Meters {
   private final Set<String> topics = new HashSet<>();
   private EngineStats snapshot;
 
-  Meters(PrometheusMeterRegistry registry, ReadPath path, long budgetBytes) {
+  Meters(PrometheusMeterRegistry registry, ReadPath path, Settings settings) {
     this.registry = registry;
     this.engine = path.engine;
     this.snapshot = path.loop.call(() -> completedFuture(path.engine.stats()));
     reads();
     store();
-    memory(budgetBytes);
+    memory(settings.get(EngineSettings.MEMORY_BUDGET));
     disk();
     new JvmMemoryMetrics().bindTo(registry);
     new ProcessorMetrics().bindTo(registry);
+    Gauge.builder("outrider.info", () -> 1)
+        .description("The sidecar's version, and where it reads")
+        .tag("version", Release.version())
+        .tag("store", settings.store().backend().type())
+        .tag("bucket", settings.store().bucket())
+        .tag("prefix", path.layout.prefix())
+        .register(registry);
   }
 
   /** Returns all of the registry's metrics in Prometheus's text format. Call it on the loop. */
@@ -127,12 +135,11 @@ final class Meters {
         "memory.needed.bytes",
         "The budget in which no stream would be starved",
         now -> now.memory().neededBudgetBytes());
-    Map<String, ToLongFunction<EngineStats>> states = new LinkedHashMap<>();
-    states.put("in_flight", now -> now.memory().inFlightBytes());
-    states.put("ready", now -> now.memory().unreadBytes());
-    states.put("consumed", now -> now.memory().cachedBytes() - now.memory().unreadBytes());
+    memoryBytes("in_flight", now -> now.memory().inFlightBytes());
+    memoryBytes("ready", now -> now.memory().unreadBytes());
+    memoryBytes("consumed", now -> now.memory().cachedBytes() - now.memory().unreadBytes());
     // Downloads overlap the cache by a few bytes at their edges.
-    states.put(
+    memoryBytes(
         "other",
         now ->
             Math.max(
@@ -141,18 +148,19 @@ final class Meters {
                         - now.memory().inFlightBytes()
                         - now.memory().cachedBytes())
                 + now.disk().memoryBytes());
-    states.put("metadata", now -> now.memory().metadataBytes());
-    states.put(
+    memoryBytes("metadata", now -> now.memory().metadataBytes());
+    memoryBytes(
         "free",
         now ->
             budgetBytes
                 - now.memory().usedBytes()
                 - now.memory().metadataBytes()
                 - now.disk().memoryBytes());
-    states.forEach(
-        (state, bytes) ->
-            gauge("memory.bytes", "The budget, by what holds it", bytes, "state", state));
     gauge("memory.waiters", "Readers waiting for memory", now -> now.memory().waiters());
+  }
+
+  private void memoryBytes(String state, ToLongFunction<EngineStats> bytes) {
+    gauge("memory.bytes", "The budget, by what holds it", bytes, "state", state);
   }
 
   private void counter(

@@ -12,7 +12,6 @@ import dev.outrider.http.ServedBucket;
 import dev.outrider.port.StateFolder;
 import dev.outrider.probe.BucketProbe;
 import dev.outrider.probe.Verdict;
-import dev.outrider.settings.EngineSettings;
 import dev.outrider.setup.SettingsException;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
@@ -66,8 +65,7 @@ public final class Sidecar implements AutoCloseable {
       @Nullable StateFolder state,
       PrometheusMeterRegistry registry) {
     this.path = path;
-    Meters meters = new Meters(registry, path, settings.get(EngineSettings.MEMORY_BUDGET));
-    InfoMeter.register(registry, settings.store(), path.layout.prefix());
+    Meters meters = new Meters(registry, path, settings);
     LimitMeters.start(registry, path.engine, path.loop);
     EngineOptions options = settings.engineOptions();
     readiness = new Readiness(BucketProbe.impatient(path.bucket, options), Readiness.Pauses.USUAL);
@@ -76,15 +74,14 @@ public final class Sidecar implements AutoCloseable {
             settings.store().bucket(), path.layout.prefix(), options.keys(), readiness::now);
     FailingReads failing = new FailingReads(path.loop::nanoTime);
     data = new DataPort(settings, access, bucket, failing, path, registry);
-    KafkaListener listener =
+    kafka =
         kafkaAddresses == null
             ? null
             : new KafkaListener(settings, access, kafkaAddresses, state, path, failing, registry);
-    kafka = listener;
     admin =
         new AdminRoutes(
             path.engine,
-            () -> listener == null ? List.of() : listener.port.clients(),
+            kafka == null ? List::of : kafka.port::clients,
             meters::scrape,
             readiness::now,
             failing,
