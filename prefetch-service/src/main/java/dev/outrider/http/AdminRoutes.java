@@ -64,20 +64,19 @@ public final class AdminRoutes {
           response
               .putHeader("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
               .end(metrics.get());
-      case "/streams" ->
-          response.putHeader("Content-Type", "application/json").end(streams().encode() + "\n");
-      case "/clients" ->
-          response.putHeader("Content-Type", "application/json").end(clients().encode() + "\n");
-      case "/failures" ->
-          response
-              .putHeader("Content-Type", "application/json")
-              .end(failing.toJson().encode() + "\n");
+      case "/streams" -> json(response, streams());
+      case "/clients" -> json(response, clients());
+      case "/failures" -> json(response, failing.toJson());
       default ->
           response.end(
               ApiError.noSuchRoute(
                       "/, /metrics, /healthz, /readyz, /streams, /clients or /failures")
                   .prepare(response));
     };
+  }
+
+  private static Future<Void> json(HttpServerResponse response, JsonArray body) {
+    return response.putHeader("Content-Type", "application/json").end(body.encode() + "\n");
   }
 
   /** A notice has a line of its own, so that the first is always just "ready". */
@@ -90,18 +89,15 @@ public final class AdminRoutes {
   }
 
   private JsonArray clients() {
-    return new JsonArray(
-        clients.get().stream()
-            .map(
-                client ->
-                    JsonObject.of(
-                        "address",
-                        client.address(),
-                        "clientId",
-                        client.clientId(),
-                        "sentBytes",
-                        client.bytes()))
-            .toList());
+    JsonArray all = new JsonArray();
+    for (KafkaPort.ClientStatus client : clients.get()) {
+      all.add(
+          new JsonObject()
+              .put("address", client.address())
+              .put("clientId", client.clientId())
+              .put("sentBytes", client.bytes()));
+    }
+    return all;
   }
 
   private JsonArray streams() {

@@ -2,6 +2,7 @@ package dev.outrider.http;
 
 import dev.outrider.format.LeaderEpochs;
 import dev.outrider.metastore.History;
+import dev.outrider.metastore.OffsetRange;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 
@@ -14,11 +15,9 @@ public final class PartitionJson {
     history.startOffset().ifPresent(offset -> json.put("startOffset", offset));
     history.reconciledOffset().ifPresent(offset -> json.put("reconciledOffset", offset));
     JsonArray holes = new JsonArray();
-    history
-        .holes()
-        .forEach(
-            hole ->
-                holes.add(JsonObject.of("firstOffset", hole.first(), "lastOffset", hole.last())));
+    for (OffsetRange hole : history.holes()) {
+      holes.add(JsonObject.of("firstOffset", hole.first(), "lastOffset", hole.last()));
+    }
     JsonArray epochs = new JsonArray();
     for (LeaderEpochs.Entry entry : history.leaderEpochs().entries()) {
       epochs.add(JsonObject.of("epoch", entry.epoch(), "startOffset", entry.startOffset()));

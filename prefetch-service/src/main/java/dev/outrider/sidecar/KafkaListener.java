@@ -59,15 +59,14 @@ public final class KafkaListener {
   /** Returns where the port keeps its files. */
   public static Path statePath(Settings settings) {
     Path given = settings.find(SidecarSettings.KAFKA_STATE_PATH);
-    Path usual = Path.of(System.getenv().getOrDefault("XDG_STATE_HOME", ""));
-    if (given == null && !usual.isAbsolute()) {
-      usual =
-          Path.of(
-              requireNonNullElse(System.getenv("HOME"), System.getProperty("user.home")),
-              ".local",
-              "state");
+    if (given != null) {
+      return given;
     }
-    return given != null ? given : usual.resolve("outrider");
+    Path stateHome = Path.of(System.getenv().getOrDefault("XDG_STATE_HOME", ""));
+    String home = requireNonNullElse(System.getenv("HOME"), System.getProperty("user.home"));
+    return stateHome.isAbsolute()
+        ? stateHome.resolve("outrider")
+        : Path.of(home, ".local", "state", "outrider");
   }
 
   /** {@code state} is null for a relay, which keeps none. */
