@@ -40,38 +40,32 @@ record FolderWriter(Root root, DiskThreads threads) implements ObjectWriter {
         key,
         () -> {
           root.check();
-          return new InParts(key, new Draft(root, root.fileOf(key)));
+          return inParts(key, new Draft(root, root.fileOf(key)));
         });
   }
 
-  private final class InParts implements Upload {
-    private final String key;
-    private final Draft draft;
+  private Upload inParts(String key, Draft draft) {
+    return new Upload() {
+      @Override
+      public CompletableFuture<Void> send(Part part) {
+        return run(key, () -> draft.write(part));
+      }
 
-    InParts(String key, Draft draft) {
-      this.key = key;
-      this.draft = draft;
-    }
+      @Override
+      public CompletableFuture<Void> commit(Part last) {
+        return run(
+            key,
+            () -> {
+              draft.publish(last);
+              draft.close();
+            });
+      }
 
-    @Override
-    public CompletableFuture<Void> send(Part part) {
-      return run(key, () -> draft.write(part));
-    }
-
-    @Override
-    public CompletableFuture<Void> commit(Part last) {
-      return run(
-          key,
-          () -> {
-            draft.publish(last);
-            draft.close();
-          });
-    }
-
-    @Override
-    public CompletableFuture<Void> abort() {
-      return run(key, draft::close);
-    }
+      @Override
+      public CompletableFuture<Void> abort() {
+        return run(key, draft::close);
+      }
+    };
   }
 
   /** Deletes a draft that a listing has shown. */

@@ -19,7 +19,6 @@ import software.amazon.awssdk.http.HttpExecuteResponse;
 import software.amazon.awssdk.http.SdkHttpClient;
 import software.amazon.awssdk.http.SdkHttpRequest;
 import software.amazon.awssdk.http.SdkHttpService;
-import software.amazon.awssdk.utils.AttributeMap;
 
 /**
  * The HTTP client that the SDK finds for STS and SSO. Its own clients choose a proxy by other rules
@@ -32,19 +31,11 @@ public final class CredentialsHttp implements SdkHttpService {
   /** For {@link java.util.ServiceLoader}. */
   public CredentialsHttp() {}
 
-  @Override
-  public Builder createHttpClientBuilder() {
-    return new Builder();
-  }
-
   /** The SDK's defaults for its own clients do not apply. */
-  public static final class Builder implements SdkHttpClient.Builder<Builder> {
-    private Builder() {}
-
-    @Override
-    public SdkHttpClient buildWithDefaults(AttributeMap defaults) {
-      return new Client(new HttpTransport(Proxies::ofThisProcess));
-    }
+  @Override
+  @SuppressWarnings("rawtypes") // As the SDK declares it.
+  public SdkHttpClient.Builder createHttpClientBuilder() {
+    return defaults -> new Client(new HttpTransport(Proxies::ofThisProcess));
   }
 
   private record Client(HttpTransport transport) implements SdkHttpClient {

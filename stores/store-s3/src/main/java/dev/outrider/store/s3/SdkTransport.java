@@ -31,13 +31,8 @@ record SdkTransport(HttpTransport transport) implements SdkAsyncHttpClient {
     CompletableFuture<Reply> send(Request request);
   }
 
-  private static final class SenderAttribute extends SdkHttpExecutionAttribute<Sender> {
-    SenderAttribute() {
-      super(Sender.class);
-    }
-  }
-
-  private static final SenderAttribute SENDER = new SenderAttribute();
+  private static final SdkHttpExecutionAttribute<Sender> SENDER =
+      new SdkHttpExecutionAttribute<>(Sender.class) {};
 
   /** Returns what a request must carry if its answer is not a document. */
   static AwsRequestOverrideConfiguration sentBy(Sender sender) {
