@@ -153,15 +153,15 @@ final class Export extends BucketCommand {
                 + " are named; export them into different folders");
       }
     }
-    Map<String, List<PartitionId>> others =
-        (all ? Topics.find(bucket, null, partition) : List.<PartitionId>of())
-            .stream()
-                .collect(
-                    Collectors.groupingBy(
-                        PartitionId::topic, LinkedHashMap::new, Collectors.toList()));
-    others.forEach(
-        (name, found) ->
-            byName.computeIfAbsent(name, absent -> Topics.ofOneId(name, found, this::wrongUsage)));
+    if (all) {
+      Topics.find(bucket, null, partition).stream()
+          .collect(
+              Collectors.groupingBy(PartitionId::topic, LinkedHashMap::new, Collectors.toList()))
+          .forEach(
+              (name, found) ->
+                  byName.computeIfAbsent(
+                      name, absent -> Topics.ofOneId(name, found, this::wrongUsage)));
+    }
     if (byName.isEmpty()) {
       throw new ReadException(
           "the bucket has no topics under the prefix \"" + bucket.layout().prefix() + "\"");

@@ -51,13 +51,10 @@ final class RecordPrinter {
     console.out().write('\t');
     if (bytes == null) {
       console.out().write("\\N".getBytes(UTF_8));
+    } else if (console.outIsTerminal()) {
+      console.out().write(Escapes.bytes(bytes).getBytes(UTF_8));
     } else {
-      console
-          .out()
-          .write(
-              console.outIsTerminal()
-                  ? Escapes.bytes(bytes).getBytes(UTF_8)
-                  : Utils.toArray(bytes));
+      console.out().write(Utils.toArray(bytes));
     }
   }
 

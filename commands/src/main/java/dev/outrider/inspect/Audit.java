@@ -71,12 +71,7 @@ public final class Audit {
   private void check(History history, Consumer<Double> progress) {
     keys.add(history);
     for (OffsetRange hole : history.holes()) {
-      report.accept(
-          new Finding(
-              Kind.HOLE,
-              history.partition(),
-              null,
-              "no readable segment holds the offsets " + hole));
+      found(Kind.HOLE, history.partition(), "no readable segment holds the offsets " + hole);
     }
     checkEnds(history);
     checkOrder(history);
@@ -137,14 +132,12 @@ public final class Audit {
           for (OffsetRange end : ends) {
             long first = Math.max(end.first(), earliest.getOrDefault(partition, 0L));
             if (first <= end.last()) {
-              report.accept(
-                  new Finding(
-                      Kind.MISSING,
-                      partition,
-                      null,
-                      "the cluster has tiered the offsets "
-                          + new OffsetRange(first, end.last())
-                          + ", but no segment under this prefix holds them"));
+              found(
+                  Kind.MISSING,
+                  partition,
+                  "the cluster has tiered the offsets "
+                      + new OffsetRange(first, end.last())
+                      + ", but no segment under this prefix holds them");
             }
           }
         });
@@ -223,6 +216,10 @@ public final class Audit {
       };
     }
     return failure instanceof CorruptException ? Kind.CORRUPT : Kind.UNSUPPORTED;
+  }
+
+  private void found(Kind kind, PartitionId partition, String detail) {
+    report.accept(new Finding(kind, partition, null, detail));
   }
 
   private void found(Kind kind, Segment segment, String detail) {

@@ -76,21 +76,15 @@ public final class Comparison {
       return "%s has offsets up to %d, and this has none from %d on"
           .formatted(original.partition(), last, end);
     }
-    List<OffsetRange> holes = original.holes();
     long from = original.startOffset().orElse(0);
-    for (int i = 0; i <= holes.size() && last >= 0; i++) {
-      String lack =
-          firstLack(
-              original.partition(),
-              copied,
-              from,
-              i < holes.size() ? holes.get(i).first() - 1 : last);
+    for (OffsetRange hole : original.holes()) {
+      String lack = firstLack(original.partition(), copied, from, hole.first() - 1);
       if (lack != null) {
         return lack;
       }
-      from = i < holes.size() ? holes.get(i).last() + 1 : from;
+      from = hole.last() + 1;
     }
-    return null;
+    return last < 0 ? null : firstLack(original.partition(), copied, from, last);
   }
 
   private @Nullable String firstLack(PartitionId original, History copied, long first, long last) {
