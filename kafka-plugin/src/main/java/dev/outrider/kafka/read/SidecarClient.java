@@ -210,57 +210,54 @@ public final class SidecarClient implements AutoCloseable {
             .setServer(address.server)
             .setHost(options.getDefaultHost())
             .setPort(options.getDefaultPort());
-    connection = new SidecarConnection(client, target, address, new Fate());
+    connection = new SidecarConnection(client, target, address, this);
     agreed = false;
     connection.watch();
     askAgreement();
   }
 
-  private final class Fate implements SidecarConnection.Listener {
-    @Override
-    public void ponged() {
-      distrust = null;
-      if (away) {
-        away = false;
-        onChange.run();
-        LOG.info("The sidecar is back");
-        askAgreement();
-      }
+  /** Hears that the connection has answered a ping. */
+  void ponged() {
+    distrust = null;
+    if (away) {
+      away = false;
+      onChange.run();
+      LOG.info("The sidecar is back");
+      askAgreement();
     }
+  }
 
-    @Override
-    public void answered(Response response) {
-      if (Agreement.isRefusal(response)) {
-        heard(response);
-      }
+  /** Hears of each response, before the request's own future completes. */
+  void answered(Response response) {
+    if (Agreement.isRefusal(response)) {
+      heard(response);
     }
+  }
 
-    @Override
-    public void distrusted(String why) {
-      if (!why.equals(distrust)) {
-        distrust = why;
-        LOG.warn("Not using the sidecar at {}: {}", address, why);
-      }
+  void distrusted(String why) {
+    if (!why.equals(distrust)) {
+      distrust = why;
+      LOG.warn("Not using the sidecar at {}: {}", address, why);
     }
+  }
 
-    @Override
-    public void lost(String why) {
-      if (closed) {
-        return;
-      }
-      if (!away) {
-        away = true;
-        onChange.run();
-        LOG.warn("Reading inside the broker until the sidecar at {} is back: {}", address, why);
-      }
-      // Only the client can close a socket whose handshake has not ended.
-      if (client != null && connection != null && !connection.wasRefused()) {
-        client.close();
-        client = null;
-      }
-      connection = null;
-      loop.schedule(RECONNECT_PAUSE, SidecarClient.this::connect);
+  /** Comes once from each connection, and last. */
+  void lost(String why) {
+    if (closed) {
+      return;
     }
+    if (!away) {
+      away = true;
+      onChange.run();
+      LOG.warn("Reading inside the broker until the sidecar at {} is back: {}", address, why);
+    }
+    // Only the client can close a socket whose handshake has not ended.
+    if (client != null && connection != null && !connection.wasRefused()) {
+      client.close();
+      client = null;
+    }
+    connection = null;
+    loop.schedule(RECONNECT_PAUSE, this::connect);
   }
 
   @Override

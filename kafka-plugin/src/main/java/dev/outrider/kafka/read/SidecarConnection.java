@@ -20,9 +20,10 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
@@ -72,23 +73,9 @@ final class SidecarConnection {
     }
   }
 
-  /** Hears what becomes of a connection. */
-  interface Listener {
-    void ponged();
-
-    /** Comes before the request's own future completes. */
-    void answered(Response response);
-
-    void distrusted(String why);
-
-    /** Comes once, and last. */
-    void lost(String why);
-  }
-
   private final Future<HttpClientConnection> connection;
-  private final Listener listener;
-  private final IdentityHashMap<RequestOptions, CompletableFuture<Response>> unanswered =
-      new IdentityHashMap<>();
+  private final SidecarClient owner;
+  private final Set<CompletableFuture<Response>> unanswered = new HashSet<>();
   private final Map<Long, Body> arriving = new HashMap<>();
   private long arrivingBytes;
   private int silentTicks;
@@ -99,8 +86,8 @@ final class SidecarConnection {
       HttpClientAgent client,
       HttpConnectOptions target,
       SidecarAddress address,
-      Listener listener) {
-    this.listener = listener;
+      SidecarClient owner) {
+    this.owner = owner;
     this.connection =
         client
             .connect(target)
@@ -113,7 +100,7 @@ final class SidecarConnection {
                 });
   }
 
-  /** Begins to report to the listener. */
+  /** Begins to report to its owner. */
   void watch() {
     // No handler for GOAWAY, with which Vert.x leaks a buffer. The next request fails instead.
 
@@ -123,7 +110,7 @@ final class SidecarConnection {
                 .closeHandler(closed -> lose("it closed the connection")),
         failure -> {
           if (failure instanceof SidecarAddress.Distrusted) {
-            listener.distrusted(String.valueOf(failure.getMessage()));
+            owner.distrusted(String.valueOf(failure.getMessage()));
           }
           lose(failure.toString());
         });
@@ -164,14 +151,14 @@ final class SidecarConnection {
               pinging = false;
               silentTicks = 0;
               if (!lost) {
-                listener.ponged();
+                owner.ponged();
               }
             },
             failure -> lose(failure.toString()));
   }
 
   void send(RequestOptions request, int maxBodyBytes, CompletableFuture<Response> answer) {
-    unanswered.put(request, answer);
+    unanswered.add(answer);
     if (unanswered.size() > MAX_UNANSWERED) {
       lose("it has left " + MAX_UNANSWERED + " requests unanswered");
       return;
@@ -181,10 +168,10 @@ final class SidecarConnection {
         // Without a handler, Vert.x would also log the failure that it passes on below.
         .compose(opened -> opened.exceptionHandler(failure -> {}).send())
         .compose(response -> new Body(response, maxBodyBytes).collect())
-        .andThen(ended -> unanswered.remove(request))
+        .andThen(ended -> unanswered.remove(answer))
         .onComplete(
             response -> {
-              listener.answered(response);
+              owner.answered(response);
               answer.complete(response);
             },
             failure -> {
@@ -275,8 +262,8 @@ final class SidecarConnection {
   private void lose(String why) {
     if (!lost) {
       lost = true;
-      List<CompletableFuture<Response>> waiting = List.copyOf(unanswered.values());
-      listener.lost(why);
+      List<CompletableFuture<Response>> waiting = List.copyOf(unanswered);
+      owner.lost(why);
       waiting.forEach(answer -> answer.completeExceptionally(new IOException(why)));
     }
   }
