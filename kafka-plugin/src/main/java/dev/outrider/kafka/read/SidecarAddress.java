@@ -63,15 +63,14 @@ final class SidecarAddress {
     tokenFile = watch(settings, List.of(PluginSettings.TOKEN_FILE));
     tlsFiles = watch(settings, TLS_FILES);
     token = settings.file(PluginSettings.TOKEN_FILE, SmallFiles::token);
-    options = tls ? secure(plain, settings, vertx) : plain;
+    options = tls ? secure() : plain;
   }
 
   private static FileWatch watch(PluginSettings settings, List<Setting<Path>> files) {
     return new FileWatch(files.stream().filter(settings::isSet).map(settings::get).toList());
   }
 
-  private static HttpClientOptions secure(
-      HttpClientOptions plain, PluginSettings settings, Vertx vertx) {
+  private HttpClientOptions secure() {
     HttpClientOptions options = new HttpClientOptions(plain).setSsl(true).setUseAlpn(true);
     String authorities = settings.file(PluginSettings.TLS_CA, TlsIdentity::certificates);
     if (authorities != null) {
@@ -157,7 +156,7 @@ final class SidecarAddress {
     if (tokenFile.poll()) {
       reload("token", () -> token = settings.file(PluginSettings.TOKEN_FILE, SmallFiles::token));
     }
-    return tlsFiles.poll() && reload("TLS files", () -> options = secure(plain, settings, vertx));
+    return tlsFiles.poll() && reload("TLS files", () -> options = secure());
   }
 
   private static boolean reload(String what, Runnable read) {

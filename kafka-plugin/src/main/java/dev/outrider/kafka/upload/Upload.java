@@ -1,10 +1,8 @@
 package dev.outrider.kafka.upload;
 
-import dev.outrider.store.BlockingCalls;
 import dev.outrider.store.ObjectWriter;
 import dev.outrider.store.Part;
 import dev.outrider.store.StoreException;
-import io.github.bucket4j.BlockingBucket;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
@@ -27,11 +25,9 @@ final class Upload extends OutputStream {
   /** A part is made of arrays this small, because a tight heap has no room for one large one. */
   private static final int PAGE_BYTES = 128 << 10;
 
+  private final Uploads shared;
   private final ObjectWriter writer;
   private final String key;
-  private final BlockingCalls calls;
-  private final BlockingCalls aborts;
-  private final @Nullable BlockingBucket rate;
 
   /** Never used for a second part: an attempt that was given up may still be reading them. */
   private final List<ByteBuffer> pages = new ArrayList<>();
@@ -41,17 +37,10 @@ final class Upload extends OutputStream {
   private int sentParts;
   private ObjectWriter.@Nullable Upload inParts;
 
-  Upload(
-      ObjectWriter writer,
-      String key,
-      BlockingCalls calls,
-      BlockingCalls aborts,
-      @Nullable BlockingBucket rate) {
-    this.aborts = aborts;
-    this.writer = writer;
+  Upload(Uploads shared, String key) {
+    this.shared = shared;
+    this.writer = shared.writer;
     this.key = key;
-    this.calls = calls;
-    this.rate = rate;
   }
 
   @Override
@@ -61,7 +50,7 @@ final class Upload extends OutputStream {
 
   @Override
   public void write(byte[] bytes, int offset, int length) throws IOException {
-    pace(length);
+    shared.pace(length);
     for (int at = offset; at < offset + length; ) {
       if (bufferedBytes == writer.partBytes()) {
         send(ObjectWriter.Upload::send);
@@ -77,17 +66,6 @@ final class Upload extends OutputStream {
     }
   }
 
-  private void pace(int length) throws InterruptedIOException {
-    try {
-      if (rate != null && length > 0) {
-        rate.consume(length);
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted while waiting for the upload rate limit");
-    }
-  }
-
   long writtenBytes() {
     return sentBytes + bufferedBytes;
   }
@@ -95,7 +73,7 @@ final class Upload extends OutputStream {
   void complete() throws InterruptedIOException {
     if (inParts == null) {
       Part whole = takePart();
-      calls.call(key, () -> writer.put(key, whole));
+      shared.writes.call(key, () -> writer.put(key, whole));
     } else {
       send(ObjectWriter.Upload::commit);
       inParts = null;
@@ -105,11 +83,11 @@ final class Upload extends OutputStream {
   private void send(BiFunction<ObjectWriter.Upload, Part, CompletableFuture<Void>> how)
       throws InterruptedIOException {
     if (inParts == null) {
-      inParts = calls.call(key, () -> writer.begin(key));
+      inParts = shared.writes.call(key, () -> writer.begin(key));
     }
     ObjectWriter.Upload upload = inParts;
     Part part = takePart();
-    calls.call(key, () -> how.apply(upload, part));
+    shared.writes.call(key, () -> how.apply(upload, part));
   }
 
   private Part takePart() {
@@ -127,7 +105,7 @@ final class Upload extends OutputStream {
     inParts = null;
     try {
       if (unfinished != null) {
-        aborts.cleanUp(key, unfinished::abort);
+        shared.deletes.cleanUp(key, unfinished::abort);
       }
     } catch (StoreException | InterruptedIOException e) {
       LOG.warn(

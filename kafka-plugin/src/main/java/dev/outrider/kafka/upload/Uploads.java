@@ -14,9 +14,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Starts uploads and makes deletes, with the deadlines and the rate limit that they all share. */
 final class Uploads {
-  private final ObjectWriter writer;
-  private final BlockingCalls writes;
-  private final BlockingCalls deletes;
+  final ObjectWriter writer;
+  final BlockingCalls writes;
+  final BlockingCalls deletes;
   private final @Nullable BlockingBucket rate;
 
   Uploads(ObjectWriter writer, PluginSettings settings) {
@@ -48,7 +48,19 @@ final class Uploads {
 
   /** Starts an object, which replaces any other of that key once it is completed. */
   Upload start(String key) {
-    return new Upload(writer, key, writes, deletes, rate);
+    return new Upload(this, key);
+  }
+
+  /** Waits until the rate limit allows so many more bytes. */
+  void pace(int length) throws InterruptedIOException {
+    try {
+      if (rate != null && length > 0) {
+        rate.consume(length);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted while waiting for the upload rate limit");
+    }
   }
 
   /**
