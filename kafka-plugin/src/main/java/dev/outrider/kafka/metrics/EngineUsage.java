@@ -77,10 +77,6 @@ public final class EngineUsage {
   private @Nullable EngineStats running;
   private final Map<Figure, Long> ofStopped = new HashMap<>();
 
-  public long directBytes() {
-    return slabs.allocatedBytes();
-  }
-
   public synchronized void report(EngineStats now) {
     running = now;
   }

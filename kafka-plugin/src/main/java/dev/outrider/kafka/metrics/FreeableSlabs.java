@@ -30,7 +30,7 @@ public final class FreeableSlabs implements Slabs {
     notifyAll();
   }
 
-  synchronized long allocatedBytes() {
+  public synchronized long allocatedBytes() {
     return allocatedBytes;
   }
 

@@ -29,11 +29,11 @@ public final class PluginStats implements AutoCloseable {
             .flag(
                 "FallingBack",
                 "1 if the sidecar is away, has another bucket, or refused the last read.",
-                () -> getFallingBack() == 1)
+                this::isFallingBack)
             .number(
                 "EngineMemoryBytes",
                 "The direct memory that the plugin holds for its own reads.",
-                engines::directBytes));
+                engines.slabs::allocatedBytes));
     beans.add(
         new Bean("type=Info,version=" + Release.version())
             .flag("Value", "Always 1. The name has the plugin's version.", () -> true));
@@ -52,8 +52,8 @@ public final class PluginStats implements AutoCloseable {
     }
   }
 
-  public int getFallingBack() {
-    return sidecarUnusable || sidecarRefused ? 1 : 0;
+  public boolean isFallingBack() {
+    return sidecarUnusable || sidecarRefused;
   }
 
   @Override

@@ -134,7 +134,7 @@ final class HostedEngine implements AutoCloseable {
     try (loop) {
       CompletableFuture.runAsync(this::stop, loop).join();
       if (!usage.slabs.awaitFreed(FREE_TIMEOUT)) {
-        LOG.warn("The engine has stopped without freeing {} bytes", usage.directBytes());
+        LOG.warn("The engine has stopped without freeing {} bytes", usage.slabs.allocatedBytes());
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

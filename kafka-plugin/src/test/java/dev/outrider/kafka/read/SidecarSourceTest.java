@@ -221,7 +221,7 @@ class SidecarSourceTest {
         request -> request.response().setStatusCode(429).end("{ \"error\" : \"out_of_turn\" }");
 
     assertThatThrownBy(() -> range(0)).isInstanceOf(NotYetException.class);
-    assertThat(stats.getFallingBack()).isZero();
+    assertThat(stats.isFallingBack()).isFalse();
   }
 
   @Test
@@ -235,7 +235,7 @@ class SidecarSourceTest {
         .hasSize(5)
         .allMatch(request -> "mine".equals(request.bucket()))
         .allMatch(request -> "a%20b%2Bc%2F%C3%A9%25".equals(request.prefix()));
-    assertThat(stats.getFallingBack()).isZero();
+    assertThat(stats.isFallingBack()).isFalse();
   }
 
   @Test
@@ -250,11 +250,11 @@ class SidecarSourceTest {
       source.notice(segment(i), true);
     }
     assertThat(asked).filteredOn(request -> request.path().startsWith("/v1/logs/")).hasSize(1);
-    assertThat(stats.getFallingBack()).isOne();
+    assertThat(stats.isFallingBack()).isTrue();
     Await.until("it has asked again", () -> asked.size() > 1);
 
     sidecar = SidecarSourceTest::serve;
-    Await.until("it is back", () -> stats.getFallingBack() == 0);
+    Await.until("it is back", () -> !stats.isFallingBack());
     assertThat(range(1)).isEqualTo(SERVED);
     assertThat(warnings())
         .singleElement()
