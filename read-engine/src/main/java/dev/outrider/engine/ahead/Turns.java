@@ -13,9 +13,10 @@ import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.EventLoop;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -63,6 +64,7 @@ public final class Turns {
 
   /** The current fetch of one stream. */
   private static final class Fetch {
+    final FetchStream stream;
     Turn turn;
     int lateness;
     boolean isRepeated;
@@ -77,7 +79,8 @@ public final class Turns {
     long consumedBytes;
     long progressNanos;
 
-    Fetch(Turn turn) {
+    Fetch(FetchStream stream, Turn turn) {
+      this.stream = stream;
       this.turn = turn;
     }
   }
@@ -85,8 +88,8 @@ public final class Turns {
   private final EventLoop loop;
   private final long limitBytes;
   private final Map<FetchStream, Fetch> fetches = new HashMap<>();
-  private final Map<FetchStream, Fetch> line = new LinkedHashMap<>();
-  private final Map<FetchStream, Fetch> holders = new LinkedHashMap<>();
+  private final Set<Fetch> line = new LinkedHashSet<>();
+  private final Set<Fetch> holders = new LinkedHashSet<>();
 
   Turns(EventLoop loop, long limitBytes) {
     this.loop = loop;
@@ -95,7 +98,7 @@ public final class Turns {
 
   /** Notes the fetch whose read has opened a stream. */
   void opened(FetchStream stream, Manifest manifest, BrokerFetch fetch) {
-    fetches.put(stream, new Fetch(turnOf(manifest, fetch)));
+    fetches.put(stream, new Fetch(stream, turnOf(manifest, fetch)));
   }
 
   /** Returns whether a fetch has been overtaken by a later one of its reader. */
@@ -122,29 +125,29 @@ public final class Turns {
       fetch.lateness = Math.min(fetch.lateness + REPEAT_WEIGHT, 3 * REPEAT_WEIGHT);
       fetch.isRepeated = true;
       if (isLarge(turn) && stream.hasReached(fetch.turn.range().to()) && ++fetch.wholeRepeats > 1) {
-        for (Fetch holder : holders.values()) {
+        for (Fetch holder : holders) {
           holder.progressNanos = holder.goesAlone ? holder.progressNanos : loop.nanoTime();
           holder.goesAlone = isLarge(holder.turn);
         }
       }
     }
     if (isNew || turn.range().length() / 2 > fetch.turn.range().length()) {
-      end(stream, fetch);
+      end(fetch);
       fetch.turn = turn;
     } else if (turn.range().to() > fetch.turn.range().to()) {
       fetch.turn = turn;
-      if (holders.containsKey(stream)) {
+      if (holders.contains(fetch)) {
         stream.setTurn(turn);
       }
     }
     boolean needsTurn = fetch.lateness > REPEAT_WEIGHT || isLarge(turn);
     stream.announce(fetch.isRepeated, () -> needsTurn && !line.isEmpty());
-    if (needsTurn && !holders.containsKey(stream)) {
-      line.putIfAbsent(stream, fetch);
+    if (needsTurn && !holders.contains(fetch)) {
+      line.add(fetch);
     }
     admit();
-    return line.containsKey(stream) || heldBack().contains(stream)
-        ? new InLine(stream, fetch)
+    return line.contains(fetch) || heldBack().contains(fetch)
+        ? new InLine(fetch)
         : Wait.on(completedFuture(turn));
   }
 
@@ -153,18 +156,10 @@ public final class Turns {
   }
 
   /** Returns the large fetches that make way for one that goes alone. */
-  private List<FetchStream> heldBack() {
-    FetchStream alone =
-        holders.entrySet().stream()
-            .filter(holder -> holder.getValue().goesAlone)
-            .map(Map.Entry::getKey)
-            .findFirst()
-            .orElse(null);
-    return holders.entrySet().stream()
-        .filter(
-            holder ->
-                alone != null && !alone.equals(holder.getKey()) && isLarge(holder.getValue().turn))
-        .map(Map.Entry::getKey)
+  private List<Fetch> heldBack() {
+    Fetch alone = holders.stream().filter(holder -> holder.goesAlone).findFirst().orElse(null);
+    return holders.stream()
+        .filter(holder -> alone != null && !alone.equals(holder) && isLarge(holder.turn))
         .toList();
   }
 
@@ -177,15 +172,13 @@ public final class Turns {
   /** A read that waits for its fetch's turn. */
   private final class InLine implements Wait<Turn> {
     private final CompletableFuture<Turn> result = new CompletableFuture<>();
-    private final FetchStream stream;
     private final Fetch fetch;
     private final Cancellable waits;
     private Cancellable timer = Cancellable.NOTHING;
 
-    InLine(FetchStream stream, Fetch fetch) {
-      this.stream = stream;
+    InLine(Fetch fetch) {
       this.fetch = fetch;
-      this.waits = stream.pace().waits();
+      this.waits = fetch.stream.pace().waits();
       fetch.waiting = this;
       waitMore();
     }
@@ -199,9 +192,9 @@ public final class Turns {
     /** The broker has given up on a read whose repeat has come, so nobody sees it refused. */
     private void review() {
       if (equals(fetch.waiting)
-          && Stream.concat(heldBack().stream(), line.keySet().stream())
+          && Stream.concat(heldBack().stream(), line.stream())
               .limit(PATIENT_READS)
-              .anyMatch(stream::equals)) {
+              .anyMatch(fetch::equals)) {
         waitMore();
       } else {
         result.completeExceptionally(new OutOfTurnException());
@@ -227,68 +220,65 @@ public final class Turns {
 
   private void admit() {
     while (!line.isEmpty()) {
-      FetchStream stream = line.keySet().iterator().next();
-      Fetch fetch = requireNonNull(line.get(stream));
+      Fetch fetch = line.iterator().next();
       if (bytesOf(holders) + fetch.turn.range().length() > limitBytes) {
         break;
       }
-      holders.put(stream, requireNonNull(line.remove(stream)));
+      line.remove(fetch);
+      holders.add(fetch);
       fetch.progressNanos = loop.nanoTime();
-      stream.pace().took(0);
-      stream.setTurn(fetch.turn);
+      fetch.stream.pace().took(0);
+      fetch.stream.setTurn(fetch.turn);
     }
-    List<FetchStream> heldBack = heldBack();
-    holders.forEach(
-        (stream, fetch) -> {
-          InLine waiting = fetch.waiting;
-          if (waiting != null && !heldBack.contains(stream)) {
-            fetch.waiting = null;
-            waiting.timer.cancel();
-            loop.execute(() -> waiting.result.complete(fetch.turn));
-          }
-        });
+    List<Fetch> heldBack = heldBack();
+    for (Fetch fetch : holders) {
+      InLine waiting = fetch.waiting;
+      if (waiting != null && !heldBack.contains(fetch)) {
+        fetch.waiting = null;
+        waiting.timer.cancel();
+        loop.execute(() -> waiting.result.complete(fetch.turn));
+      }
+    }
   }
 
-  private void end(FetchStream stream, Fetch fetch) {
-    line.remove(stream);
-    if (holders.remove(stream, fetch)) {
-      stream.setTurn(null);
+  private void end(Fetch fetch) {
+    line.remove(fetch);
+    if (holders.remove(fetch)) {
+      fetch.stream.setTurn(null);
     }
   }
 
   /** Passes on the turns, and the places in line, of readers that do not come back for them. */
   void expire() {
     long now = loop.nanoTime();
-    line.keySet().removeIf(stream -> stream.pace().awayNanos() > 2 * BROKER_WAIT.toNanos());
-    List<FetchStream> heldBack = heldBack();
-    new LinkedHashMap<>(holders)
-        .forEach(
-            (stream, fetch) -> {
-              if (stream.consumedBytes() != fetch.consumedBytes || heldBack.contains(stream)) {
-                fetch.consumedBytes = stream.consumedBytes();
-                fetch.progressNanos = now;
-              }
-              boolean isFruitless =
-                  !line.isEmpty()
-                      && !stream.pace().isWaiting()
-                      && now - fetch.progressNanos > FRUITLESS.toNanos();
-              if (fetch.goesAlone && now - fetch.progressNanos > FRUITLESS.toNanos()) {
-                // It may never be in time, or wait for the store, and must not hold the others
-                // back.
-                fetch.goesAlone = false;
-                fetch.wholeRepeats = 0;
-              }
-              if (isFruitless || stream.pace().awayNanos() > BROKER_WAIT.toNanos()) {
-                end(stream, fetch);
-              }
-            });
+    line.removeIf(fetch -> fetch.stream.pace().awayNanos() > 2 * BROKER_WAIT.toNanos());
+    List<Fetch> heldBack = heldBack();
+    for (Fetch fetch : List.copyOf(holders)) {
+      FetchStream stream = fetch.stream;
+      if (stream.consumedBytes() != fetch.consumedBytes || heldBack.contains(fetch)) {
+        fetch.consumedBytes = stream.consumedBytes();
+        fetch.progressNanos = now;
+      }
+      boolean isFruitless =
+          !line.isEmpty()
+              && !stream.pace().isWaiting()
+              && now - fetch.progressNanos > FRUITLESS.toNanos();
+      if (fetch.goesAlone && now - fetch.progressNanos > FRUITLESS.toNanos()) {
+        // It may never be in time, or wait for the store, and must not hold the others back.
+        fetch.goesAlone = false;
+        fetch.wholeRepeats = 0;
+      }
+      if (isFruitless || stream.pace().awayNanos() > BROKER_WAIT.toNanos()) {
+        end(fetch);
+      }
+    }
     admit();
   }
 
   void remove(FetchStream stream) {
     Fetch fetch = fetches.remove(stream);
     if (fetch != null) {
-      end(stream, fetch);
+      end(fetch);
     }
   }
 
@@ -302,7 +292,7 @@ public final class Turns {
     return bytesOf(holders) + bytesOf(line);
   }
 
-  private static long bytesOf(Map<FetchStream, Fetch> some) {
-    return some.values().stream().mapToLong(fetch -> fetch.turn.range().length()).sum();
+  private static long bytesOf(Set<Fetch> some) {
+    return some.stream().mapToLong(fetch -> fetch.turn.range().length()).sum();
   }
 }
