@@ -7,13 +7,13 @@ import dev.outrider.disk.DiskCache;
 import dev.outrider.download.RangeDownloader;
 import dev.outrider.download.RetryingStore;
 import dev.outrider.download.StoreStats;
+import dev.outrider.engine.ahead.EngineParts;
 import dev.outrider.engine.ahead.FetchStreams;
 import dev.outrider.engine.ahead.IndexWalks;
 import dev.outrider.engine.pages.Counts;
 import dev.outrider.engine.pages.Load;
 import dev.outrider.engine.pages.WorkingSet;
 import dev.outrider.engine.read.Bottleneck;
-import dev.outrider.engine.read.EngineParts;
 import dev.outrider.engine.read.HistoryReader;
 import dev.outrider.engine.read.IndexReader;
 import dev.outrider.engine.read.OffsetReader;
@@ -108,21 +108,21 @@ public final class ReadEngine implements AutoCloseable {
             new Load.Source(downloader, layout, loop, disk),
             metastore,
             counts);
-    streams = new FetchStreams(loop, all, metastore, workingSet, downloader::refillLatency, counts);
-    walks = new IndexWalks(loop, options, metastore, workingSet.indexes, streams::isIn);
-    parts = new EngineParts(loop, options, metastore, workingSet, streams, counts);
+    parts = new EngineParts(loop, options, metastore, workingSet, counts);
+    streams = new FetchStreams(parts, all.budget(), downloader::refillLatency);
+    walks = new IndexWalks(parts, streams::isIn);
     ticker = loop.schedule(TICK, this::tick);
   }
 
   /** Reads whole batches by offset. */
   public CompletableFuture<FetchOutcome> fetch(FetchRequest request) {
-    return start(new OffsetReader(parts, request), null);
+    return start(new OffsetReader(parts, streams, request), null);
   }
 
   /** Reads bytes of the segment that is named, whatever else the bucket holds. */
   public CompletableFuture<RangeOutcome> read(RangeRequest request) {
     CompletableFuture<RangeOutcome> read =
-        start(new PositionReader(parts, request), request.deadline());
+        start(new PositionReader(parts, streams, request), request.deadline());
     Futures.then(
         read,
         outcome -> {},
@@ -142,12 +142,11 @@ public final class ReadEngine implements AutoCloseable {
    */
   public CompletableFuture<Optional<Lease>> index(
       SegmentKey segment, IndexKind kind, @Nullable Deadline deadline) {
-    return start(
-        new IndexReader(loop, metastore, workingSet.indexes, walks, segment, kind), deadline);
+    return start(new IndexReader(parts, walks, segment, kind), deadline);
   }
 
   public CompletableFuture<History> describe(PartitionId partition) {
-    return start(new HistoryReader(loop, metastore, partition), null);
+    return start(new HistoryReader(parts, partition), null);
   }
 
   /** Takes the plugin's hint that it uploaded or deleted a segment. */

@@ -15,7 +15,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -70,19 +69,13 @@ public final class FetchStream implements Claim.Yielding {
 
   private long consumedBytes;
 
-  FetchStream(
-      PrefetchOptions options,
-      WorkingSet workingSet,
-      Agenda agenda,
-      Function<Runnable, Route> newRoute,
-      Pace pace,
-      Read first) {
-    this.options = options;
-    this.workingSet = workingSet;
+  FetchStream(EngineParts parts, Agenda agenda, Read first) {
+    this.options = parts.options();
+    this.workingSet = parts.workingSet();
     this.agenda = agenda;
-    this.route = newRoute.apply(this::readAhead);
+    this.route = new Route(parts, first.manifest(), this::readAhead);
     this.place = new Place(workingSet, first);
-    this.pace = pace;
+    this.pace = new Pace(parts.loop(), agenda.clock);
     this.sizes = new WindowSizes(options, agenda, pace, place);
     this.last = first;
     this.furthest = first.range().from();

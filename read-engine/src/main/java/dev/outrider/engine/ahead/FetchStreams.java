@@ -3,19 +3,15 @@ package dev.outrider.engine.ahead;
 import static java.util.Objects.requireNonNull;
 
 import dev.outrider.engine.BrokerFetch;
-import dev.outrider.engine.EngineOptions;
-import dev.outrider.engine.PrefetchOptions;
+import dev.outrider.engine.Budget;
 import dev.outrider.engine.StreamStatus;
-import dev.outrider.engine.pages.Counts;
 import dev.outrider.engine.pages.Target;
 import dev.outrider.engine.pages.Wait;
-import dev.outrider.engine.pages.WorkingSet;
 import dev.outrider.format.Boundary;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.EventLoop;
-import dev.outrider.metastore.Metastore;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -47,32 +43,19 @@ public final class FetchStreams {
 
   public final Agenda agenda;
   public final Shortage shortage;
-  private final EventLoop loop;
-  private final PrefetchOptions options;
-  private final Metastore metastore;
-  private final WorkingSet workingSet;
+  private final EngineParts parts;
   private final Turns turns;
-  private final Counts counts;
   private final Map<PartitionId, OfPartition> byPartition = new HashMap<>();
 
   /** Each stream with the id of its reader, if that is known. */
   private final Map<FetchStream, OptionalLong> leastRecentFirst = new LinkedHashMap<>();
 
-  public FetchStreams(
-      EventLoop loop,
-      EngineOptions options,
-      Metastore metastore,
-      WorkingSet workingSet,
-      Supplier<Duration> latency,
-      Counts counts) {
-    this.loop = loop;
-    this.options = options.prefetch();
-    this.metastore = metastore;
-    this.workingSet = workingSet;
-    this.counts = counts;
-    this.agenda = new Agenda(loop, new ReadClock(loop, latency), workingSet);
+  public FetchStreams(EngineParts parts, Budget budget, Supplier<Duration> latency) {
+    EventLoop loop = parts.loop();
+    this.parts = parts;
+    this.agenda = new Agenda(loop, new ReadClock(loop, latency), parts.workingSet());
     this.turns = new Turns(loop, agenda.limitBytes());
-    this.shortage = new Shortage(loop, options.budget(), workingSet::isBackedByDisk);
+    this.shortage = new Shortage(loop, budget, parts.workingSet()::isBackedByDisk);
   }
 
   /** Waits until a read of a broker's fetch may go on. */
@@ -115,7 +98,7 @@ public final class FetchStreams {
   /** {@code isAnnounced} says whether the stream has heard that its reader is back. */
   public void served(Read read, boolean isAnnounced) {
     BrokerFetch fetch = read.fetch();
-    if (!options.enabled()) {
+    if (!parts.options().enabled()) {
       return;
     }
     FetchStream stream = closest(read.manifest(), read.range().from(), fetch);
@@ -128,8 +111,8 @@ public final class FetchStreams {
       shortage.served(stream);
       Manifest wrongGuess = stream.advance(read);
       if (wrongGuess != null) {
-        counts.wrongGuesses++;
-        workingSet.drop(wrongGuess.key(), run -> !run.wasRead());
+        parts.counts().wrongGuesses++;
+        parts.workingSet().drop(wrongGuess.key(), run -> !run.wasRead());
       }
       leastRecentFirst.put(stream, requireNonNull(leastRecentFirst.remove(stream)));
       agenda.update(stream);
@@ -151,34 +134,26 @@ public final class FetchStreams {
   }
 
   private void open(Read first, @Nullable BrokerFetch fetch) {
-    if (leastRecentFirst.size() >= options.maxStreams()) {
+    if (leastRecentFirst.size() >= parts.options().maxStreams()) {
       // Only a silent stream gives way, or a crowd would keep replacing its own streams.
       FetchStream oldest = leastRecentFirst.keySet().iterator().next();
       if (!oldest.pace().seemsGoneAfter(SILENCE)) {
-        counts.streamsRefused++;
+        parts.counts().streamsRefused++;
         return;
       }
       close(oldest);
     }
-    FetchStream stream =
-        new FetchStream(
-            options,
-            workingSet,
-            agenda,
-            onChanged ->
-                new Route(metastore, workingSet.indexes, loop, first.manifest(), onChanged),
-            new Pace(loop, agenda.clock),
-            first);
+    FetchStream stream = new FetchStream(parts, agenda, first);
     OfPartition partition =
         byPartition.computeIfAbsent(first.manifest().key().partition(), id -> new OfPartition());
     partition.streams.add(stream);
-    partition.seekNanos = loop.nanoTime();
+    partition.seekNanos = parts.loop().nanoTime();
     leastRecentFirst.put(stream, readerOf(fetch));
     if (fetch != null) {
       turns.opened(stream, first.manifest(), fetch);
     }
     agenda.update(stream);
-    counts.streamsOpened++;
+    parts.counts().streamsOpened++;
   }
 
   private void close(FetchStream stream) {
@@ -202,12 +177,14 @@ public final class FetchStreams {
     for (FetchStream stream : List.copyOf(leastRecentFirst.keySet())) {
       Pace pace = stream.pace();
       long sinceSeekNanos =
-          loop.nanoTime() - requireNonNull(byPartition.get(stream.segment().partition())).seekNanos;
+          parts.loop().nanoTime()
+              - requireNonNull(byPartition.get(stream.segment().partition())).seekNanos;
       boolean isLeftBehind =
           stream.isSequential()
               && sinceSeekNanos < pace.awayNanos()
               && pace.seemsGoneAfter(SILENCE);
-      boolean isOver = pace.awayNanos() / LIFETIME_TIMEOUTS > options.streamIdleTimeout().toNanos();
+      boolean isOver =
+          pace.awayNanos() / LIFETIME_TIMEOUTS > parts.options().streamIdleTimeout().toNanos();
       if (isLeftBehind || (stream.isIdle() && (isOver || stream.isDownloading()))) {
         close(stream);
       } else if (stream.isIdle()) {

@@ -1,11 +1,8 @@
 package dev.outrider.engine.ahead;
 
-import dev.outrider.engine.PrefetchOptions;
-import dev.outrider.engine.pages.Indexes;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
-import dev.outrider.loop.EventLoop;
 import dev.outrider.metastore.Metastore;
 import java.time.Duration;
 import java.util.Iterator;
@@ -37,10 +34,10 @@ public final class IndexWalks {
   private final class Walk {
     final Route route;
     int steps;
-    long nanos = loop.nanoTime();
+    long nanos = parts.loop().nanoTime();
 
     Walk(Manifest first) {
-      route = new Route(metastore, indexes, loop, first, this::readAhead);
+      route = new Route(parts, first, this::readAhead);
     }
 
     void readAhead() {
@@ -52,30 +49,19 @@ public final class IndexWalks {
     }
   }
 
-  private final EventLoop loop;
-  private final PrefetchOptions options;
-  private final Metastore metastore;
-  private final Indexes indexes;
+  private final EngineParts parts;
   private final Predicate<SegmentKey> isBeingRead;
   private final Map<Next, Walk> walks = new LinkedHashMap<>();
 
   /** {@code isBeingRead} says whether a stream is in a segment. */
-  public IndexWalks(
-      EventLoop loop,
-      PrefetchOptions options,
-      Metastore metastore,
-      Indexes indexes,
-      Predicate<SegmentKey> isBeingRead) {
-    this.loop = loop;
-    this.options = options;
-    this.metastore = metastore;
-    this.indexes = indexes;
+  public IndexWalks(EngineParts parts, Predicate<SegmentKey> isBeingRead) {
+    this.parts = parts;
     this.isBeingRead = isBeingRead;
   }
 
   /** Notes that an index of a segment has been asked for. */
   public void reached(Manifest manifest) {
-    if (!options.enabled() || walks.containsKey(Next.after(manifest))) {
+    if (!parts.options().enabled() || walks.containsKey(Next.after(manifest))) {
       return;
     }
     Walk walk = walks.remove(new Next(manifest.key().partition(), manifest.info().startOffset()));
@@ -84,7 +70,7 @@ public final class IndexWalks {
         && !isBeingRead.test(manifest.key())) {
       walk.route.enter(manifest);
       walk.steps++;
-      walk.nanos = loop.nanoTime();
+      walk.nanos = parts.loop().nanoTime();
       walks.put(Next.after(manifest), walk);
       walk.readAhead();
       return;
@@ -92,13 +78,13 @@ public final class IndexWalks {
     if (walk != null) {
       walk.route.close();
     }
-    if (walks.size() < options.maxStreams()) {
+    if (walks.size() < parts.options().maxStreams()) {
       walks.put(Next.after(manifest), new Walk(manifest));
     }
   }
 
   public void expire() {
-    closeIf(walk -> loop.nanoTime() - walk.nanos > LIFETIME.toNanos());
+    closeIf(walk -> parts.loop().nanoTime() - walk.nanos > LIFETIME.toNanos());
   }
 
   public void close() {

@@ -39,11 +39,10 @@ final class Route {
   /** How many segments the last answer had if it was partial, or else -1. */
   private int guessed = -1;
 
-  Route(
-      Metastore metastore, Indexes indexes, EventLoop loop, Manifest current, Runnable onChanged) {
-    this.indexes = indexes;
-    this.metastore = metastore;
-    this.loop = loop;
+  Route(EngineParts parts, Manifest current, Runnable onChanged) {
+    this.indexes = parts.workingSet().indexes;
+    this.metastore = parts.metastore();
+    this.loop = parts.loop();
     this.onChanged = onChanged;
     this.manifests = List.of(current);
   }

@@ -5,6 +5,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.outrider.cache.Run;
 import dev.outrider.engine.FetchOutcome;
 import dev.outrider.engine.FetchRequest;
+import dev.outrider.engine.ahead.EngineParts;
+import dev.outrider.engine.ahead.FetchStreams;
 import dev.outrider.engine.ahead.Read;
 import dev.outrider.engine.pages.Target;
 import dev.outrider.format.Boundary;
@@ -45,8 +47,8 @@ public final class OffsetReader extends SegmentReader<FetchOutcome> {
   /** The last offset that this segment answers for. */
   private long heldUntil;
 
-  public OffsetReader(EngineParts parts, FetchRequest request) {
-    super(parts, Read.Kind.BY_OFFSET, null, request.maxBytes());
+  public OffsetReader(EngineParts parts, FetchStreams streams, FetchRequest request) {
+    super(parts, streams, Read.Kind.BY_OFFSET, null, request.maxBytes());
     this.request = request;
   }
 

@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.outrider.cache.Run;
 import dev.outrider.engine.RangeOutcome;
 import dev.outrider.engine.RangeRequest;
+import dev.outrider.engine.ahead.EngineParts;
 import dev.outrider.engine.ahead.FetchStream;
+import dev.outrider.engine.ahead.FetchStreams;
 import dev.outrider.engine.ahead.Read;
 import dev.outrider.engine.pages.Target;
 import dev.outrider.format.ByteRange;
@@ -15,17 +17,16 @@ import dev.outrider.memory.Lease;
 
 /** Reads bytes of the one segment that a broker has named. It never consults a listing. */
 public final class PositionReader extends SegmentReader<RangeOutcome> {
-
   private final SegmentKey segment;
   private final long from;
 
-  public PositionReader(EngineParts parts, RangeRequest request) {
+  public PositionReader(EngineParts parts, FetchStreams streams, RangeRequest request) {
     super(
         parts,
+        streams,
         request.lone() ? Read.Kind.LONE : Read.Kind.BY_POSITION,
         request.fetch(),
         request.maxBytes());
-
     this.segment = request.segment();
     this.from = request.position();
   }

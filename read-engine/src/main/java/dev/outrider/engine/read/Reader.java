@@ -2,10 +2,13 @@ package dev.outrider.engine.read;
 
 import dev.outrider.engine.Deadline;
 import dev.outrider.engine.OutOfTurnException;
+import dev.outrider.engine.ahead.EngineParts;
 import dev.outrider.engine.pages.Wait;
+import dev.outrider.engine.pages.WorkingSet;
 import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
+import dev.outrider.metastore.Metastore;
 import dev.outrider.metastore.OverloadedException;
 import dev.outrider.store.StoreException;
 import java.time.Duration;
@@ -17,12 +20,16 @@ import org.jspecify.annotations.Nullable;
 /** One request, which waits for one thing at a time until it is answered or its deadline comes. */
 public abstract class Reader<T> {
   final EventLoop loop;
+  final Metastore metastore;
+  final WorkingSet workingSet;
   private final CompletableFuture<T> result = new CompletableFuture<>();
   private Cancellable deadline = Cancellable.NOTHING;
   private @Nullable Wait<?> current;
 
-  Reader(EventLoop loop) {
-    this.loop = loop;
+  Reader(EngineParts parts) {
+    this.loop = parts.loop();
+    this.metastore = parts.metastore();
+    this.workingSet = parts.workingSet();
   }
 
   abstract void begin();

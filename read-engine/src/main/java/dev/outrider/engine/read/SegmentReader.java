@@ -6,13 +6,13 @@ import dev.outrider.cache.Run;
 import dev.outrider.engine.BrokerFetch;
 import dev.outrider.engine.FailureKind;
 import dev.outrider.engine.PrefetchOptions;
+import dev.outrider.engine.ahead.EngineParts;
 import dev.outrider.engine.ahead.FetchStream;
 import dev.outrider.engine.ahead.FetchStreams;
 import dev.outrider.engine.ahead.Read;
 import dev.outrider.engine.pages.Counts;
 import dev.outrider.engine.pages.Demand;
 import dev.outrider.engine.pages.Target;
-import dev.outrider.engine.pages.WorkingSet;
 import dev.outrider.engine.verify.FalseEntryException;
 import dev.outrider.format.BatchBytes;
 import dev.outrider.format.Boundary;
@@ -25,7 +25,6 @@ import dev.outrider.format.ObjectKind;
 import dev.outrider.format.OffsetIndex;
 import dev.outrider.loop.Cancellable;
 import dev.outrider.memory.Lease;
-import dev.outrider.metastore.Metastore;
 import dev.outrider.metastore.TooLargeException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -48,8 +47,6 @@ abstract class SegmentReader<T> extends Reader<T> {
   /** A longer response would only keep memory from others for longer. */
   private static final int MAX_RESPONSE_BYTES = 16 << 20;
 
-  final Metastore metastore;
-  final WorkingSet workingSet;
   final long maxBytes;
   final FetchStreams streams;
   private final PrefetchOptions options;
@@ -82,12 +79,15 @@ abstract class SegmentReader<T> extends Reader<T> {
     }
   }
 
-  SegmentReader(EngineParts parts, Read.Kind kind, @Nullable BrokerFetch fetch, long maxBytes) {
-    super(parts.loop());
+  SegmentReader(
+      EngineParts parts,
+      FetchStreams streams,
+      Read.Kind kind,
+      @Nullable BrokerFetch fetch,
+      long maxBytes) {
+    super(parts);
     this.options = parts.options();
-    this.metastore = parts.metastore();
-    this.workingSet = parts.workingSet();
-    this.streams = parts.streams();
+    this.streams = streams;
     this.counts = parts.counts();
     this.kind = kind;
     this.fetch = fetch;
@@ -142,7 +142,7 @@ abstract class SegmentReader<T> extends Reader<T> {
         requireNonNull(search.index()).refute(entry.position(), 1 << search.falseEntries());
     // The shorter index is kept, so that a retry after a timeout does not begin with the same false
     // entries.
-    workingSet.indexes.keep(manifest, fewer);
+    metastore.keep(manifest.key(), fewer);
     seek(manifest, search.target(), search.found(), fewer, search.falseEntries() + 1);
   }
 
