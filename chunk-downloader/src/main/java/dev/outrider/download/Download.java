@@ -15,10 +15,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Bytes of an object on their way into memory, in one or more ranges. */
 public final class Download implements Cancellable {
-  private final RangeDownloader downloader;
-  private final String key;
-  private final long position;
-  private final List<ByteBuffer> views;
+  final RangeDownloader downloader;
+  final String key;
+  final long position;
+  final List<ByteBuffer> views;
   private final int length;
   private final @Nullable KeptRanges kept;
   private final List<Range> ranges = new ArrayList<>();
@@ -62,7 +62,7 @@ public final class Download implements Cancellable {
     }
     addRanges(from, length);
     rangesLeft = ranges.size();
-    ranges.forEach(range -> range.enter(priority, () -> rangeLanded(range), this::rangeFailed));
+    ranges.forEach(range -> range.enter(priority));
     if (ranges.isEmpty() && !filled.isEmpty()) {
       done.complete(this);
     }
@@ -71,7 +71,7 @@ public final class Download implements Cancellable {
   private void addRanges(int from, int to) {
     for (int at = from, end; at < to; at = end) {
       end = at + Math.min(downloader.options.maxRangeBytes(), to - at);
-      ranges.add(new Range(downloader, key, position, views, at, end));
+      ranges.add(new Range(this, at, end));
     }
   }
 
@@ -121,7 +121,7 @@ public final class Download implements Cancellable {
     }
   }
 
-  private void rangeLanded(Range range) {
+  void rangeLanded(Range range) {
     if (kept != null) {
       // Each body apart, since one may be displaced while another is where it belongs.
       long end = position + range.to;
@@ -135,7 +135,7 @@ public final class Download implements Cancellable {
     }
   }
 
-  private void rangeFailed(Throwable failure) {
+  void rangeFailed(Throwable failure) {
     cancel();
     done.completeExceptionally(failure);
   }

@@ -5,7 +5,6 @@ import dev.outrider.loop.Futures;
 import dev.outrider.memory.Priority;
 import dev.outrider.store.ObjectStore;
 import dev.outrider.store.RangeSink;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,10 +21,8 @@ final class Range {
   /** How far the first racer's attempt, if one was under way, had come at some moment. */
   private record Glance(@Nullable RangeSink attempt, int writtenBytes, long nanos) {}
 
+  private final Download download;
   private final RangeDownloader downloader;
-  private final String key;
-  private final long downloadPosition;
-  private final List<ByteBuffer> views;
   private final int from;
   final int to;
   private final Slots.Ticket ticket;
@@ -35,33 +32,21 @@ final class Range {
   final List<Long> bodyStarts = new ArrayList<>(1);
 
   private RangeSink.Race writes = new RangeSink.Race();
-  private Runnable onLanded = () -> {};
-  private Consumer<Throwable> onFailed = failure -> {};
   private Cancellable hedgeTimer = Cancellable.NOTHING;
   private boolean blocksReader;
   private long startedNanos;
   private Glance last = new Glance(null, 0, 0);
 
   /** Covers the bytes {@code from} to {@code to} of a download's memory. */
-  Range(
-      RangeDownloader downloader,
-      String key,
-      long downloadPosition,
-      List<ByteBuffer> views,
-      int from,
-      int to) {
-    this.downloader = downloader;
-    this.key = key;
-    this.downloadPosition = downloadPosition;
-    this.views = views;
+  Range(Download download, int from, int to) {
+    this.download = download;
+    this.downloader = download.downloader;
     this.from = from;
     this.to = to;
     this.ticket = downloader.slots.ticket(1);
   }
 
-  void enter(Priority priority, Runnable onLanded, Consumer<Throwable> onFailed) {
-    this.onLanded = onLanded;
-    this.onFailed = onFailed;
+  void enter(Priority priority) {
     this.blocksReader = priority == Priority.DEMAND;
     ticket.enter(priority, this::start);
   }
@@ -90,7 +75,7 @@ final class Range {
 
   private void start() {
     startedNanos = downloader.loop.nanoTime();
-    race(from, true, onFailed);
+    race(from, true, download::rangeFailed);
     last = glance();
     if (blocksReader) {
       hedgeTimer = downloader.scheduleHedge(startedNanos, this::hedge);
@@ -124,7 +109,7 @@ final class Range {
   private void race(int next, boolean retried, Consumer<Throwable> onLost) {
     Racer racer = new Racer(next);
     racers.add(racer);
-    RetryingStore.Call<RangeSink> call = downloader.store.call(key, retried, racer);
+    RetryingStore.Call<RangeSink> call = downloader.store.call(download.key, retried, racer);
     racer.call = call;
     Futures.then(call.result, sink -> finished(), onLost);
   }
@@ -138,7 +123,7 @@ final class Range {
     } else {
       downloader.landed(to - from, downloader.loop.nanoTime() - startedNanos);
       stop();
-      onLanded.run();
+      download.rangeLanded(this);
     }
   }
 
@@ -162,8 +147,8 @@ final class Range {
     @Override
     public CompletableFuture<RangeSink> send(ObjectStore store) {
       downloader.store.stats().gets++;
-      sink = new RangeSink(views, next, to, writes);
-      return store.read(key, downloadPosition + next, sink);
+      sink = new RangeSink(download.views, next, to, writes);
+      return store.read(download.key, download.position + next, sink);
     }
 
     void stop() {
@@ -174,9 +159,9 @@ final class Range {
     private void seal() {
       if (sink != null) {
         int written = sink.seal();
-        downloader.store.downloaded(key, written);
+        downloader.store.downloaded(download.key, written);
         if (written > 0) {
-          bodyStarts.add(downloadPosition + next);
+          bodyStarts.add(download.position + next);
         }
         next += written;
         sink = null;
