@@ -85,7 +85,7 @@ public final class ReadEngine implements AutoCloseable {
     BucketLayout layout = all.layout();
     store = new RetryingStore(bucket, loop, random, all.requestTimeout(), all.patience());
     counts = new Counts(loop);
-    store.onDownloaded((key, bytes) -> counts.topics.downloaded(layout.parse(key), bytes));
+    store.onDownloaded((key, bytes) -> counts.downloaded(layout.parse(key), bytes));
     downloader = new RangeDownloader(store, loop, all.downloads());
     disk =
         all.disk() == null
@@ -199,7 +199,7 @@ public final class ReadEngine implements AutoCloseable {
             asked.downloadedBytes,
             downloader.getsInFlight()),
         disk == null ? DiskCache.Stats.OFF : disk.stats(),
-        counts.topics.snapshot());
+        counts.topics());
   }
 
   /** Returns what sets the pace of replay at this moment, or nothing if nothing is replaying. */

@@ -16,6 +16,8 @@ import dev.outrider.loop.Futures;
 import dev.outrider.memory.Priority;
 import dev.outrider.memory.Reservation;
 import dev.outrider.metastore.Metastore;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -28,7 +30,7 @@ public final class SegmentLoad {
   static final ByteRange EVERYTHING = new ByteRange(0, Integer.MAX_VALUE);
 
   final Manifest manifest;
-  final Claims claims = new Claims();
+  private final Map<Claim.Holder, Claim> claims = new LinkedHashMap<>();
   private final Arrivals arrivals = new Arrivals();
   private final StoredChunks chunks;
   private final Verifier verifier;
@@ -213,10 +215,21 @@ public final class SegmentLoad {
     announce(claim -> claim.range().overlaps(range), failure);
   }
 
+  /** Tells every holder that work has ended: with a failure, if that {@code affects} its claim. */
   private void announce(Predicate<Claim> affects, @Nullable Throwable failure) {
     activeNanos = source.loop().nanoTime();
-    claims.announce(affects, failure);
-    claims.all().forEach(this::verify);
+    for (Map.Entry<Claim.Holder, Claim> held : new LinkedHashMap<>(claims).entrySet()) {
+      // What one holder does on hearing this can end the claim of another.
+      if (!claims.containsKey(held.getKey())) {
+        continue;
+      }
+      if (failure != null && affects.test(held.getValue())) {
+        held.getKey().failed(failure);
+      } else {
+        held.getKey().arrived();
+      }
+    }
+    claims.values().forEach(this::verify);
     onChanged.accept(this);
   }
 
@@ -258,7 +271,12 @@ public final class SegmentLoad {
   }
 
   boolean isUnclaimed(ByteRange range) {
-    return !claims.overlap(range);
+    for (Claim claim : claims.values()) {
+      if (claim.range().overlaps(range)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Returns how much of a range is in a transfer, or has landed and is not verified yet. */
