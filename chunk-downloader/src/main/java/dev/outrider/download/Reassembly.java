@@ -34,11 +34,8 @@ public final class Reassembly {
 
   /** Returns how many bytes have landed from {@code from} up to {@code to}. */
   public long bytesWithin(long from, long to) {
-    if (landed.isEmpty() || from >= to) {
-      return 0;
-    }
     long bytes = 0;
-    for (Map.Entry<Long, Part> piece : from(from).headMap(to, false).entrySet()) {
+    for (Map.Entry<Long, Part> piece : overlapping(from, to).entrySet()) {
       bytes += Math.min(to, endOf(piece)) - Math.max(from, piece.getKey());
     }
     return bytes;

@@ -15,6 +15,7 @@ import dev.outrider.metastore.TooLargeException;
 import dev.outrider.store.StoreException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,7 +32,6 @@ public final class Demand implements Claim.Holder, Wait<Run> {
   private final MemoryBroker memory;
   private final Manifest manifest;
   private final Boundary at;
-  private final int maxGets;
   private final CompletableFuture<Run> result = new CompletableFuture<>();
   private final long wantedEnd;
 
@@ -52,17 +52,9 @@ public final class Demand implements Claim.Holder, Wait<Run> {
    * {@code wantedEnd} is how far the fetch would read if it could; {@code admitted}, whether it has
    * been granted memory before.
    */
-  Demand(
-      WorkingSet workingSet,
-      MemoryBroker memory,
-      int maxGets,
-      Manifest manifest,
-      Boundary at,
-      long wantedEnd,
-      boolean admitted) {
+  Demand(WorkingSet workingSet, Manifest manifest, Boundary at, long wantedEnd, boolean admitted) {
     this.workingSet = workingSet;
-    this.memory = memory;
-    this.maxGets = maxGets;
+    this.memory = workingSet.memory;
     this.manifest = manifest;
     this.at = at;
     this.wantedEnd = wantedEnd;
@@ -124,7 +116,9 @@ public final class Demand implements Claim.Holder, Wait<Run> {
     }
     load.dropScraps(range);
     long cost = reservesAll ? fullCost(range) : workingSet.cost(load, missing(load, range));
-    waiter = workingSet.reserve(cost, admitted, reservation -> granted(reservation, range));
+    Consumer<Reservation> onGranted = reservation -> granted(reservation, range);
+    waiter =
+        admitted ? memory.reserveAgain(cost, onGranted) : memory.reserveForDemand(cost, onGranted);
   }
 
   private void granted(Reservation reservation, ByteRange range) {
@@ -196,7 +190,7 @@ public final class Demand implements Claim.Holder, Wait<Run> {
     }
     // While readers wait for memory, each gets so little that the budget holds a download for every
     // GET slot.
-    int rivals = Math.min(memory.waiting(), maxGets);
+    int rivals = Math.min(memory.waiting(), workingSet.source.downloader().maxGets());
     long limit = memory.capacityBytes() / Math.max(OPTIONAL_SHARE_DIVISOR, rivals);
     // The next batch's header comes along, which spares that batch a GET for its length.
     long end =

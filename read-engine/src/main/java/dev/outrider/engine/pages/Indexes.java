@@ -103,11 +103,6 @@ public final class Indexes {
         : use(manifest, IndexKind.OFFSET, (part, files) -> requireNonNull(files.offsetIndex()));
   }
 
-  /** Keeps a thinned offset index, in place of the one before. */
-  public void keep(Manifest manifest, OffsetIndex index) {
-    metastore.keep(manifest.key(), index);
-  }
-
   private <V> Wait<V> use(
       Manifest manifest, IndexKind kind, BiFunction<IndexPart, IndexFiles, V> pick) {
     ByteRange range = partOf(manifest, kind);
@@ -206,7 +201,7 @@ public final class Indexes {
         part.loaded,
         files -> {
           if (files.offsetIndex() != null) {
-            keep(manifest, files.offsetIndex());
+            metastore.keep(manifest.key(), files.offsetIndex());
           }
           settle(part, false);
         },
@@ -272,11 +267,7 @@ public final class Indexes {
   }
 
   long heldBytes() {
-    long bytes = 0;
-    for (IndexPart part : parts.values()) {
-      bytes += part.heldBytes();
-    }
-    return bytes;
+    return parts.values().stream().mapToLong(IndexPart::heldBytes).sum();
   }
 
   private long allowanceUsedBytes() {

@@ -30,7 +30,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -53,9 +52,9 @@ public final class WorkingSet {
   public final Indexes indexes;
   public final Damages damages;
   public final Overdraft overdraft;
-  private final MemoryBroker memory;
+  final MemoryBroker memory;
+  final Load.Source source;
   private final BatchCache cache;
-  private final Load.Source source;
   private final Metastore metastore;
   private final Counts counts;
 
@@ -113,8 +112,7 @@ public final class WorkingSet {
 
   /** Starts a reader's wait for the run at a boundary. */
   public Demand await(Manifest manifest, Boundary at, long wantedEnd, boolean admitted) {
-    Demand demand =
-        new Demand(this, memory, source.downloader().maxGets(), manifest, at, wantedEnd, admitted);
+    Demand demand = new Demand(this, manifest, at, wantedEnd, admitted);
     demand.advance();
     return demand;
   }
@@ -151,13 +149,6 @@ public final class WorkingSet {
   /** Returns what a transfer of a range would take from the budget now. */
   long cost(SegmentLoad load, ByteRange range) {
     return memory.cost(range.length()) + memory.cost(load.missingChunkBytes(range));
-  }
-
-  /** Joins the line for memory: at its back or, for a reader that has had some, ahead of it. */
-  MemoryBroker.Waiter reserve(long bytes, boolean again, Consumer<Reservation> onGranted) {
-    return again
-        ? memory.reserveAgain(bytes, onGranted)
-        : memory.reserveForDemand(bytes, onGranted);
   }
 
   /** Returns a segment's load. Keep it beyond this turn of the loop only by a claim. */

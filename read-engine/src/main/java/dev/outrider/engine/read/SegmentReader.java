@@ -99,36 +99,34 @@ abstract class SegmentReader<T> extends Reader<T> {
   final void find(Manifest manifest, Target target, Consumer<@Nullable Run> found) {
     Boundary landmark = streams.landmark(manifest, target);
     Boundary known = closest(manifest, target, landmark == null ? manifest.start() : landmark);
+    Search search = new Search(manifest, target, found, known.position(), null, 0);
     if (landmark != null
         || workingSet.runAt(manifest, known.position()) != null
         || known.position() == manifest.segmentBytes()
         || target.isWithin(closeBytes(), known)
         || manifest.indexBytes(IndexKind.OFFSET) == 0) {
-      walk(new Search(manifest, target, found, known.position(), null, 0), known);
+      walk(search, known);
       return;
     }
     noteLookUp(false);
     await(
         () -> workingSet.indexes.offsetIndex(manifest),
-        index -> seek(manifest, target, found, index, 0),
+        index -> seek(search, index, 0),
         failure -> {
           FailureKind kind = FailureKind.of(failure);
           if (kind == FailureKind.CORRUPT || kind == FailureKind.TOO_LARGE) {
-            seek(manifest, target, found, OffsetIndex.empty(manifest), 0);
+            seek(search, OffsetIndex.empty(manifest), 0);
           } else {
             failed(failure);
           }
         });
   }
 
-  private void seek(
-      Manifest manifest,
-      Target target,
-      Consumer<@Nullable Run> found,
-      OffsetIndex index,
-      int falseEntries) {
+  private void seek(Search search, OffsetIndex index, int falseEntries) {
+    Manifest manifest = search.manifest();
+    Target target = search.target();
     Boundary from = closest(manifest, target, target.lookUp(index));
-    walk(new Search(manifest, target, found, from.position(), index, falseEntries), from);
+    walk(new Search(manifest, target, search.found(), from.position(), index, falseEntries), from);
   }
 
   /**
@@ -143,7 +141,7 @@ abstract class SegmentReader<T> extends Reader<T> {
     // The shorter index is kept, so that a retry after a timeout does not begin with the same false
     // entries.
     metastore.keep(manifest.key(), fewer);
-    seek(manifest, search.target(), search.found(), fewer, search.falseEntries() + 1);
+    seek(search, fewer, search.falseEntries() + 1);
   }
 
   /** A walk that takes a second GET is no cheaper than the index. */
