@@ -53,18 +53,10 @@ public final class Fetches {
     Fetch last =
         fetches.stream().filter(f -> f.leadsTo(segment, position)).findFirst().orElse(null);
     long now = nanoTime.getAsLong();
-    Fetch fetch =
-        last == null
-            ? new Fetch(
-                ++lastReader, segment, segmentBytes, position, now, usualBytes(), Fetch.Pace.LONE)
-            : new Fetch(
-                last.reader,
-                segment,
-                segmentBytes,
-                position,
-                now,
-                last.wantedBytes(),
-                paceAfter(last, segment, position, now));
+    long reader = last == null ? ++lastReader : last.reader;
+    long expectedBytes = last == null ? usualBytes() : last.wantedBytes();
+    Fetch.Pace pace = last == null ? Fetch.Pace.LONE : paceAfter(last, segment, position, now);
+    Fetch fetch = new Fetch(reader, segment, segmentBytes, position, now, expectedBytes, pace);
     fetches.addFirst(fetch);
     if (last != null || fetches.size() > MAX_FETCHES_OF_PARTITION) {
       fetches.remove(last == null ? fetches.getLast() : last);

@@ -53,15 +53,9 @@ final class Block {
             segment,
             ObjectKind.valueOf(parts.group(1).toUpperCase(Locale.ROOT)),
             HexFormat.fromHexDigitsToLong(parts.group(2)));
-    Block block =
-        new Block(
-            source,
-            Long.parseLong(parts.group(3)),
-            Long.parseLong(parts.group(4)),
-            fileBytes,
-            usedMillis);
-
-    return block.from < block.to ? block : null;
+    long from = Long.parseLong(parts.group(3));
+    long to = Long.parseLong(parts.group(4));
+    return from < to ? new Block(source, from, to, fileBytes, usedMillis) : null;
   }
 
   void releaseBytes() {

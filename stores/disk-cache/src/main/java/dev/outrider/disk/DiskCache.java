@@ -155,12 +155,11 @@ public final class DiskCache implements AutoCloseable {
   /** Forgets those segments of a partition that are not among the ones that it now has. */
   public void keepOnly(PartitionId partition, Supplier<List<SegmentKey>> present) {
     Blocks known = writer.known();
-    List<SegmentName> kept =
-        known == null
-            ? List.of()
-            : known.segmentsOf(
-                SegmentName.topicOf(options.bucket() + layout.prefix(), partition),
-                partition.number());
+    if (known == null) {
+      return;
+    }
+    String topic = SegmentName.topicOf(options.bucket() + layout.prefix(), partition);
+    List<SegmentName> kept = known.segmentsOf(topic, partition.number());
     if (!kept.isEmpty()) {
       Set<Long> starts = kept.stream().map(SegmentName::startOffset).collect(Collectors.toSet());
       Set<SegmentName> names =

@@ -34,12 +34,9 @@ record SegmentName(String topic, int partition, long startOffset, String segment
   }
 
   private static String hash(String text) {
-    return HexFormat.of().formatHex(sha256(text), 0, HASH_BYTES);
-  }
-
-  private static byte[] sha256(String text) {
     try {
-      return MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
+      byte[] digest = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
+      return HexFormat.of().formatHex(digest, 0, HASH_BYTES);
     } catch (NoSuchAlgorithmException e) {
       throw new IllegalStateException("every JVM has SHA-256", e);
     }
@@ -48,16 +45,14 @@ record SegmentName(String topic, int partition, long startOffset, String segment
   /** Returns null for a name that the cache has not made. */
   static @Nullable SegmentName parse(String name) {
     Matcher parts = NAME.matcher(name);
+    if (!parts.matches()) {
+      return null;
+    }
     try {
-      SegmentName parsed =
-          parts.matches()
-              ? new SegmentName(
-                  parts.group(1),
-                  Integer.parseInt(parts.group(2)),
-                  Long.parseLong(parts.group(3)),
-                  parts.group(4))
-              : null;
-      return parsed != null && parsed.toString().equals(name) ? parsed : null;
+      int partition = Integer.parseInt(parts.group(2));
+      long startOffset = Long.parseLong(parts.group(3));
+      SegmentName parsed = new SegmentName(parts.group(1), partition, startOffset, parts.group(4));
+      return parsed.toString().equals(name) ? parsed : null;
     } catch (NumberFormatException tooLarge) {
       return null;
     }

@@ -12,7 +12,6 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Comparator;
-import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -291,13 +290,8 @@ final class Writer {
   }
 
   private void discard(Predicate<Step> which) {
-    for (Iterator<Step> all = steps.iterator(); all.hasNext(); ) {
-      Step step = all.next();
-      if (which.test(step)) {
-        all.remove();
-        step.block().releaseBytes();
-      }
-    }
+    steps.stream().filter(which).forEach(step -> step.block().releaseBytes());
+    steps.removeIf(which);
   }
 
   private void tick() {
