@@ -5,11 +5,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.nio.ByteBuffer;
 import java.util.EnumMap;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.apache.kafka.common.config.ConfigResource;
@@ -77,9 +75,6 @@ final class Apis {
               entry(ApiKeys.DELETE_TOPICS, 5),
               entry(ApiKeys.CREATE_PARTITIONS, 3)));
 
-  private static final Set<ApiKeys> BEFORE_LOGIN =
-      EnumSet.of(ApiKeys.API_VERSIONS, ApiKeys.SASL_HANDSHAKE, ApiKeys.SASL_AUTHENTICATE);
-
   private final KafkaPort.Options options;
   private final KafkaPort.Observer observer;
   private final Cluster cluster;
@@ -113,7 +108,7 @@ final class Apis {
     ApiKeys api = header.apiKey();
     short version = header.apiVersion();
     Caller caller = client.identify(header.clientId());
-    if (!client.isLoggedIn() && !BEFORE_LOGIN.contains(api)) {
+    if (!client.isLoggedIn() && !Client.BEFORE_LOGIN.contains(api)) {
       observer.answered("other", "unauthorized");
       throw new Refusal("it asked without logging in; clients need SASL/PLAIN");
     } else if (version < api.oldestVersion() || version > HIGHEST.getOrDefault(api, -1)) {

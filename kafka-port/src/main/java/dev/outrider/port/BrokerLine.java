@@ -44,9 +44,9 @@ final class BrokerLine {
 
   private @Nullable ApiVersionsResponse versions;
 
-  BrokerLine(Client client, Inflow requests) {
+  BrokerLine(Client client) {
     this.client = client;
-    this.requests = requests;
+    this.requests = client.requests;
     this.answers = new Inflow(client);
   }
 
@@ -170,7 +170,7 @@ final class BrokerLine {
 
   /** Answers the client. No answer of the broker may be outstanding, as after one to ourselves. */
   CompletableFuture<Void> answer(Answer answer) {
-    return client.send(requests.context(), answer);
+    return client.send(answer);
   }
 
   /**

@@ -2,7 +2,6 @@ package dev.outrider.port;
 
 import dev.outrider.loop.Futures;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelHandlerContext;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -20,7 +19,6 @@ final class BucketClient extends Client {
   final Login login = new Login();
 
   private final Apis apis;
-  private final Inflow requests = new Inflow(this);
   private @Nullable Answer leaving;
   private boolean isBusy;
   private long loginBytes;
@@ -33,8 +31,7 @@ final class BucketClient extends Client {
   }
 
   @Override
-  void serve(ChannelHandlerContext last) {
-    requests.attach(last);
+  void serve() {
     answerNext();
   }
 
@@ -78,7 +75,7 @@ final class BucketClient extends Client {
             answer -> {
               leaving = answer;
               charge(-costOf(request.capacity()));
-              return send(requests.context(), answer);
+              return send(answer);
             });
   }
 
@@ -107,7 +104,6 @@ final class BucketClient extends Client {
 
   @Override
   void closed() {
-    requests.close();
     fetches.close();
   }
 

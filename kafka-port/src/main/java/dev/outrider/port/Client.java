@@ -9,7 +9,9 @@ import io.netty.handler.ssl.SslHandler;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.protocol.ApiKeys;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,7 +37,11 @@ abstract class Client {
 
   private static final int PLAIN_STEP_BYTES = 1 << 20;
 
+  static final Set<ApiKeys> BEFORE_LOGIN =
+      Set.of(ApiKeys.API_VERSIONS, ApiKeys.SASL_HANDSHAKE, ApiKeys.SASL_AUTHENTICATE);
+
   final Channel channel;
+  final Inflow requests = new Inflow(this);
   private final Clients port;
   private String clientId = "";
   private boolean isOpen = true;
@@ -48,10 +54,8 @@ abstract class Client {
     this.channel = channel;
   }
 
-  /**
-   * Begins to read, once the socket carries Kafka's own bytes. {@code last} is Vert.x's handler.
-   */
-  abstract void serve(ChannelHandlerContext last);
+  /** Begins to read, once {@link #requests} has taken over the socket. */
+  abstract void serve();
 
   abstract boolean isLoggedIn();
 
@@ -63,7 +67,7 @@ abstract class Client {
    */
   abstract boolean isWaiting();
 
-  /** Frees whatever it has, once. */
+  /** Frees whatever it has besides its socket, once. */
   abstract void closed();
 
   static long costOf(int frameBytes) {
@@ -71,14 +75,14 @@ abstract class Client {
   }
 
   /** Writes an answer and closes it. The future also completes if the connection closes first. */
-  final CompletableFuture<Void> send(ChannelHandlerContext context, Answer answer) {
+  final CompletableFuture<Void> send(Answer answer) {
     CompletableFuture<Void> sent = new CompletableFuture<>();
     charge(answer.heapBytes());
-    writeOn(context, answer, sent);
+    writeOn(answer, sent);
     return sent;
   }
 
-  private void writeOn(ChannelHandlerContext context, Answer answer, CompletableFuture<Void> sent) {
+  private void writeOn(Answer answer, CompletableFuture<Void> sent) {
     progressed();
     if (!isOpen || !answer.hasRemaining()) {
       recordBytes += answer.recordBytes();
@@ -87,6 +91,7 @@ abstract class Client {
       sent.complete(null);
       return;
     }
+    ChannelHandlerContext context = requests.context();
     boolean hasTls = context.pipeline().get(SslHandler.class) != null;
     List<ByteBuffer> parts = answer.next(hasTls ? TLS_STEP_BYTES : PLAIN_STEP_BYTES);
     // Writes end in order, so the pages are free of the socket once the last has ended.
@@ -99,7 +104,7 @@ abstract class Client {
                 close();
               }
               // In a turn of its own, so that others get their share of the loop.
-              context.executor().execute(() -> writeOn(context, answer, sent));
+              context.executor().execute(() -> writeOn(answer, sent));
             });
   }
 
@@ -130,6 +135,7 @@ abstract class Client {
       isOpen = false;
       port.closed(channel, heldBytes);
       abort(channel);
+      requests.close();
       closed();
     }
   }

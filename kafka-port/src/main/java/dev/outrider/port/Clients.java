@@ -79,7 +79,8 @@ final class Clients {
   void serve(ChannelHandlerContext last) {
     Client client = open.get(last.channel());
     if (client != null) {
-      client.serve(last);
+      client.requests.attach(last);
+      client.serve();
     }
   }
 

@@ -62,6 +62,11 @@ final class Fetcher {
     int costBytes() {
       return portion == null ? Math.max(ask.maxBytes(), MIN_COST_BYTES) : portion.bytes();
     }
+
+    /** Returns whether the read has ended with neither records nor an error. */
+    boolean isEmpty() {
+      return portion != null && portion.bytes() == 0 && portion.error() == Errors.NONE;
+    }
   }
 
   private final EventLoop loop;
@@ -185,11 +190,7 @@ final class Fetcher {
       timers.add(loop.schedule(Duration.ofMillis(waitMillis), this::finish));
       for (PartitionReads.Ask ask : asks.values()) {
         Slot slot = slots.get(ask.named());
-        if (slot != null
-            && (!slot.ask.equals(ask)
-                || (slot.portion != null
-                    && slot.portion.bytes() == 0
-                    && slot.portion.error() == Errors.NONE))) {
+        if (slot != null && (!slot.ask.equals(ask) || slot.isEmpty())) {
           drop(slot);
         } else if (slot != null && slot.portion != null) {
           takes(slot);
@@ -204,10 +205,7 @@ final class Fetcher {
       unstarted.clear();
       for (PartitionReads.Ask ask : asks.values()) {
         Slot slot = slots.get(ask.named());
-        if (slot == null
-            || (slot.portion != null
-                && slot.portion.bytes() == 0
-                && slot.portion.error() == Errors.NONE)) {
+        if (slot == null || slot.isEmpty()) {
           unstarted.add(ask);
         }
       }

@@ -2,9 +2,7 @@ package dev.outrider.port;
 
 import dev.outrider.loop.Futures;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelHandlerContext;
 import java.nio.ByteBuffer;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -24,14 +22,10 @@ final class RelayClient extends Client {
   /** Earlier versions cannot carry every codec, and it is for the broker to refuse them. */
   private static final short OLDEST_FETCH = 10;
 
-  private static final Set<Short> BEFORE_LOGIN =
-      Set.of(ApiKeys.API_VERSIONS.id, ApiKeys.SASL_HANDSHAKE.id, ApiKeys.SASL_AUTHENTICATE.id);
-
   private static final int TLS_HANDSHAKE = 0x16;
 
   private final Relay relay;
-  private final Inflow requests = new Inflow(this);
-  private final BrokerLine broker = new BrokerLine(this, requests);
+  private final BrokerLine broker = new BrokerLine(this);
   private final RelayFetches fetches;
   private boolean hasAskedBeyondLogin;
   private boolean isLoggedIn;
@@ -43,8 +37,7 @@ final class RelayClient extends Client {
   }
 
   @Override
-  void serve(ChannelHandlerContext last) {
-    requests.attach(last);
+  void serve() {
     Futures.then(
         relay.connect().get(),
         socket -> {
@@ -82,7 +75,7 @@ final class RelayClient extends Client {
       if (head.getInt(Integer.BYTES) == BrokerLine.OWN_ID) {
         throw new Refusal("it used the correlation id of the port's own requests");
       }
-      if (ApiKeys.hasId(key) && !BEFORE_LOGIN.contains(key)) {
+      if (ApiKeys.hasId(key) && !BEFORE_LOGIN.contains(ApiKeys.forId(key))) {
         // A broker closes a connection that asks for more before it has logged in.
         isLoggedIn |= hasAskedBeyondLogin;
         hasAskedBeyondLogin = true;
@@ -137,7 +130,6 @@ final class RelayClient extends Client {
 
   @Override
   void closed() {
-    requests.close();
     broker.close();
     fetches.close();
   }
