@@ -97,29 +97,19 @@ final class Prune extends BucketCommand {
 
     private void print(Leftover leftover, String action, String why) {
       Long bytes = leftover.sizeBytes();
-      String text =
-          json
-              ? (going + staying == 0 ? BEGIN : ",")
-                  + JsonObject.of(
-                          "action",
-                          action.replace(' ', '-'),
-                          "kind",
-                          leftover.kind().label(),
-                          "key",
-                          leftover.key(),
-                          "detail",
-                          why)
-                      .put("bytes", bytes)
-                      .encode()
-              : Escapes.line(
-                      "%s: %s: %s: %s: %s"
-                          .formatted(
-                              action,
-                              leftover.kind().label(),
-                              leftover.key(),
-                              bytes == null ? "size unknown" : Units.size(bytes),
-                              why))
-                  + "\n";
+      String kind = leftover.kind().label();
+      String text;
+      if (json) {
+        JsonObject entry =
+            JsonObject.of("action", action.replace(' ', '-'), "kind", kind)
+                .put("key", leftover.key())
+                .put("detail", why)
+                .put("bytes", bytes);
+        text = (going + staying == 0 ? BEGIN : ",") + entry.encode();
+      } else {
+        String size = bytes == null ? "size unknown" : Units.size(bytes);
+        text = Escapes.line(String.join(": ", action, kind, leftover.key(), size, why)) + "\n";
+      }
       try {
         console.report(text);
       } catch (IOException e) {
@@ -130,15 +120,8 @@ final class Prune extends BucketCommand {
     void end(boolean uploadsChecked) throws IOException {
       if (json) {
         JsonObject rest =
-            JsonObject.of(
-                "deleted",
-                delete,
-                "bytes",
-                goingBytes,
-                "uploadsChecked",
-                uploadsChecked,
-                "notices",
-                new JsonArray(notices));
+            JsonObject.of("deleted", delete, "bytes", goingBytes, "uploadsChecked", uploadsChecked)
+                .put("notices", new JsonArray(notices));
         console.report(
             (going + staying == 0 ? BEGIN : "") + "]," + rest.encode().substring(1) + "\n");
         return;
