@@ -42,7 +42,7 @@ import org.apache.kafka.common.requests.RequestHeader;
 
 /** Decodes a request, and gives it to the part that answers it. */
 final class Apis {
-  private static final String READ_ONLY =
+  static final String READ_ONLY =
       "this is Outrider's Kafka port, which only reads a bucket; write to a broker";
 
   /**
@@ -97,14 +97,9 @@ final class Apis {
     this.commits = commits;
   }
 
-  /** Fails with a {@link Refusal} if the request gets no answer. */
+  /** Throws a {@link Refusal}, or fails with one, if the request gets no answer. */
   CompletableFuture<Answer> answer(BucketClient client, ByteBuffer frame) {
-    return completedFuture(frame)
-        .thenCompose(bytes -> answer(client, decoded(() -> RequestHeader.parse(bytes)), bytes));
-  }
-
-  private CompletableFuture<Answer> answer(
-      BucketClient client, RequestHeader header, ByteBuffer body) {
+    RequestHeader header = decoded(() -> RequestHeader.parse(frame));
     ApiKeys api = header.apiKey();
     short version = header.apiVersion();
     Caller caller = client.identify(header.clientId());
@@ -122,7 +117,8 @@ final class Apis {
     }
     AbstractRequest request =
         decoded(
-            () -> AbstractRequest.parseRequest(api, version, new ByteBufferAccessor(body)).request);
+            () ->
+                AbstractRequest.parseRequest(api, version, new ByteBufferAccessor(frame)).request);
     return dispatch(client, caller, request)
         .thenApply(
             answer -> {
@@ -154,8 +150,7 @@ final class Apis {
       case METADATA -> cluster.describe((MetadataRequest) request, client.localAddress());
       case FIND_COORDINATOR ->
           completedFuture(
-              cluster.coordinator(
-                  (FindCoordinatorRequestData) data, client.localAddress(), READ_ONLY));
+              cluster.coordinator((FindCoordinatorRequestData) data, client.localAddress()));
       case LIST_OFFSETS -> search.answer((ListOffsetsRequestData) data);
       case FETCH -> client.fetches.fetch(caller, (FetchRequestData) data);
       case DESCRIBE_CONFIGS -> completedFuture(configs((DescribeConfigsRequestData) data));

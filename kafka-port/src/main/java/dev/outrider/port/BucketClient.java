@@ -44,8 +44,9 @@ final class BucketClient extends Client {
         sent -> {
           leaving = null;
           isBusy = false;
-          if (login.hasFailed()) {
-            refuse(login.failure());
+          String failure = login.failure();
+          if (failure != null) {
+            refuse(failure);
           } else {
             answerNext();
           }

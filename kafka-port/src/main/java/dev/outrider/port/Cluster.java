@@ -114,11 +114,11 @@ final class Cluster {
   }
 
   FindCoordinatorResponseData coordinator(
-      FindCoordinatorRequestData request, InetSocketAddress local, String whyNoTransactions) {
+      FindCoordinatorRequestData request, InetSocketAddress local) {
     if (request.keyType() != FindCoordinatorRequest.CoordinatorType.GROUP.id()) {
       return new FindCoordinatorResponseData()
           .setErrorCode(Errors.POLICY_VIOLATION.code())
-          .setErrorMessage(whyNoTransactions)
+          .setErrorMessage(Apis.READ_ONLY)
           .setNodeId(-1)
           .setPort(-1);
     }

@@ -6,6 +6,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.outrider.format.PartitionId;
 import dev.outrider.loop.Futures;
+import dev.outrider.port.CommittedOffsets.Committed;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -128,48 +129,17 @@ final class Commits {
   }
 
   CompletableFuture<OffsetFetchResponseData> fetch(Caller caller, OffsetFetchRequestData request) {
-    Map<PartitionId, CommittedOffsets.Committed> all = committed.of(request.groupId());
+    Map<PartitionId, Committed> all = committed.of(request.groupId());
     List<CompletableFuture<OffsetFetchResponseTopic>> answers = new ArrayList<>();
     if (request.topics() == null) {
       all.keySet().stream()
-          .collect(
-              Collectors.groupingBy(
-                  partition -> new Topics.Topic(partition.topic(), partition.topicId(), 0)))
-          .forEach(
-              (topic, partitions) ->
-                  answers.add(
-                      topics
-                          .find(topic.name())
-                          .thenApply(
-                              now ->
-                                  offsets(
-                                      now.isPresent() && !now.get().id().equals(topic.id())
-                                          ? topic.nameWithId()
-                                          : topic.name(),
-                                      now.map(visible -> topic),
-                                      now.isEmpty()
-                                          ? List.of()
-                                          : partitions.stream().map(PartitionId::number).toList(),
-                                      all))));
+          .collect(Collectors.groupingBy(one -> new Topics.Topic(one.topic(), one.topicId(), 0)))
+          .forEach((topic, partitions) -> answers.add(fetchUnnamed(topic, partitions, all)));
     } else {
-      request
-          .topics()
-          .forEach(
-              topic ->
-                  answers.add(
-                      topics
-                          .find(topic.name())
-                          .thenApply(
-                              found -> {
-                                found
-                                    .filter(known -> Groups.isId(request.groupId()))
-                                    .ifPresent(
-                                        known ->
-                                            meant.put(
-                                                new Asker(caller, request.groupId(), topic.name()),
-                                                known));
-                                return offsets(topic.name(), found, topic.partitionIndexes(), all);
-                              })));
+      for (OffsetFetchRequestData.OffsetFetchRequestTopic topic : request.topics()) {
+        Asker asker = new Asker(caller, request.groupId(), topic.name());
+        answers.add(fetchNamed(asker, topic.partitionIndexes(), all));
+      }
     }
     return Futures.all(answers)
         .thenApply(
@@ -186,24 +156,50 @@ final class Commits {
             });
   }
 
+  private CompletableFuture<OffsetFetchResponseTopic> fetchNamed(
+      Asker asker, List<Integer> numbers, Map<PartitionId, Committed> all) {
+    return topics
+        .find(asker.name())
+        .thenApply(
+            found -> {
+              if (found.isPresent() && Groups.isId(asker.group())) {
+                meant.put(asker, found.get());
+              }
+              return offsets(asker.name(), found, numbers, all);
+            });
+  }
+
+  private CompletableFuture<OffsetFetchResponseTopic> fetchUnnamed(
+      Topics.Topic topic, List<PartitionId> partitions, Map<PartitionId, Committed> all) {
+    List<Integer> numbers = partitions.stream().map(PartitionId::number).toList();
+    return topics
+        .find(topic.name())
+        .thenApply(
+            now -> {
+              if (now.isEmpty()) {
+                return new OffsetFetchResponseTopic().setName(topic.name());
+              }
+              String name = now.get().id().equals(topic.id()) ? topic.name() : topic.nameWithId();
+              return offsets(name, Optional.of(topic), numbers, all);
+            });
+  }
+
   private static OffsetFetchResponseTopic offsets(
       String name,
       Optional<Topics.Topic> topic,
       List<Integer> numbers,
-      Map<PartitionId, CommittedOffsets.Committed> all) {
+      Map<PartitionId, Committed> all) {
     OffsetFetchResponseTopic answer = new OffsetFetchResponseTopic().setName(name);
     for (int number : numbers) {
-      Optional<CommittedOffsets.Committed> one =
-          topic.map(found -> all.get(found.partition(number)));
+      Optional<Committed> one = topic.map(found -> all.get(found.partition(number)));
       answer
           .partitions()
           .add(
               new OffsetFetchResponsePartition()
                   .setPartitionIndex(number)
                   .setCommittedOffset(
-                      one.map(CommittedOffsets.Committed::offset)
-                          .orElse(OffsetFetchResponse.INVALID_OFFSET))
-                  .setMetadata(one.map(CommittedOffsets.Committed::metadata).orElse("")));
+                      one.map(Committed::offset).orElse(OffsetFetchResponse.INVALID_OFFSET))
+                  .setMetadata(one.map(Committed::metadata).orElse("")));
     }
     return answer;
   }

@@ -92,12 +92,9 @@ final class CommittedOffsets {
       String id = requireNonNull(group.getString("id"));
       for (Object offset : group.getJsonArray("offsets")) {
         JsonObject one = (JsonObject) offset;
-        set(
-                    id,
-                    requireNonNull(PartitionId.parse(one.getString("partition"))),
-                    new Committed(one.getLong("offset"), one.getString("metadata", "")))
-                .committedMs =
-            group.getLong("committedMs");
+        PartitionId partition = requireNonNull(PartitionId.parse(one.getString("partition")));
+        Committed committed = new Committed(one.getLong("offset"), one.getString("metadata", ""));
+        set(id, partition, committed).committedMs = group.getLong("committedMs");
       }
     }
   }
@@ -198,13 +195,9 @@ final class CommittedOffsets {
           group.offsets.forEach(
               (partition, one) ->
                   offsets.add(
-                      JsonObject.of(
-                          "partition",
-                          partition.toString(),
-                          "offset",
-                          one.offset(),
-                          "metadata",
-                          one.metadata())));
+                      JsonObject.of("partition", partition.toString())
+                          .put("offset", one.offset())
+                          .put("metadata", one.metadata())));
           all.add(JsonObject.of("id", id, "committedMs", group.committedMs, "offsets", offsets));
         });
     return JsonObject.of("version", VERSION, "groups", all);

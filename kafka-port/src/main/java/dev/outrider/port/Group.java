@@ -167,10 +167,8 @@ final class Group {
     if (next == State.JOINING || next == State.SYNCING) {
       long millis =
           members.values().stream()
-              .mapToLong(
-                  member ->
-                      Math.max(
-                          member.joined.rebalanceTimeoutMs(), member.joined.sessionTimeoutMs()))
+              .map(member -> member.joined)
+              .mapToLong(joined -> Math.max(joined.rebalanceTimeoutMs(), joined.sessionTimeoutMs()))
               .max()
               .orElseThrow();
       deadline =

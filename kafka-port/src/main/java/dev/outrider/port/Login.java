@@ -9,6 +9,7 @@ import org.apache.kafka.common.message.SaslAuthenticateResponseData;
 import org.apache.kafka.common.message.SaslHandshakeRequestData;
 import org.apache.kafka.common.message.SaslHandshakeResponseData;
 import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
 
 /** The SASL/PLAIN exchange of one connection. */
 final class Login {
@@ -16,7 +17,7 @@ final class Login {
 
   private boolean hasAgreed;
   private boolean isDone;
-  private String failure = "";
+  private @Nullable String failure;
 
   SaslHandshakeResponseData handshake(SaslHandshakeRequestData request, short version) {
     SaslHandshakeResponseData answer =
@@ -54,12 +55,8 @@ final class Login {
     return isDone;
   }
 
-  /** Returns whether the connection ends after the current answer. */
-  boolean hasFailed() {
-    return !failure.isEmpty();
-  }
-
-  String failure() {
+  /** Returns why the connection ends after the current answer, or null if it goes on. */
+  @Nullable String failure() {
     return failure;
   }
 }

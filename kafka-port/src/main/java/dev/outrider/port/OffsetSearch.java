@@ -20,6 +20,7 @@ import dev.outrider.metastore.History;
 import dev.outrider.metastore.Location;
 import dev.outrider.metastore.OffsetRange;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -77,21 +78,14 @@ final class OffsetSearch {
 
   CompletableFuture<ListOffsetsResponseData> answer(ListOffsetsRequestData request) {
     boolean readCommitted = request.isolationLevel() != IsolationLevel.READ_UNCOMMITTED.id();
-    return Futures.all(
-            request.topics().stream()
-                .map(
-                    topic ->
-                        Futures.all(
-                                topic.partitions().stream()
-                                    .map(one -> answer(topic.name(), one, readCommitted))
-                                    .toList())
-                            .thenApply(
-                                partitions ->
-                                    new ListOffsetsTopicResponse()
-                                        .setName(topic.name())
-                                        .setPartitions(partitions)))
-                .toList())
-        .thenApply(all -> new ListOffsetsResponseData().setTopics(all));
+    List<CompletableFuture<ListOffsetsTopicResponse>> answers = new ArrayList<>();
+    for (ListOffsetsRequestData.ListOffsetsTopic topic : request.topics()) {
+      ListOffsetsTopicResponse ofTopic = new ListOffsetsTopicResponse().setName(topic.name());
+      var partitions =
+          topic.partitions().stream().map(one -> answer(topic.name(), one, readCommitted)).toList();
+      answers.add(Futures.all(partitions).thenApply(ofTopic::setPartitions));
+    }
+    return Futures.all(answers).thenApply(new ListOffsetsResponseData()::setTopics);
   }
 
   private CompletableFuture<ListOffsetsPartitionResponse> answer(
@@ -166,16 +160,11 @@ final class OffsetSearch {
         history.timeline().stream()
             .skip(from)
             .limit(from == 0 ? 1 : MANIFESTS_AT_ONCE)
+            .map(held -> engine.metastore().manifest(held.segment().key()))
             .map(
-                held ->
-                    engine
-                        .metastore()
-                        .manifest(held.segment().key())
-                        .thenApply(
-                            manifest ->
-                                manifest.segmentBytes() == 0
-                                    ? -1L
-                                    : manifest.info().maxTimestampMs()))
+                read ->
+                    read.thenApply(
+                        one -> one.segmentBytes() == 0 ? -1L : one.info().maxTimestampMs()))
             .toList());
   }
 
@@ -272,13 +261,8 @@ final class OffsetSearch {
               }
               try (Lease lease = read.bytes()) {
                 ByteBuffer copy = ByteBuffer.wrap(new Cursor(lease.views()).read(lease.length()));
-                return loop.offload(
-                    () ->
-                        scan(
-                            MemoryRecords.readableRecords(copy),
-                            offset,
-                            timestampMs,
-                            read.nextOffset()));
+                MemoryRecords batches = MemoryRecords.readableRecords(copy);
+                return loop.offload(() -> scan(batches, offset, timestampMs, read.nextOffset()));
               }
             });
   }

@@ -122,14 +122,9 @@ final class PartitionReads {
                   throw Faults.Stop.hole(missing.hole().first(), missing.hole().last());
                 }
                 long start = ((FetchOutcome.Purged) outcome).startOffset();
-                return completedFuture(
-                    Portion.without(
-                        Errors.OFFSET_OUT_OF_RANGE,
-                        new Bounds(
-                            start,
-                            Math.max(start, bounds.highWatermark()),
-                            -1,
-                            bounds.lastEpoch())));
+                long end = Math.max(start, bounds.highWatermark());
+                Bounds left = new Bounds(start, end, -1, bounds.lastEpoch());
+                return completedFuture(Portion.without(Errors.OFFSET_OUT_OF_RANGE, left));
               });
     }
 

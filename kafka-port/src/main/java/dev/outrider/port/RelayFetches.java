@@ -71,7 +71,7 @@ final class RelayFetches {
   private int turn;
 
   /** A partition of a fetch. */
-  private record Part(FetchTopic topic, FetchPartition asked, Tiers.Place place) {
+  private record Part(Tiers.Name topic, FetchPartition asked, Tiers.Place place) {
     boolean isTiered() {
       // No consumer names its last epoch. Whoever does wants the broker's verdict on it.
       return place.partition != null
@@ -108,13 +108,12 @@ final class RelayFetches {
         .survey(header, fetch)
         .thenCompose(
             surveyed -> {
-              List<Part> parts =
-                  fetch.topics().stream()
-                      .flatMap(
-                          topic ->
-                              topic.partitions().stream()
-                                  .map(one -> new Part(topic, one, tiers.placeOf(topic, one))))
-                      .toList();
+              List<Part> parts = new ArrayList<>();
+              for (FetchTopic topic : fetch.topics()) {
+                for (FetchPartition one : topic.partitions()) {
+                  parts.add(new Part(Tiers.Name.of(topic), one, tiers.placeOf(topic, one)));
+                }
+              }
               if (parts.stream().noneMatch(Part::isTiered)) {
                 return broker.pass(frame, frame.remaining());
               }
@@ -126,14 +125,8 @@ final class RelayFetches {
 
   /** A fetch in a session names only what has changed, so the client is made to name everything. */
   private CompletableFuture<Void> endSession(RequestHeader header, FetchRequestData fetch) {
-    return new Consent(fetch)
-        .ask(broker, header)
-        .thenCompose(
-            closed ->
-                send(
-                    header,
-                    new FetchResponseData()
-                        .setErrorCode(Errors.FETCH_SESSION_ID_NOT_FOUND.code())));
+    var refusal = new FetchResponseData().setErrorCode(Errors.FETCH_SESSION_ID_NOT_FOUND.code());
+    return new Consent(fetch).ask(broker, header).thenCompose(closed -> send(header, refusal));
   }
 
   private CompletableFuture<Void> gather(
@@ -243,13 +236,12 @@ final class RelayFetches {
   private CompletableFuture<Void> respond(
       RequestHeader header, FetchRequestData fetch, List<Part> parts) {
     Set<Tiers.Name> ourTopics = new HashSet<>();
-    reading.values().forEach(part -> ourTopics.add(Tiers.Name.of(part.topic())));
-    List<Part> others = parts.stream().filter(part -> !isRead(part)).toList();
+    reading.values().forEach(part -> ourTopics.add(part.topic()));
     // A splice can join one topic's partitions, so topics that have both kinds take turns.
     List<Tiers.Name> shared =
-        others.stream()
-            .map(part -> Tiers.Name.of(part.topic()))
-            .filter(ourTopics::contains)
+        parts.stream()
+            .filter(part -> !isRead(part) && ourTopics.contains(part.topic()))
+            .map(Part::topic)
             .distinct()
             .toList();
     List<FetchTopic> forwarded = new ArrayList<>();
@@ -261,7 +253,7 @@ final class RelayFetches {
     int ourBytes = portions.values().stream().mapToInt(Portion::bytes).sum();
     Map<TopicPartition, Portion> unplaced = new HashMap<>(portions);
     for (Part part : parts) {
-      Tiers.Name name = Tiers.Name.of(part.topic());
+      Tiers.Name name = part.topic();
       if (!isRead(part) && name.equals(joined)) {
         forwarded.get(0).partitions().add(part.asked());
       } else if (!ourTopics.contains(name)) {

@@ -2,6 +2,8 @@ package dev.outrider.port;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static org.apache.kafka.common.requests.ListOffsetsRequest.EARLIEST_LOCAL_TIMESTAMP;
+import static org.apache.kafka.common.requests.ListOffsetsRequest.LATEST_TIERED_TIMESTAMP;
 
 import dev.outrider.format.PartitionId;
 import dev.outrider.loop.EventLoop;
@@ -125,59 +127,44 @@ final class Tiers {
   private CompletableFuture<Void> describe(
       RequestHeader header, Map<Name, Map<Integer, Place>> asked, boolean byId) {
     MetadataRequestData request = new MetadataRequestData().setAllowAutoTopicCreation(false);
-    asked
-        .keySet()
-        .forEach(
-            name ->
-                request
-                    .topics()
-                    .add(
-                        new MetadataRequestTopic()
-                            .setName(byId ? null : name.name())
-                            .setTopicId(name.id())));
+    for (Name name : asked.keySet()) {
+      request
+          .topics()
+          .add(new MetadataRequestTopic().setName(byId ? null : name.name()).setTopicId(name.id()));
+    }
     return broker
         .ask(header, METADATA_BY_ID, request, new MetadataResponseData())
+        .thenCompose(answer -> findEnds(header, identify(asked, answer, byId)));
+  }
+
+  /** Forgets how far these are tiered, and returns by name those that the broker has described. */
+  private static Map<String, Map<Integer, Place>> identify(
+      Map<Name, Map<Integer, Place>> asked, MetadataResponseData answer, boolean byId) {
+    asked.values().forEach(ofTopic -> ofTopic.values().forEach(place -> place.tieredEnd = 0));
+    Map<String, Map<Integer, Place>> described = new HashMap<>();
+    for (MetadataResponseData.MetadataResponseTopic topic : answer.topics()) {
+      Name name = byId ? new Name("", topic.topicId()) : new Name(topic.name(), Uuid.ZERO_UUID);
+      Map<Integer, Place> ofTopic = asked.get(name);
+      if (ofTopic != null && topic.errorCode() == Errors.NONE.code()) {
+        described.put(topic.name(), ofTopic);
+        String id = topic.topicId().toString();
+        ofTopic.forEach(
+            (number, place) ->
+                place.partition = number < 0 ? null : new PartitionId(topic.name(), id, number));
+      }
+    }
+    return described;
+  }
+
+  private CompletableFuture<Void> findEnds(
+      RequestHeader header, Map<String, Map<Integer, Place>> topics) {
+    // A broker that has just started knows only the first of the two.
+    return findEnds(header, topics, EARLIEST_LOCAL_TIMESTAMP, EARLIEST_LOCAL, 0)
         .thenCompose(
-            answer -> {
-              asked
-                  .values()
-                  .forEach(ofTopic -> ofTopic.values().forEach(place -> place.tieredEnd = 0));
-              Map<String, Map<Integer, Place>> described = new HashMap<>();
-              for (MetadataResponseData.MetadataResponseTopic topic : answer.topics()) {
-                Map<Integer, Place> ofTopic =
-                    asked.get(
-                        byId
-                            ? new Name("", topic.topicId())
-                            : new Name(topic.name(), Uuid.ZERO_UUID));
-                if (ofTopic != null && topic.errorCode() == Errors.NONE.code()) {
-                  described.put(topic.name(), ofTopic);
-                  ofTopic.forEach(
-                      (number, place) ->
-                          place.partition =
-                              number < 0
-                                  ? null
-                                  : new PartitionId(
-                                      topic.name(), topic.topicId().toString(), number));
-                }
-              }
-              // A broker that has just started knows only the first of the two.
-              return findEnds(
-                      header,
-                      described,
-                      ListOffsetsRequest.EARLIEST_LOCAL_TIMESTAMP,
-                      EARLIEST_LOCAL,
-                      0)
-                  .thenCompose(
-                      done ->
-                          broker.speaks(ApiKeys.LIST_OFFSETS, LATEST_TIERED)
-                              ? findEnds(
-                                  header,
-                                  described,
-                                  ListOffsetsRequest.LATEST_TIERED_TIMESTAMP,
-                                  LATEST_TIERED,
-                                  1)
-                              : completedFuture(null));
-            });
+            done ->
+                broker.speaks(ApiKeys.LIST_OFFSETS, LATEST_TIERED)
+                    ? findEnds(header, topics, LATEST_TIERED_TIMESTAMP, LATEST_TIERED, 1)
+                    : completedFuture(null));
   }
 
   /** Notes that all is tiered before the offset that the broker names, plus {@code more}. */
@@ -191,20 +178,15 @@ final class Tiers {
     ListOffsetsRequestData request =
         new ListOffsetsRequestData().setReplicaId(ListOffsetsRequest.DEBUGGING_REPLICA_ID);
     topics.forEach(
-        (name, ofTopic) ->
-            request
-                .topics()
-                .add(
-                    new ListOffsetsTopic()
-                        .setName(name)
-                        .setPartitions(
-                            ofTopic.keySet().stream()
-                                .map(
-                                    number ->
-                                        new ListOffsetsPartition()
-                                            .setPartitionIndex(number)
-                                            .setTimestamp(which))
-                                .toList())));
+        (name, ofTopic) -> {
+          ListOffsetsTopic topic = new ListOffsetsTopic().setName(name);
+          for (int number : ofTopic.keySet()) {
+            topic
+                .partitions()
+                .add(new ListOffsetsPartition().setPartitionIndex(number).setTimestamp(which));
+          }
+          request.topics().add(topic);
+        });
     return broker
         .ask(header, version, request, new ListOffsetsResponseData())
         .thenAccept(

@@ -123,8 +123,7 @@ final class Topics {
         .thenApply(
             found -> {
               Map<String, List<PartitionId>> all =
-                  found.partitions().stream()
-                      .filter(partition -> options.isVisible().test(partition.topic()))
+                  visibleIn(found).stream()
                       .collect(
                           Collectors.groupingBy(
                               PartitionId::topic, TreeMap::new, Collectors.toList()));
@@ -194,10 +193,7 @@ final class Topics {
         .logs(WITH_ID.matcher(name).matches() ? name : name + "-")
         .thenCompose(
             found -> {
-              List<PartitionId> visible =
-                  found.partitions().stream()
-                      .filter(partition -> options.isVisible().test(partition.topic()))
-                      .toList();
+              List<PartitionId> visible = visibleIn(found);
               List<Topic> all = topicsOf(visible);
               List<Topic> named = all.stream().filter(topic -> topic.name().equals(name)).toList();
               if (named.size() < 2) {
@@ -207,19 +203,16 @@ final class Topics {
                             all.stream().filter(topic -> topic.nameWithId().equals(name)))
                         .findFirst());
               }
-              return Futures.all(
-                      named.stream()
-                          .map(
-                              topic ->
-                                  uploadTime(
-                                      visible.stream()
-                                          .filter(
-                                              partition -> partition.topicId().equals(topic.id()))
-                                          .iterator()))
-                          .toList())
+              return Futures.all(named.stream().map(topic -> uploadTime(topic, visible)).toList())
                   .thenApply(
                       times -> Optional.of(named.get(times.indexOf(Collections.max(times)))));
             });
+  }
+
+  private List<PartitionId> visibleIn(Metastore.Logs found) {
+    return found.partitions().stream()
+        .filter(one -> options.isVisible().test(one.topic()))
+        .toList();
   }
 
   private static List<Topic> topicsOf(List<PartitionId> partitions) {
@@ -240,6 +233,10 @@ final class Topics {
    * Returns when any one segment of a topic was uploaded, or -1 if it has none. A topic is deleted
    * before its name is used again, so any of the new one's is later than all of the old one's.
    */
+  private CompletableFuture<Long> uploadTime(Topic topic, List<PartitionId> all) {
+    return uploadTime(all.stream().filter(one -> one.topicId().equals(topic.id())).iterator());
+  }
+
   private CompletableFuture<Long> uploadTime(Iterator<PartitionId> partitions) {
     if (!partitions.hasNext()) {
       return completedFuture(-1L);
