@@ -41,7 +41,13 @@ import org.apache.kafka.common.requests.MetadataRequest;
 import org.apache.kafka.common.requests.RequestHeader;
 
 /** Decodes a request, and gives it to the part that answers it. */
-final class Apis {
+record Apis(
+    KafkaPort.Options options,
+    KafkaPort.Observer observer,
+    Cluster cluster,
+    OffsetSearch search,
+    Groups groups,
+    Commits commits) {
   static final String READ_ONLY =
       "this is Outrider's Kafka port, which only reads a bucket; write to a broker";
 
@@ -74,28 +80,6 @@ final class Apis {
               entry(ApiKeys.CREATE_TOPICS, 7),
               entry(ApiKeys.DELETE_TOPICS, 5),
               entry(ApiKeys.CREATE_PARTITIONS, 3)));
-
-  private final KafkaPort.Options options;
-  private final KafkaPort.Observer observer;
-  private final Cluster cluster;
-  private final OffsetSearch search;
-  private final Groups groups;
-  private final Commits commits;
-
-  Apis(
-      KafkaPort.Options options,
-      KafkaPort.Observer observer,
-      Cluster cluster,
-      OffsetSearch search,
-      Groups groups,
-      Commits commits) {
-    this.options = options;
-    this.observer = observer;
-    this.cluster = cluster;
-    this.search = search;
-    this.groups = groups;
-    this.commits = commits;
-  }
 
   /** Throws a {@link Refusal}, or fails with one, if the request gets no answer. */
   CompletableFuture<Answer> answer(BucketClient client, ByteBuffer frame) {

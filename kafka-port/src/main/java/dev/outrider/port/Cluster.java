@@ -22,17 +22,9 @@ import org.apache.kafka.common.requests.MetadataRequest;
  * Tells clients of the nodes, and which of them leads each partition. That only spreads the load,
  * since any node can serve any partition, so the nodes need not talk to each other.
  */
-final class Cluster {
+record Cluster(Topics topics, List<InetSocketAddress> nodes) {
   /** One node has all groups, so that their offsets stay where they are when nodes are added. */
   private static final int COORDINATOR = 0;
-
-  private final Topics topics;
-  private final List<InetSocketAddress> nodes;
-
-  Cluster(Topics topics, List<InetSocketAddress> nodes) {
-    this.topics = topics;
-    this.nodes = nodes;
-  }
 
   private List<InetSocketAddress> nodesSeenFrom(InetSocketAddress local) {
     return nodes.isEmpty()

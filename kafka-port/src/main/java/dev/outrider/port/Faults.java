@@ -9,7 +9,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Reports a failed read to the operator, and chooses what its client is told. */
-final class Faults {
+record Faults(KafkaPort.Observer observer) {
   private static final Logger LOG = LoggerFactory.getLogger(Faults.class);
 
   /** Reading on would skip records or mix two histories, so the client must stay where it is. */
@@ -26,12 +26,6 @@ final class Faults {
           "missing_extent",
           "the bucket has no readable segment for the offsets " + first + "-" + last);
     }
-  }
-
-  private final KafkaPort.Observer observer;
-
-  Faults(KafkaPort.Observer observer) {
-    this.observer = observer;
   }
 
   /**

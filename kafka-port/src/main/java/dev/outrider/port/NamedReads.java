@@ -10,17 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Reads a partition by its name, where no broker vouches for a topic's id or its history. */
-final class NamedReads {
-  private final Topics topics;
-  private final PartitionReads reads;
-  private final Marks marks;
-
-  NamedReads(Topics topics, PartitionReads reads, Marks marks) {
-    this.topics = topics;
-    this.reads = reads;
-    this.marks = marks;
-  }
-
+record NamedReads(Topics topics, PartitionReads reads, Marks marks) {
   /** Never fails: a failure is a portion with an error. */
   CompletableFuture<Portion> read(PartitionReads.Ask ask) {
     return topics

@@ -24,7 +24,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one partition for a fetch. */
-final class PartitionReads {
+record PartitionReads(ReadEngine engine, Transactions transactions, Faults faults) {
   /** A fetch's question about one partition, which it names as its client does. */
   record Ask(
       Caller caller, TopicPartition named, long offset, int maxBytes, boolean readCommitted) {
@@ -45,16 +45,6 @@ final class PartitionReads {
       return new Ask(
           caller, named, offset, (int) Math.max(1, Math.min(maxBytes, bytes)), readCommitted);
     }
-  }
-
-  private final ReadEngine engine;
-  private final Transactions transactions;
-  private final Faults faults;
-
-  PartitionReads(ReadEngine engine, Transactions transactions, Faults faults) {
-    this.engine = engine;
-    this.transactions = transactions;
-    this.faults = faults;
   }
 
   /**
