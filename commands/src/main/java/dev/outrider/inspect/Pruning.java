@@ -192,7 +192,10 @@ public final class Pruning implements Leftover.Sink {
     long first = Math.max(orphan.startOffset(), live == null ? 0 : live.first());
     long coveredBytes = 0;
     long next = first;
-    while (history.locate(next) instanceof Location.Held held && isSound(held.segment())) {
+    // Its manifest may have come back since the listing, and it is no copy of itself.
+    while (history.locate(next) instanceof Location.Held held
+        && !held.segment().key().equals(orphan)
+        && isSound(held.segment())) {
       Segment segment = held.segment();
       boolean isWhole = segment.startOffset() == next && held.lastOffset() == segment.endOffset();
       boolean isRetry =

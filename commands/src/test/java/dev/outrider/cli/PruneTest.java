@@ -1,10 +1,12 @@
 package dev.outrider.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.testkit.Folders;
 import dev.outrider.testkit.SyntheticSegment;
 import io.vertx.core.json.JsonObject;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -121,6 +123,27 @@ class PruneTest {
     orphan(0, 2);
     age(8);
     assertThat(run("prune --delete").out()).contains("the only copy of offset 0", "Deleted: 0");
+  }
+
+  @Test
+  void aSegmentWhoseManifestComesBackMeanwhileStays() throws IOException {
+    SyntheticSegment orphan = orphan(0, 2);
+    write(TOPIC + "/0/notes");
+    age(8);
+    // The line about the stray file is printed between the listing and the judgement.
+    ByteArrayOutputStream out =
+        new ByteArrayOutputStream() {
+          @Override
+          public void flush() throws IOException {
+            String manifest = orphan.key(".rsm-manifest");
+            Files.write(bucket.resolve(manifest), orphan.objects().get(manifest));
+          }
+        };
+    Main.commandLine(new Console(out, false, System.err, false))
+        .execute(
+            "prune", "--delete", "--set=store.type=filesystem", "--set=filesystem.root=" + bucket);
+    assertThat(out.toString(UTF_8)).contains("the only copy of offset 0", "Deleted: 0");
+    assertThat(bucket.resolve(orphan.key(".log"))).exists();
   }
 
   @Test
