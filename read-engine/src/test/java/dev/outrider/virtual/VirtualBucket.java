@@ -62,10 +62,11 @@ public final class VirtualBucket implements ObjectStore {
   public int throttlePercent;
   public boolean deniesListing;
 
-  /** Where the next engine keeps its disk cache, if anywhere. Each access takes 2 ms. */
+  /** Where the next engine keeps its disk cache, if anywhere. */
   public Path disk;
 
   public long diskBytes = 8L << 30;
+  public Duration diskAccess = Duration.ofMillis(2);
 
   public VirtualBucket(Shape shape, int segments) {
     this.shape = shape;
@@ -97,7 +98,7 @@ public final class VirtualBucket implements ObjectStore {
                     diskBytes,
                     Duration.ofDays(1),
                     "virtual://",
-                    task -> loop.schedule(Duration.ofMillis(2), task),
+                    task -> loop.schedule(diskAccess, task),
                     InstantSource.system())),
         this,
         loop,

@@ -157,6 +157,7 @@ final class SidecarConnection {
             failure -> lose(failure.toString()));
   }
 
+  @SuppressWarnings("CollectionUndefinedEquality") // A future is equal only to itself.
   void send(RequestOptions request, int maxBodyBytes, CompletableFuture<Response> answer) {
     unanswered.add(answer);
     if (unanswered.size() > MAX_UNANSWERED) {

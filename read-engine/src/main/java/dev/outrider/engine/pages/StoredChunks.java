@@ -100,12 +100,13 @@ final class StoredChunks {
     /**
      * Says that the range has been decoded, which leaves no use for the chunks that end in it. A
      * chunk that it ends in goes too if the disk has it, since reading it from there again costs
-     * little beside decoding it again.
+     * little beside decoding it again. That must leave no hole before the next chunk of a window.
      */
     void decoded() {
       long chunkEnd = chunks.endOfChunk(range.to());
+      long diskEnd = spanAt(chunkEnd) == null ? chunkEnd : range.to();
       used.stream()
-          .filter(span -> span.range.to() <= (span.load.isOnDisk() ? chunkEnd : range.to()))
+          .filter(span -> span.range.to() <= (span.load.isOnDisk() ? diskEnd : range.to()))
           .forEach(spans::remove);
     }
 

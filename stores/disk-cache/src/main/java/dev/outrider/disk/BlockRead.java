@@ -14,6 +14,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Fills a download from the blocks that have any of its bytes. */
@@ -102,11 +103,12 @@ final class BlockRead implements KeptRanges.Fill {
         }
       }
     }
-    List<Part> all = parts.stream().filter(part -> part.sink().written() == 0).toList();
-    if (all.isEmpty()) {
+    if (parts.isEmpty()) {
       finish();
       return;
     }
+    // Even if these are none, since a download must not end inside the call that starts it.
+    List<Part> all = unfinished().toList();
     long nowMillis = disk.nowMillis();
     run(
         () -> {
@@ -137,13 +139,14 @@ final class BlockRead implements KeptRanges.Fill {
         },
         failure -> {
           // A file that cannot be read would otherwise fail every later read of its range.
-          parts.stream()
-              .filter(part -> part.sink().written() < part.sink().length())
-              .limit(1)
-              .forEach(part -> reads.writer.delete(part.block()));
+          unfinished().limit(1).forEach(part -> reads.writer.delete(part.block()));
           reads.failed("cannot be read (" + failure + ")");
           finish();
         });
+  }
+
+  private Stream<Part> unfinished() {
+    return parts.stream().filter(part -> part.sink().written() < part.sink().length());
   }
 
   private void returned() {
@@ -162,7 +165,7 @@ final class BlockRead implements KeptRanges.Fill {
               () -> {
                 if (isRunning) {
                   // Its file may be what hangs.
-                  parts.forEach(part -> reads.writer.delete(part.block()));
+                  unfinished().forEach(part -> reads.writer.delete(part.block()));
                 }
                 reads.failed("has kept a reader waiting for " + PATIENCE.toSeconds() + " s");
                 finish();

@@ -201,7 +201,7 @@ final class Writer {
   }
 
   void delete(Block block) {
-    if (blocks.remove(block)) {
+    if (state == State.OWNER && blocks.remove(block)) {
       steps.add(new Step(block, null));
     }
   }
@@ -290,7 +290,10 @@ final class Writer {
   }
 
   private void discard(Predicate<Step> which) {
-    steps.stream().filter(which).forEach(step -> step.block().releaseBytes());
+    // A block that is to be deleted may still be being written, and then keeps its bytes.
+    steps.stream()
+        .filter(which.and(step -> step.object() != null))
+        .forEach(step -> step.block().releaseBytes());
     steps.removeIf(which);
   }
 
