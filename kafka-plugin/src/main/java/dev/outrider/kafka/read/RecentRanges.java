@@ -139,7 +139,7 @@ final class RecentRanges {
             segment,
             ask.position(),
             ask.bytes(),
-            fetch.pace() == Fetch.Pace.LONE && fetch.start > 0,
+            fetch.pace() == Fetch.Pace.LONE,
             fetch.describe());
     entry.holders++;
     if (lane != null && hasRoom(ask.bytes())) {

@@ -264,21 +264,6 @@ class ReplayShapesTest {
     assertThat(replayAll(7 * MIB).bytesPerByte()).isLessThanOrEqualTo(1.25);
   }
 
-  @ParameterizedTest
-  @CsvSource({"0, 2, 0", "5000000, 1, 1"})
-  void onlyAFirstFetchAtASegmentsStartHasTheNextReadAhead(long position, int mib, int waits) {
-    VirtualBucket bucket = start(Shape.plain(16_000), 2, 256, 10);
-    SimulatedBroker.Consumer consumer = broker.consumer(0, 0, position, FETCH_BYTES, Duration.ZERO);
-    consumer.read(1);
-    bucket.loop.runFor(Duration.ofSeconds(3));
-    assertThat(bucket.downloadedBytes() - bucket.shape.indexes().length)
-        .isBetween(mib * MIB, mib * MIB + MIB / 4);
-
-    long missesBefore = broker.engine.stats().reads().misses();
-    broker.readAll(1);
-    assertThat(broker.engine.stats().reads().misses() - missesBefore).isEqualTo(waits);
-  }
-
   /** Has all consumers read so much from their start, and counts everything. */
   private Cost replayAll(long bytesEach) {
     long began = broker.bucket.loop.nanoTime();

@@ -189,8 +189,7 @@ public final class FetchStream implements Claim.Yielding {
       // A turn counts whole from its start, so that no other window takes its room.
       windowBytes = turn.range().length() + Math.max(0, windowBytes - owedBytes());
     }
-    long shareBytes =
-        turn != null ? agenda.roomBytes() : isSequential ? sizes.shareBytes() : mostBytes;
+    long shareBytes = turn == null ? sizes.shareBytes() : agenda.roomBytes();
     long rangeBytes = sizes.rangeBytes(shareBytes, mostBytes, servesUntil(window.aheadBytes()));
     if (owedBytes() > window.aheadBytes()) {
       rangeBytes = Math.min(rangeBytes, owedBytes() - window.aheadBytes());
@@ -218,9 +217,8 @@ public final class FetchStream implements Claim.Yielding {
 
   /** Returns the largest window that the reader has shown it will use. */
   private long mostBytes() {
-    long shownBytes =
-        isSequential ? sizes.shownBytes() : last.beginsReplay() ? sizes.leastBytes() : 0;
-    return Math.max(owedBytes(), isContended.getAsBoolean() ? 0 : shownBytes);
+    return Math.max(
+        owedBytes(), isSequential && !isContended.getAsBoolean() ? sizes.shownBytes() : 0);
   }
 
   /** Returns the window that it has, or is likely to get. */

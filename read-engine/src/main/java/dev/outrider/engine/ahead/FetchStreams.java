@@ -171,7 +171,7 @@ public final class FetchStreams {
   /**
    * Takes idle streams off the agenda, and ends those that a seek has left behind. A seek shows as
    * a new stream on the partition, after which an old one falls silent. One that has been read only
-   * once may just be slow, and has at most one fetch ahead.
+   * once may just be slow, and has no downloads to call off.
    */
   public void expire() {
     for (FetchStream stream : List.copyOf(leastRecentFirst.keySet())) {

@@ -30,7 +30,6 @@ public final class Pace {
   private long leftNanos;
   private long leftAt;
   private int waitingReads;
-  private boolean hasReturned;
   private boolean hasPaused = true;
   private long lastPauseNanos;
 
@@ -64,8 +63,6 @@ public final class Pace {
     // What came before a pause says nothing about the fetches after it.
     int samples = pauses || hasPaused ? 1 : SAMPLES;
     gap += (away() - gap) / samples;
-    clock.lastGap = gap;
-    hasReturned = true;
     gapNanos += (awayNanos() - gapNanos) / samples;
     usualFetchBytes += (fetchBytes - usualFetchBytes) / samples;
     usualFetchNanos += (loop.nanoTime() - fetchBeganNanos - usualFetchNanos) / samples;
@@ -142,7 +139,7 @@ public final class Pace {
 
   /** When others speed the clock up, a reader that goes by seconds comes that much later on it. */
   private long expectedGap() {
-    return hasReturned ? Math.max(gap, clock.during(gapNanos / MAX_SPEED_UP)) : clock.lastGap;
+    return Math.max(gap, clock.during(gapNanos / MAX_SPEED_UP));
   }
 
   private long away() {

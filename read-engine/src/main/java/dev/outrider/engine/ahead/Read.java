@@ -17,14 +17,6 @@ public record Read(
     LONE
   }
 
-  /**
-   * Returns whether a broker reads a segment from its start. A replay begins there, and a seek
-   * hardly ever lands there.
-   */
-  boolean beginsReplay() {
-    return kind != Kind.LONE && fetch != null && fetch.start() == 0;
-  }
-
   /** Returns how much of it the plugin has asked for ahead of the broker, and may drop unread. */
   long earlyBytes() {
     return fetch == null ? 0 : Math.max(0, range.to() - fetch.end());

@@ -20,10 +20,6 @@ final class ReadClock {
 
   private final EventLoop loop;
   private final Supplier<Duration> latency;
-
-  /** How long the reader that last came back had stayed away: the best guess for a new one. */
-  long lastGap;
-
   private long now;
   private long advancedNanos;
 
