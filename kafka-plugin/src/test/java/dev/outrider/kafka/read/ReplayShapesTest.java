@@ -433,9 +433,10 @@ class ReplayShapesTest {
 
   private List<Integer> watchStarved() {
     List<Integer> samples = new ArrayList<>();
-    for (int second = 1; second < 120; second++) {
+    // As often as the engine takes stock.
+    for (int millis = 1000; millis < 120_000; millis += 250) {
       broker.bucket.loop.schedule(
-          Duration.ofSeconds(second),
+          Duration.ofMillis(millis),
           () -> {
             samples.add(broker.engine.stats().streams().starved());
             neededBytes = Math.max(neededBytes, broker.engine.stats().memory().neededBudgetBytes());
