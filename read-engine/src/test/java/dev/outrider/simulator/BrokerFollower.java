@@ -47,6 +47,8 @@ final class BrokerFollower extends Follower {
   @Override
   boolean accepts(Throwable failure) {
     boolean deleted = StoreException.isNotFound(failure) && log.segments.get(index).deleted;
+    // That is the right answer too, or a reader of mostly deleted segments would run out of time.
+    answersLeft -= deleted && !world.stormy ? 1 : 0;
     enter(index + 1);
     return deleted;
   }
