@@ -321,6 +321,19 @@ class ReplayShapesTest {
         .isLessThanOrEqualTo(bytesPerByte);
   }
 
+  /**
+   * For a while, not even one fetch is handed over in time, as on a broker that has just started.
+   */
+  @Tag("slow")
+  @Test
+  void largeFetchesOutlastASpellInWhichAllAreLate() {
+    start(Shape.plain(16_000), 2, 256, 10);
+    broker.sharedNanosPerByte = 12;
+    broker.bucket.loop.schedule(Duration.ofSeconds(40), () -> broker.sharedNanosPerByte = 2);
+    IntStream.range(0, 6).forEach(i -> broker.consumer(i, 0, 0, 50 << 20, Duration.ZERO));
+    assertThat(replayAll(99 * MIB).bytesPerByte()).isLessThanOrEqualTo(1.3);
+  }
+
   @Test
   void twoFetchesThatDoNotFitTogetherBothEndOnAStoreThatIsAlwaysLate() {
     start(Shape.plain(16_000), 2, 24, 10).firstByte = () -> Duration.ofMillis(600);

@@ -59,6 +59,9 @@ public final class Turns {
   /** A turn passes on if its fetch gets no further for this long, as happens at damage. */
   private static final Duration FRUITLESS = Duration.ofSeconds(3);
 
+  /** A fetch that is all here and still late keeps its turn longer: the next would be late too. */
+  private static final Duration ALWAYS_LATE = Duration.ofSeconds(15);
+
   /** The bytes of a fetch that are kept. */
   public record Turn(SegmentKey segment, ByteRange range) {}
 
@@ -259,10 +262,11 @@ public final class Turns {
         fetch.consumedBytes = stream.consumedBytes();
         fetch.progressNanos = now;
       }
+      Duration patience = stream.hasReached(fetch.turn.range().to()) ? ALWAYS_LATE : FRUITLESS;
       boolean isFruitless =
           !line.isEmpty()
               && !stream.pace().isWaiting()
-              && now - fetch.progressNanos > FRUITLESS.toNanos();
+              && now - fetch.progressNanos > patience.toNanos();
       if (fetch.goesAlone && now - fetch.progressNanos > FRUITLESS.toNanos()) {
         // It may never be in time, or wait for the store, and must not hold the others back.
         fetch.goesAlone = false;
