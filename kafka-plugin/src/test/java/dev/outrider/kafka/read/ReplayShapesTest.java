@@ -342,14 +342,78 @@ class ReplayShapesTest {
     assertThat(broker.refusals).as("errors that a consumer saw").isZero();
   }
 
+  /** Adds consumers that each have so many partitions of their own. */
+  private void assign(int consumers, int partitionsEach, int fetchBytes) {
+    for (int first = 0; first < consumers * partitionsEach; first += partitionsEach) {
+      SimulatedBroker.Consumer consumer = broker.consumer(first, 0, 0, fetchBytes, Duration.ZERO);
+      IntStream.range(first + 1, first + partitionsEach)
+          .forEach(partition -> consumer.assign(partition, 0, 0));
+    }
+  }
+
+  /** Returns the simulated MiB/s at which all consumers read so much each. */
+  private double rateOfAll(long bytesEach) {
+    long began = broker.bucket.loop.nanoTime();
+    broker.readAll(bytesEach);
+    double rate = broker.deliveredBytes() * 1e9 / MIB / (broker.bucket.loop.nanoTime() - began);
+    System.out.printf("%.0f MiB/s, ", rate);
+    return rate;
+  }
+
+  /**
+   * Places that left no room for downloads would make fetches late, and so cost more than they
+   * save.
+   */
+  @Tag("slow")
+  @ParameterizedTest
+  @CsvSource(
+      useHeadersInDisplayName = true,
+      textBlock =
+          """
+      consumers, partitions each, batch, MiB/s, bytes per byte
+      2, 27, 16000,  200, 1.8
+      4, 12, 200000, 200, 2.8
+      """)
+  void aFewMorePlacesThanFitCostBytesAndNotTheRate(
+      int consumers, int partitionsEach, int batchBytes, double rate, double bytesPerByte) {
+    start(new Shape(Shape.GIB, batchBytes, batchBytes, 4 << 20), 2, PLUGIN_MIB, 10);
+    assign(consumers, partitionsEach, FETCH_BYTES);
+
+    assertThat(rateOfAll(partitionsEach * 24 * MIB)).isGreaterThan(rate);
+    assertThat(restThenCount(broker.deliveredBytes()).bytesPerByte())
+        .isLessThanOrEqualTo(bytesPerByte);
+  }
+
+  /**
+   * They are late because they wait for a turn or the store, so handing them over one by one would
+   * not help.
+   */
+  @Tag("slow")
+  @ParameterizedTest
+  @CsvSource(
+      useHeadersInDisplayName = true,
+      textBlock =
+          """
+      segment MiB, pause s, MiB/s, bytes per byte
+      16,   0, 50, 2.0
+      1024, 2, 20, 1.9
+      """)
+  void largeFetchesOfSeveralPartitionsEachTakeTurnsTogether(
+      int segmentMib, int pauseSeconds, double rate, double bytesPerByte) {
+    start(new Shape(segmentMib << 20, 16_000, 16_000, 4 << 20), 20, PLUGIN_MIB, 10);
+    assign(4, 6, 8 << 20);
+    broker.consumers.forEach(consumer -> consumer.pauseEvery(3, Duration.ofSeconds(pauseSeconds)));
+
+    assertThat(rateOfAll(6 * 64 * MIB)).isGreaterThan(rate);
+    assertThat(restThenCount(broker.deliveredBytes()).bytesPerByte())
+        .isLessThanOrEqualTo(bytesPerByte);
+  }
+
   @Tag("slow")
   @Test
   void fourConsumersOfFiftyPartitionsEachOnThePluginAlone() {
     start(Shape.plain(16_000), 2, PLUGIN_MIB, 10);
-    for (int first = 0; first < 200; first += 50) {
-      SimulatedBroker.Consumer consumer = broker.consumer(first, 0, 0, FETCH_BYTES, Duration.ZERO);
-      IntStream.range(first + 1, first + 50).forEach(partition -> consumer.assign(partition, 0, 0));
-    }
+    assign(4, 50, FETCH_BYTES);
     // The first fetches also load 1.3 MiB of indexes for each partition.
     broker.readAll(100 * MIB);
     broker.bucket.requests.clear();

@@ -26,8 +26,11 @@ public final class Agenda {
   /** What places, turns and windows may hold. The rest is for demand and for unsent responses. */
   private static final double HELD_FRACTION = 0.75;
 
-  /** Decoding may go further, or downloads could leave no room to decode them. */
-  private static final double DECODING_FRACTION = 0.875;
+  /**
+   * Decoding may go this far, or downloads could leave no room to decode them. Places and turns
+   * that need more would leave too little for the downloads of readers that wait.
+   */
+  private static final double MOST_FRACTION = 0.875;
 
   /** Memory is plentiful while the windows hold less than this. */
   private static final double PLENTIFUL_FRACTION = 0.25;
@@ -140,12 +143,15 @@ public final class Agenda {
     placesBytes = 0;
     windowsBytes = 0;
     long largestPlaceBytes = 0;
+    long neededBytes = 0;
     for (FetchStream stream : streams) {
       largestPlaceBytes = Math.max(largestPlaceBytes, stream.placeBytes());
       placesBytes += stream.placeBytes();
+      neededBytes += stream.neededBytes();
       windowsBytes += stream.windowBytes();
     }
     placesBytes -= Math.min(largestPlaceBytes, workingSet.overdraft.takenBytes());
+    workingSet.setOverfull(neededBytes > part(MOST_FRACTION));
   }
 
   private void offer(FetchStream stream, long lead, Queue<Entry> queue) {
@@ -170,7 +176,7 @@ public final class Agenda {
       // What comes free is kept for the sooner range, which may be larger.
       return false;
     }
-    long limitBytes = entry.want().decodes() ? part(DECODING_FRACTION) : limitBytes();
+    long limitBytes = entry.want().decodes() ? part(MOST_FRACTION) : limitBytes();
     while (placesBytes + windowsBytes + entry.want().costBytes() > limitBytes) {
       if (entry.nextUse() > lead || lacksRoom) {
         return false;

@@ -357,9 +357,9 @@ public final class FetchStream implements Claim.Yielding {
     return pace.seemsGoneAfter(options.streamIdleTimeout());
   }
 
-  /** Returns whether its reader has been given the current segment up to a position. */
-  boolean hasReached(long position) {
-    return furthest >= position;
+  /** Returns whether its reader has been given a fetch up to its end. */
+  boolean hasReached(Turns.Turn fetch) {
+    return fetch.segment().equals(segment()) && furthest >= fetch.range().to();
   }
 
   boolean isDownloading() {
@@ -375,6 +375,11 @@ public final class FetchStream implements Claim.Yielding {
   /** Returns what its window and its turn take from the budget. */
   long windowBytes() {
     return windowBytes;
+  }
+
+  /** Returns what it would keep if nothing had to be given up, without any window. */
+  long neededBytes() {
+    return place.costBytes() + (turn == null ? 0 : turn.range().length());
   }
 
   /** Returns what the next read will download a second time. */

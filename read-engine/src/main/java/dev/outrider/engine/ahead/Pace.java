@@ -30,6 +30,7 @@ public final class Pace {
   private long leftNanos;
   private long leftAt;
   private int waitingReads;
+  private long waitsSoFar;
   private boolean hasPaused = true;
   private long lastPauseNanos;
 
@@ -82,6 +83,7 @@ public final class Pace {
   /** Notes that a read waits, until the result is cancelled. */
   Cancellable waits() {
     waitingReads++;
+    waitsSoFar++;
     return () -> {
       waitingReads--;
       took(0);
@@ -148,6 +150,10 @@ public final class Pace {
 
   long awayNanos() {
     return isWaiting() ? 0 : loop.nanoTime() - leftNanos;
+  }
+
+  long waitsSoFar() {
+    return waitsSoFar;
   }
 
   boolean isWaiting() {

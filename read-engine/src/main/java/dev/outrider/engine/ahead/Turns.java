@@ -72,8 +72,11 @@ public final class Turns {
     int lateness;
     boolean isRepeated;
 
-    /** How often it has been asked for again after all of it had been read. */
-    int wholeRepeats;
+    /** How often it has been late although it was read whole, and without a wait. */
+    int lateFromMemory;
+
+    /** How often its reader had waited when the broker last began to read it. */
+    long waitsBefore;
 
     /** Whether it is to be handed over alone. */
     boolean goesAlone;
@@ -89,14 +92,16 @@ public final class Turns {
   }
 
   private final EventLoop loop;
+  private final Agenda agenda;
   private final long limitBytes;
   private final Map<FetchStream, Fetch> fetches = new HashMap<>();
   private final Set<Fetch> line = new LinkedHashSet<>();
   private final Set<Fetch> holders = new LinkedHashSet<>();
 
-  Turns(EventLoop loop, long limitBytes) {
+  Turns(EventLoop loop, Agenda agenda) {
     this.loop = loop;
-    this.limitBytes = limitBytes;
+    this.agenda = agenda;
+    this.limitBytes = agenda.limitBytes();
   }
 
   /** Notes the fetch whose read has opened a stream. */
@@ -122,17 +127,22 @@ public final class Turns {
       stream.pace().fetchBegan();
       fetch.lateness = Math.max(0, fetch.lateness - 1);
       fetch.isRepeated = false;
-      fetch.wholeRepeats = 0;
+      fetch.lateFromMemory = 0;
       fetch.goesAlone = false;
     } else if (position == asked.start()) {
       fetch.lateness = Math.min(fetch.lateness + REPEAT_WEIGHT, 3 * REPEAT_WEIGHT);
       fetch.isRepeated = true;
-      if (isLarge(turn) && stream.hasReached(fetch.turn.range().to()) && ++fetch.wholeRepeats > 1) {
+      boolean wasFromMemory =
+          stream.hasReached(fetch.turn) && stream.pace().waitsSoFar() == fetch.waitsBefore;
+      if (isLarge(turn) && wasFromMemory && ++fetch.lateFromMemory > 1) {
         for (Fetch holder : holders) {
           holder.progressNanos = holder.goesAlone ? holder.progressNanos : loop.nanoTime();
           holder.goesAlone = isLarge(holder.turn);
         }
       }
+    }
+    if (position == asked.start()) {
+      fetch.waitsBefore = stream.pace().waitsSoFar();
     }
     if (isNew || turn.range().length() / 2 > fetch.turn.range().length()) {
       end(fetch);
@@ -221,10 +231,14 @@ public final class Turns {
     }
   }
 
+  /**
+   * Places come first, since each that is lost is downloaded again, but they leave half to turns.
+   */
   private void admit() {
+    long roomBytes = Math.max(agenda.roomBytes(), limitBytes / 2);
     while (!line.isEmpty()) {
       Fetch fetch = line.iterator().next();
-      if (bytesOf(holders) + fetch.turn.range().length() > limitBytes) {
+      if (!holders.isEmpty() && bytesOf(holders) + fetch.turn.range().length() > roomBytes) {
         break;
       }
       line.remove(fetch);
@@ -262,7 +276,7 @@ public final class Turns {
         fetch.consumedBytes = stream.consumedBytes();
         fetch.progressNanos = now;
       }
-      Duration patience = stream.hasReached(fetch.turn.range().to()) ? ALWAYS_LATE : FRUITLESS;
+      Duration patience = stream.hasReached(fetch.turn) ? ALWAYS_LATE : FRUITLESS;
       boolean isFruitless =
           !line.isEmpty()
               && !stream.pace().isWaiting()
@@ -270,7 +284,7 @@ public final class Turns {
       if (fetch.goesAlone && now - fetch.progressNanos > FRUITLESS.toNanos()) {
         // It may never be in time, or wait for the store, and must not hold the others back.
         fetch.goesAlone = false;
-        fetch.wholeRepeats = 0;
+        fetch.lateFromMemory = 0;
       }
       if (isFruitless || stream.pace().awayNanos() > BROKER_WAIT.toNanos()) {
         end(fetch);

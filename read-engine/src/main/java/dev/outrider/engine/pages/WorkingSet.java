@@ -70,6 +70,7 @@ public final class WorkingSet {
   private @Nullable Cancellable patience;
 
   private boolean outOfPatience;
+  private boolean isOverfull;
   private boolean closed;
 
   public WorkingSet(
@@ -285,15 +286,23 @@ public final class WorkingSet {
     indexes.reclaim(false, enough);
   }
 
+  /** Says whether the streams need more than can be kept, so that some lose their bytes anyway. */
+  public void setOverfull(boolean isOverfull) {
+    this.isOverfull = isOverfull;
+  }
+
   /**
    * What is taken from a stream has to be downloaded again, while the memory of other readers'
-   * downloads comes back for nothing. So the line waits for those, as long as it keeps moving. What
-   * a disk has is read again sooner than the store answers, but later than others have decoded.
+   * downloads comes back for nothing. So the line waits for those, as long as it keeps moving. If a
+   * disk has the bytes, or they would be lost anyway, a wait for the store saves no download and
+   * only makes fetches late. The line then waits only for others to decode.
    */
   private boolean waitsForOthers() {
     boolean othersHaveBytes = claimed.size() > yielding.size();
     boolean isCheaper =
-        source.downloader().getsInFlight() > 0 ? !isBackedByDisk() : othersHaveBytes;
+        source.downloader().getsInFlight() > 0
+            ? !(isBackedByDisk() || isOverfull)
+            : othersHaveBytes;
     if (outOfPatience || !isCheaper) {
       return false;
     }
