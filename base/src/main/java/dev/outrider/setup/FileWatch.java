@@ -1,11 +1,15 @@
 package dev.outrider.setup;
 
+import dev.outrider.buffers.Sha256;
+import dev.outrider.loop.EventLoop;
+import dev.outrider.loop.Futures;
 import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
-import java.util.HexFormat;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Notices when files that belong together have changed, such as a certificate and its key.
@@ -15,8 +19,9 @@ import java.util.List;
  * because the start of a token or of a list of authorities can pass for the whole.
  */
 public final class FileWatch {
-  /** How often to {@link #poll}. */
-  public static final Duration INTERVAL = Duration.ofSeconds(1);
+  private static final Logger LOG = LoggerFactory.getLogger(FileWatch.class);
+
+  private static final Duration INTERVAL = Duration.ofSeconds(1);
 
   private final List<Path> files;
   private List<String> seen;
@@ -29,11 +34,42 @@ public final class FileWatch {
     reported = seen;
   }
 
+  /** Watches those files that are named. */
+  public static FileWatch of(GivenSettings settings, List<Setting<Path>> files) {
+    return new FileWatch(files.stream().filter(settings::isSet).map(settings::get).toList());
+  }
+
+  /**
+   * Has each change loaded, until the loop closes. The next look waits for this one, so that a disk
+   * that hangs takes one worker and no more.
+   */
+  public void follow(EventLoop loop, String what, Supplier<CompletableFuture<?>> reload) {
+    Runnable again = () -> follow(loop, what, reload);
+    Runnable look =
+        () ->
+            Futures.then(
+                loop.offload(this::poll)
+                    .thenCompose(
+                        changed ->
+                            changed
+                                ? reload.get().thenRun(() -> LOG.info("Using the new " + what))
+                                : CompletableFuture.completedFuture(null)),
+                done -> again.run(),
+                failure -> {
+                  // The log limits repeats by format, so each kind of file has its own.
+                  LOG.warn("Keeping the old " + what + ": {}", failure.getMessage());
+                  again.run();
+                });
+    if (!files.isEmpty()) {
+      loop.schedule(INTERVAL, look);
+    }
+  }
+
   /**
    * Returns true once for each change, so that files which turn out to be bad are complained of
    * once. It reads the files, so keep it off an event loop.
    */
-  public synchronized boolean poll() {
+  synchronized boolean poll() {
     List<String> before = seen;
     seen = look();
     if (!seen.equals(before) || seen.equals(reported)) {
@@ -49,12 +85,9 @@ public final class FileWatch {
 
   private static String digestOf(Path file) {
     try {
-      byte[] content = SmallFiles.bytes(file);
-      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(content));
+      return Sha256.hex(SmallFiles.bytes(file));
     } catch (IllegalArgumentException unreadable) {
       return "";
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("every JVM has SHA-256", e);
     }
   }
 }

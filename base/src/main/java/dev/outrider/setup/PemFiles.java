@@ -2,14 +2,11 @@ package dev.outrider.setup;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import java.io.ByteArrayInputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.Key;
 import java.security.KeyFactory;
-import java.security.cert.CertificateException;
-import java.security.cert.CertificateFactory;
 import java.security.interfaces.RSAPrivateKey;
 import java.security.interfaces.RSAPublicKey;
 import java.security.spec.PKCS8EncodedKeySpec;
@@ -20,8 +17,8 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
 /**
- * Reads keys and certificates. Each method throws as those of {@link SmallFiles} do. A key is known
- * by its content, whatever its label says, as in Aiven's plugin.
+ * Reads keys. Each method throws as those of {@link SmallFiles} do. A key is known by its content,
+ * whatever its label says, as in Aiven's plugin.
  */
 public final class PemFiles {
   private static final Pattern BLOCK =
@@ -63,7 +60,9 @@ public final class PemFiles {
       String problem = "is not a PEM file with -----BEGIN " + half + " KEY-----";
       for (MatchResult block : BLOCK.matcher(text(file)).results().toList()) {
         try {
-          return decoder.decode(KeyFactory.getInstance("RSA"), content(block));
+          String base64 = HEADER.matcher(block.group(2)).replaceAll("");
+          return decoder.decode(
+              KeyFactory.getInstance("RSA"), Base64.getMimeDecoder().decode(base64));
         } catch (GeneralSecurityException | IllegalArgumentException e) {
           String convert = "; convert it with '" + converter + "'";
           if (block.group().matches("(?s).*(BEGIN ENCRYPTED|,ENCRYPTED).*")) {
@@ -84,38 +83,8 @@ public final class PemFiles {
     }
   }
 
-  /** Returns the text of a file that has a certificate. */
-  public static String certificates(Path file) {
-    String text = text(file);
-    MatchResult first =
-        BLOCK
-            .matcher(text)
-            .results()
-            .filter(block -> block.group(1).equals("CERTIFICATE"))
-            .findFirst()
-            .orElseThrow(
-                () ->
-                    new IllegalArgumentException(
-                        "is not a PEM file with -----BEGIN CERTIFICATE-----"));
-    try {
-      CertificateFactory.getInstance("X.509")
-          .generateCertificate(new ByteArrayInputStream(content(first)));
-      return text;
-    } catch (CertificateException e) {
-      throw new IllegalArgumentException("is not an X.509 certificate", e);
-    }
-  }
-
   /** Returns the text of a PEM file, whose blocks are ASCII whatever stands between them. */
   public static String text(Path file) {
     return new String(SmallFiles.bytes(file), ISO_8859_1);
-  }
-
-  private static byte[] content(MatchResult block) {
-    try {
-      return Base64.getMimeDecoder().decode(HEADER.matcher(block.group(2)).replaceAll(""));
-    } catch (IllegalArgumentException e) {
-      throw new IllegalArgumentException("has a PEM block that is cut short", e);
-    }
   }
 }

@@ -78,7 +78,8 @@ public final class RelayProbe {
   }
 
   public List<Step> run() throws InterruptedIOException {
-    String own = addresses.reachableAt(addresses.own().getPort());
+    String own =
+        KafkaAddresses.reachableAt(addresses.own().getAddress(), addresses.own().getPort());
     if (!KafkaPortProbe.listens(broker)) {
       return noRelay("no broker listens at " + broker, "Start the broker with that listener");
     }
@@ -255,7 +256,7 @@ public final class RelayProbe {
   /** The status page counts only records from the bucket. */
   private boolean wasServed() throws IOException {
     String address =
-        SidecarTarget.reachableAt(
+        KafkaAddresses.reachableAt(
             settings.get(SidecarSettings.ADMIN_HOST), settings.get(SidecarSettings.ADMIN_PORT));
     HttpURLConnection request =
         (HttpURLConnection)

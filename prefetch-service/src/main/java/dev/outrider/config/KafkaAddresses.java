@@ -129,9 +129,8 @@ public record KafkaAddresses(
     return Utils.formatAddress(address.getHostString(), address.getPort());
   }
 
-  /** Returns where this machine reaches the port, once it has this number. */
-  public String reachableAt(int port) {
-    InetAddress host = own.getAddress();
+  /** Returns the {@code HOST:PORT} at which this machine reaches a port of its own. */
+  public static String reachableAt(InetAddress host, int port) {
     return Utils.formatAddress(
         (host.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : host).getHostAddress(),
         port);

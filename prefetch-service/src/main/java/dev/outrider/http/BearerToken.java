@@ -2,9 +2,9 @@ package dev.outrider.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.outrider.buffers.Sha256;
 import dev.outrider.setup.TokenProof;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import org.jspecify.annotations.Nullable;
 
 /** The token that callers of the data port must present. */
@@ -44,10 +44,6 @@ public final class BearerToken {
   }
 
   private static byte[] digestOf(String token) {
-    try {
-      return MessageDigest.getInstance("SHA-256").digest(token.getBytes(UTF_8));
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("every JVM has SHA-256", e);
-    }
+    return Sha256.hex(token.getBytes(UTF_8)).getBytes(UTF_8);
   }
 }

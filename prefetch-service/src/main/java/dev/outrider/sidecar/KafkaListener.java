@@ -120,7 +120,7 @@ public final class KafkaListener {
     listen(addresses.own().getAddress().getHostAddress(), addresses.own().getPort());
     secrets.follow(tls -> server.updateSSLOptions(new ServerSSLOptions(tls).setUseAlpn(false)));
 
-    address = addresses.reachableAt(server.actualPort());
+    address = KafkaAddresses.reachableAt(addresses.own().getAddress(), server.actualPort());
     String bootstrap =
         nodes.isEmpty()
             ? address

@@ -1,10 +1,8 @@
 package dev.outrider.format;
 
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
+import dev.outrider.buffers.Sha256;
 import java.security.PrivateKey;
 import java.security.interfaces.RSAKey;
-import java.util.HexFormat;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -28,12 +26,7 @@ public final class KeyRing {
 
   /** Returns the same for both halves of a pair. */
   public static String fingerprint(RSAKey key) {
-    try {
-      return HexFormat.of()
-          .formatHex(MessageDigest.getInstance("SHA-256").digest(key.getModulus().toByteArray()));
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("every JVM has SHA-256", e);
-    }
+    return Sha256.hex(key.getModulus().toByteArray());
   }
 
   @Nullable PrivateKey find(String id) {

@@ -81,7 +81,7 @@ public final class VertxLoop implements EventLoop, AutoCloseable {
   @Override
   public Cancellable schedule(Duration delay, Runnable task) {
     // Timers count whole milliseconds, and must not fire early.
-    long timer = vertx.setTimer(delay.toMillis() + 1, id -> task.run());
+    long timer = ((ContextInternal) context).setTimer(delay.toMillis() + 1, id -> task.run());
     return () -> vertx.cancelTimer(timer);
   }
 

@@ -3,8 +3,8 @@ package dev.outrider.kafka.read;
 import static java.util.Objects.requireNonNull;
 
 import dev.outrider.kafka.PluginSettings;
+import dev.outrider.loop.EventLoop;
 import dev.outrider.setup.FileWatch;
-import dev.outrider.setup.PemFiles;
 import dev.outrider.setup.PrivateSockets;
 import dev.outrider.setup.Setting;
 import dev.outrider.setup.SmallFiles;
@@ -12,26 +12,20 @@ import dev.outrider.setup.TlsIdentity;
 import dev.outrider.setup.TokenProof;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
-import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientConnection;
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.RequestOptions;
-import io.vertx.core.net.PemKeyCertOptions;
-import io.vertx.core.net.PemTrustOptions;
 import io.vertx.core.net.SocketAddress;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Where the sidecar is and how to be let in: the {@code sidecar.*} settings, checked. */
 final class SidecarAddress {
-  private static final Logger LOG = LoggerFactory.getLogger(SidecarAddress.class);
+
   private static final List<Setting<Path>> TLS_FILES =
       List.of(PluginSettings.TLS_CA, PluginSettings.TLS_CERTIFICATE, PluginSettings.TLS_KEY);
 
@@ -60,39 +54,20 @@ final class SidecarAddress {
       server = SocketAddress.inetSocketAddress(port, parsed.getHost());
       plain.setDefaultHost(parsed.getHost()).setDefaultPort(port);
     }
-    tokenFile = watch(settings, List.of(PluginSettings.TOKEN_FILE));
-    tlsFiles = watch(settings, TLS_FILES);
+    tokenFile = FileWatch.of(settings, List.of(PluginSettings.TOKEN_FILE));
+    tlsFiles = FileWatch.of(settings, TLS_FILES);
     token = settings.file(PluginSettings.TOKEN_FILE, SmallFiles::token);
     options = tls ? secure() : plain;
   }
 
-  private static FileWatch watch(PluginSettings settings, List<Setting<Path>> files) {
-    return new FileWatch(files.stream().filter(settings::isSet).map(settings::get).toList());
-  }
-
   private HttpClientOptions secure() {
-    HttpClientOptions options = new HttpClientOptions(plain).setSsl(true).setUseAlpn(true);
-    String authorities = settings.file(PluginSettings.TLS_CA, TlsIdentity::certificates);
-    if (authorities != null) {
-      options.setTrustOptions(new PemTrustOptions().addCertValue(Buffer.buffer(authorities)));
-    }
-    if (settings.isSet(PluginSettings.TLS_CERTIFICATE) || settings.isSet(PluginSettings.TLS_KEY)) {
-      PemKeyCertOptions identity =
-          new PemKeyCertOptions()
-              .setCertValue(
-                  Buffer.buffer(
-                      settings.requiredFile(
-                          PluginSettings.TLS_CERTIFICATE, TlsIdentity::certificates)));
-      options.setKeyCertOptions(
-          settings.requiredFile(
-              PluginSettings.TLS_KEY,
-              file -> {
-                identity.setKeyValue(Buffer.buffer(PemFiles.text(file)));
-                TlsIdentity.check(() -> identity.getKeyManagerFactory(vertx));
-                return identity;
-              }));
-    }
-    return options;
+    return new HttpClientOptions(plain)
+        .setSsl(true)
+        .setUseAlpn(true)
+        .setTrustOptions(TlsIdentity.trust(settings, PluginSettings.TLS_CA))
+        .setKeyCertOptions(
+            TlsIdentity.of(
+                settings, PluginSettings.TLS_CERTIFICATE, PluginSettings.TLS_KEY, vertx));
   }
 
   /**
@@ -148,26 +123,18 @@ final class SidecarAddress {
     return token;
   }
 
-  /**
-   * Reads the token and the TLS files again if they have changed, and returns whether the latter
-   * are new. Keep it off the loop.
-   */
-  boolean refresh() {
-    if (tokenFile.poll()) {
-      reload("token", () -> token = settings.file(PluginSettings.TOKEN_FILE, SmallFiles::token));
-    }
-    return tlsFiles.poll() && reload("TLS files", () -> options = secure());
-  }
-
-  private static boolean reload(String what, Runnable read) {
-    try {
-      read.run();
-      LOG.info("Using the new {} for the sidecar", what);
-      return true;
-    } catch (ConfigException e) {
-      LOG.warn("Keeping the old {} for the sidecar: {}", what, e.getMessage());
-      return false;
-    }
+  /** Reads the token and the TLS files again whenever they change, until the loop closes. */
+  void follow(EventLoop loop, Runnable onNewTls) {
+    tokenFile.follow(
+        loop,
+        "token for the sidecar",
+        () ->
+            loop.offload(
+                () -> token = settings.requiredFile(PluginSettings.TOKEN_FILE, SmallFiles::token)));
+    tlsFiles.follow(
+        loop,
+        "TLS files for the sidecar",
+        () -> loop.offload(() -> options = secure()).thenRun(onNewTls));
   }
 
   @Override

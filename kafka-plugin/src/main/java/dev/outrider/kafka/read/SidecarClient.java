@@ -5,7 +5,6 @@ import dev.outrider.kafka.read.SidecarConnection.Response;
 import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
 import dev.outrider.loop.vertx.VertxLoop;
-import dev.outrider.setup.FileWatch;
 import io.vertx.core.http.HttpClientAgent;
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpConnectOptions;
@@ -92,21 +91,7 @@ public final class SidecarClient implements AutoCloseable {
     loop.execute(this::connect);
     Periodic.run(loop, tick, this::tick);
     Periodic.run(loop, AGREEMENT_INTERVAL, this::askAgreement);
-    loop.execute(this::followFiles);
-  }
-
-  /** The next look waits for this one, so that a disk that hangs takes one worker and no more. */
-  private void followFiles() {
-    loop.schedule(
-        FileWatch.INTERVAL,
-        () ->
-            Futures.then(
-                loop.offload(address::refresh),
-                newTls -> {
-                  clientHasOldTls |= newTls;
-                  followFiles();
-                },
-                failure -> followFiles()));
+    address.follow(loop, () -> clientHasOldTls = true);
   }
 
   private void askAgreement() {

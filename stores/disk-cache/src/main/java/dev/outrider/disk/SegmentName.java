@@ -2,11 +2,9 @@ package dev.outrider.disk;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.outrider.buffers.Sha256;
 import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentKey;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -34,12 +32,7 @@ record SegmentName(String topic, int partition, long startOffset, String segment
   }
 
   private static String hash(String text) {
-    try {
-      byte[] digest = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
-      return HexFormat.of().formatHex(digest, 0, HASH_BYTES);
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("every JVM has SHA-256", e);
-    }
+    return Sha256.hex(text.getBytes(UTF_8)).substring(0, 2 * HASH_BYTES);
   }
 
   /** Returns null for a name that the cache has not made. */
