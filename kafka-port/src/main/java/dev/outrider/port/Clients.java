@@ -39,7 +39,6 @@ final class Clients {
       Comparator.comparing((Client one) -> !one.isLoggedIn() && one.heldBytes() > 0)
           .thenComparingLong(Client::heldBytes);
 
-  private final EventLoop loop;
   private final BiFunction<Clients, Channel, Client> newClient;
   private final BooleanSupplier readersWaitForMemory;
 
@@ -52,10 +51,10 @@ final class Clients {
       EventLoop loop,
       BiFunction<Clients, Channel, Client> newClient,
       BooleanSupplier readersWaitForMemory) {
-    this.loop = loop;
+
     this.newClient = newClient;
     this.readersWaitForMemory = readersWaitForMemory;
-    loop.execute(this::tick);
+    loop.every(TICK, this::tick);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Closing needs no answer.
@@ -99,7 +98,7 @@ final class Clients {
   }
 
   private void tick() {
-    loop.schedule(TICK, this::tick);
+
     for (Client client : List.copyOf(open.values())) {
       client.tick();
       if (client.holdsPages()

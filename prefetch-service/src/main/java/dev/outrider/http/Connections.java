@@ -41,7 +41,6 @@ public final class Connections {
   public record Limits(
       String port, int maxConnections, long allowanceBytes, Duration writeTimeout) {}
 
-  private final EventLoop loop;
   private final Limits limits;
   private final BooleanSupplier readersWaitForMemory;
 
@@ -59,10 +58,10 @@ public final class Connections {
   private long ticks;
 
   public Connections(EventLoop loop, Limits limits, BooleanSupplier readersWaitForMemory) {
-    this.loop = loop;
+
     this.limits = limits;
     this.readersWaitForMemory = readersWaitForMemory;
-    loop.execute(this::tick);
+    loop.every(TICK, this::tick);
   }
 
   /** Takes a socket that has just been accepted, or closes it. Returns whether it was taken. */
@@ -125,7 +124,7 @@ public final class Connections {
   }
 
   private void tick() {
-    loop.schedule(TICK, this::tick);
+
     ticks++;
     long timeoutTicks = limits.writeTimeout().dividedBy(TICK) + 1;
     for (Connection connection : List.copyOf(open)) {

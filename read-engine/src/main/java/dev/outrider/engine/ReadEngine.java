@@ -64,7 +64,7 @@ public final class ReadEngine implements AutoCloseable {
   private final IndexWalks walks;
   private final EngineParts parts;
   private final Set<Reader<?>> readers = new LinkedHashSet<>();
-  private Cancellable ticker;
+  private final Cancellable ticker;
   private boolean closed;
 
   /** Wires an engine. It owns neither the store nor the loop. */
@@ -111,7 +111,7 @@ public final class ReadEngine implements AutoCloseable {
     parts = new EngineParts(loop, options, metastore, workingSet, counts);
     streams = new FetchStreams(parts, all.budget(), downloader::refillLatency);
     walks = new IndexWalks(parts, streams::isIn);
-    ticker = loop.schedule(TICK, this::tick);
+    ticker = loop.every(TICK, this::tick);
   }
 
   /** Reads whole batches by offset. */
@@ -266,7 +266,6 @@ public final class ReadEngine implements AutoCloseable {
   }
 
   private void tick() {
-    ticker = loop.schedule(TICK, this::tick);
     streams.expire();
     walks.expire();
     workingSet.expire(options.streamIdleTimeout());

@@ -67,7 +67,7 @@ final class HostedEngine implements AutoCloseable {
       loop.close();
       throw e;
     }
-    Periodic.run(loop, REPORT_INTERVAL, this::report);
+    loop.every(REPORT_INTERVAL, this::report);
   }
 
   private void report() {

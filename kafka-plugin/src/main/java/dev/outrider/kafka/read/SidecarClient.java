@@ -89,8 +89,8 @@ public final class SidecarClient implements AutoCloseable {
   void start(Runnable onChange) {
     this.onChange = onChange;
     loop.execute(this::connect);
-    Periodic.run(loop, tick, this::tick);
-    Periodic.run(loop, AGREEMENT_INTERVAL, this::askAgreement);
+    loop.every(tick, this::tick);
+    loop.every(AGREEMENT_INTERVAL, this::askAgreement);
     address.follow(loop, () -> clientHasOldTls = true);
   }
 

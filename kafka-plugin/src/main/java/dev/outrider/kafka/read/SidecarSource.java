@@ -75,7 +75,7 @@ public final class SidecarSource implements Transport {
 
     this.detours = new Detours(System::nanoTime, client.timeout());
 
-    Periodic.run(client.loop(), EXPIRY_INTERVAL, detours::expire);
+    client.loop().every(EXPIRY_INTERVAL, detours::expire);
     client.start(
         () -> {
           detours.clear();

@@ -229,7 +229,7 @@ final class SimulatedBroker implements Transport, AutoCloseable {
     threads = new ReaderThreads(loop, readerThreads);
     fetches = new Fetches(loop::nanoTime);
     reads = new SegmentReads(this, recentBytes, new ReadStats(), loop::nanoTime);
-    Periodic.run(loop, Duration.ofSeconds(1), reads::expire);
+    loop.every(Duration.ofSeconds(1), reads::expire);
   }
 
   /**

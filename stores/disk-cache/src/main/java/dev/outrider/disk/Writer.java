@@ -70,7 +70,7 @@ final class Writer {
 
   private Blocks blocks = new Blocks();
   private State state = State.OPENING;
-  private Cancellable ticker;
+  private final Cancellable ticker;
   private @Nullable Block writing;
   private boolean isBusy;
   private boolean isScanning;
@@ -81,7 +81,7 @@ final class Writer {
     this.disk = disk;
     this.limitBytes = budgetBytes - OWN_BYTES;
     this.memory = memory;
-    ticker = disk.loop.schedule(TICK, this::tick);
+    ticker = disk.loop.every(TICK, this::tick);
     open();
   }
 
@@ -298,7 +298,6 @@ final class Writer {
   }
 
   private void tick() {
-    ticker = disk.loop.schedule(TICK, this::tick);
     ticks++;
     if (isBusy) {
       if (ticks > (isScanning ? REST_TICKS : HANG_TICKS)) {
