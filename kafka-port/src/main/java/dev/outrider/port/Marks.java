@@ -1,8 +1,8 @@
 package dev.outrider.port;
 
+import dev.outrider.collections.LruMap;
 import dev.outrider.format.PartitionId;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,8 +26,8 @@ final class Marks {
 
   private record Key(Caller caller, TopicPartition named) {}
 
-  /** The least recently used first, and in each list the newest first. */
-  private final Map<Key, List<Mark>> marks = new LinkedHashMap<>(16, 0.75f, true);
+  /** In each list the newest is first. */
+  private final Map<Key, List<Mark>> marks = new LruMap<>(MAX_PARTITIONS);
 
   /** Returns the mark that a client at this offset goes on from, if any. */
   Optional<Mark> find(Caller caller, TopicPartition named, long offset) {
@@ -61,9 +61,6 @@ final class Marks {
                 Math.max(last.epoch(), sent.epoch())));
     if (known.size() > MAX_PER_PARTITION) {
       known.remove(MAX_PER_PARTITION);
-    }
-    if (marks.size() > MAX_PARTITIONS) {
-      marks.remove(marks.keySet().iterator().next());
     }
   }
 }

@@ -1,11 +1,11 @@
 package dev.outrider.kafka.read;
 
+import dev.outrider.collections.LruMap;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.kafka.StoredSegment;
 import dev.outrider.store.ObjectStore;
 import dev.outrider.store.RangeSink;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +21,7 @@ final class MovedSegments implements ObjectStore {
 
   private final ObjectStore store;
   private final BucketLayout layout;
-  private final Map<SegmentKey, StoredSegment> moved = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<SegmentKey, StoredSegment> moved = new LruMap<>(MAX_SEGMENTS);
 
   MovedSegments(ObjectStore store, BucketLayout layout) {
     this.store = store;
@@ -32,8 +32,8 @@ final class MovedSegments implements ObjectStore {
   void locate(StoredSegment segment) {
     if (segment.isIn(layout)) {
       moved.remove(segment.key());
-    } else if (moved.put(segment.key(), segment) == null && moved.size() > MAX_SEGMENTS) {
-      moved.remove(moved.keySet().iterator().next());
+    } else {
+      moved.put(segment.key(), segment);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.outrider.kafka.read;
 
+import dev.outrider.collections.LruMap;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.CustomFields;
 import dev.outrider.format.SegmentKey;
@@ -7,7 +8,7 @@ import dev.outrider.kafka.PluginSettings;
 import dev.outrider.kafka.StoredSegment;
 import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.util.LinkedHashSet;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -31,7 +32,8 @@ public final class Whereabouts {
 
   private final List<BucketLayout> layouts;
   private final SegmentReads source;
-  private final Set<SegmentKey> foundUnquoted = new LinkedHashSet<>();
+  private final Set<SegmentKey> foundUnquoted =
+      Collections.newSetFromMap(new LruMap<>(MAX_REMEMBERED));
 
   public Whereabouts(PluginSettings settings, SegmentReads source) {
     this.layouts =
@@ -78,8 +80,6 @@ public final class Whereabouts {
           "Reading {} and others from under the prefix without its quotes, slowly and without the sidecar; see 'outrider check'",
           key);
     }
-    if (foundUnquoted.add(key) && foundUnquoted.size() > MAX_REMEMBERED) {
-      foundUnquoted.remove(foundUnquoted.iterator().next());
-    }
+    foundUnquoted.add(key);
   }
 }
