@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.CustomFields;
 import dev.outrider.format.IndexKind;
+import dev.outrider.format.KeyRing;
 import dev.outrider.format.LeaderEpochs;
 import dev.outrider.format.PartitionId;
 import dev.outrider.format.SegmentInfo;
@@ -16,13 +17,11 @@ import dev.outrider.kafka.read.EngineSetup;
 import dev.outrider.kafka.read.EngineSource;
 import dev.outrider.kafka.read.Fetches;
 import dev.outrider.kafka.read.NotYetException;
-import dev.outrider.kafka.read.RetryPause;
 import dev.outrider.kafka.read.SegmentReads;
 import dev.outrider.kafka.read.SegmentStream;
 import dev.outrider.kafka.read.SidecarClient;
 import dev.outrider.kafka.read.SidecarSource;
 import dev.outrider.kafka.read.Whereabouts;
-import dev.outrider.kafka.upload.Encryption;
 import dev.outrider.kafka.upload.SegmentStore;
 import dev.outrider.setup.Release;
 import dev.outrider.setup.SettingsException;
@@ -94,9 +93,9 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
 
   private void start(PluginSettings settings) {
     BucketLayout layout = new BucketLayout(settings.keyPrefix());
-    Encryption encryption = new Encryption(settings);
-    EngineSetup setup =
-        EngineSetup.of(settings, layout, encryption.ring(), PlatformDependent.maxDirectMemory());
+    KeyRing keys =
+        new KeyRing(settings.privateKeys(settings.get(PluginSettings.KEY_PAIRS), LOG::warn));
+    EngineSetup setup = EngineSetup.of(settings, layout, keys, PlatformDependent.maxDirectMemory());
     PluginStats stats = new PluginStats();
     Optional<String> bare = settings.bareSidecar();
     bare.ifPresent(
@@ -106,7 +105,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
     SegmentStore store;
     SidecarClient sidecar;
     try {
-      store = new SegmentStore(bucket.writer(), layout, encryption, settings);
+      store = new SegmentStore(bucket.writer(), layout, keys, settings);
       sidecar =
           settings.sidecarUrl() == null || bare.isPresent()
               ? null
@@ -212,7 +211,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
       notYet.setStackTrace(new StackTraceElement[0]);
       throw notYet;
     } catch (IOException | RuntimeException | Error e) {
-      throw RetryPause.before(
+      throw Failures.afterPause(
           readFailure("cannot read " + segment + " at position " + startPosition, e));
     }
   }
@@ -231,7 +230,7 @@ public final class OutriderRemoteStorageManager implements RemoteStorageManager 
     } catch (IOException | RuntimeException | Error e) {
       String what = "cannot read the " + kind.routeName() + " index of " + segment;
       // The broker would keep a transaction index that is not found as "nothing was aborted".
-      throw RetryPause.before(
+      throw Failures.afterPause(
           kind == IndexKind.TRANSACTION ? failure(what, e) : readFailure(what, e));
     }
     return index.orElseThrow(

@@ -28,7 +28,7 @@ public record EngineOptions(
     int maxPartitions,
     Duration refreshInterval,
     DiskCache.@Nullable Options disk) {
-  /** Without a disk cache. */
+
   public EngineOptions withOverdraft(long bytes) {
     return new EngineOptions(
         layout,

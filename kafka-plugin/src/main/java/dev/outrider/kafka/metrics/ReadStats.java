@@ -40,22 +40,24 @@ public final class ReadStats {
   }
 
   public Transport.Range countRange(Read<Transport.Range> read) throws IOException {
-    long begunNanos = begin();
-    Transport.Range range = countFailure(read, Path::records);
-    path().records.succeeded(begunNanos, range.bytes().available());
-    return range;
+    return count(read, Path::records, range -> range.bytes().available());
   }
 
   public Optional<InputStream> countIndex(Read<Optional<InputStream>> read) throws IOException {
-    long begunNanos = begin();
-    Optional<InputStream> index = countFailure(read, Path::indexes);
-    path().indexes.succeeded(begunNanos, index.isEmpty() ? 0 : index.get().available());
-    return index;
+    return count(read, Path::indexes, index -> index.isEmpty() ? 0 : index.get().available());
   }
 
-  private <T> T countFailure(Read<T> read, Function<Path, Tally> kind) throws IOException {
+  private interface Size<T> {
+    int of(T answer) throws IOException;
+  }
+
+  private <T> T count(Read<T> read, Function<Path, Tally> kind, Size<T> size) throws IOException {
+    WENT_DIRECT.set(false);
+    long begunNanos = System.nanoTime();
     try {
-      return read.run();
+      T answer = read.run();
+      kind.apply(path()).succeeded(begunNanos, size.of(answer));
+      return answer;
     } catch (NotYetException e) {
       // Waiting is no failure, and shows as a starved stream.
       throw e;
@@ -72,10 +74,5 @@ public final class ReadStats {
 
   private Path path() {
     return WENT_DIRECT.get() ? direct : sidecar;
-  }
-
-  private static long begin() {
-    WENT_DIRECT.set(false);
-    return System.nanoTime();
   }
 }

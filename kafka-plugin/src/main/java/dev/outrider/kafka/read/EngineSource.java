@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -49,35 +50,18 @@ public final class EngineSource implements Transport, AutoCloseable {
 
   @Override
   public Asked<Range> range(StoredSegment segment, RangeRequest request) {
-    CompletableFuture<HostedEngine.Copied> answer = ask(engine -> engine.read(segment, request));
-    return new Asked<>() {
-      @Override
-      public Range await() throws IOException {
-        HostedEngine.Copied copied = awaitDirect(answer);
-        return new Range(new BuffersStream(copied.blocks()), copied.segmentBytes());
-      }
-
-      @Override
-      public void release() {
-        Futures.speculate(answer.thenAccept(copied -> Blocks.give(copied.blocks())));
-      }
-    };
+    return ask(
+        engine -> engine.read(segment, request),
+        copied -> new Range(new BuffersStream(copied.blocks()), copied.segmentBytes()),
+        copied -> Blocks.give(copied.blocks()));
   }
 
   @Override
   public Asked<Optional<InputStream>> index(StoredSegment segment, IndexKind kind) {
-    CompletableFuture<Optional<IndexStream>> answer = ask(engine -> engine.index(segment, kind));
-    return new Asked<>() {
-      @Override
-      public Optional<InputStream> await() throws IOException {
-        return awaitDirect(answer).map(InputStream.class::cast);
-      }
-
-      @Override
-      public void release() {
-        Futures.speculate(answer.thenAccept(index -> index.ifPresent(IndexStream::close)));
-      }
-    };
+    return ask(
+        engine -> engine.index(segment, kind),
+        index -> index.map(InputStream.class::cast),
+        index -> index.ifPresent(IndexStream::close));
   }
 
   @Override
@@ -87,19 +71,31 @@ public final class EngineSource implements Transport, AutoCloseable {
     }
   }
 
-  private synchronized <T> CompletableFuture<T> ask(
+  private <A, T> Asked<T> ask(
+      Function<HostedEngine, CompletableFuture<A>> read, Function<A, T> open, Consumer<A> release) {
+    CompletableFuture<A> answer = send(read);
+    return new Asked<>() {
+      @Override
+      public T await() throws IOException {
+        stats.directReads.increment();
+        stats.reads.wentDirect();
+        return open.apply(EngineAnswers.await(answer, setup));
+      }
+
+      @Override
+      public void release() {
+        Futures.speculate(answer.thenAccept(release));
+      }
+    };
+  }
+
+  private synchronized <T> CompletableFuture<T> send(
       Function<HostedEngine, CompletableFuture<T>> read) {
     if (keeper.isShutdown()) {
       return failedFuture(new IOException("the plugin is closed"));
     }
     readers++;
     return started().thenCompose(read).whenComplete((answer, failure) -> leave());
-  }
-
-  private <T> T awaitDirect(CompletableFuture<T> answer) throws IOException {
-    stats.directReads.increment();
-    stats.reads.wentDirect();
-    return EngineAnswers.await(answer, setup);
   }
 
   /** Starts the engine, which spares the first read that wait. Its pages are taken on first use. */

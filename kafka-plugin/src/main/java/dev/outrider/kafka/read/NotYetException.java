@@ -4,7 +4,7 @@ import java.io.IOException;
 
 /**
  * A fetch has not had its turn at the engine's memory. It has waited already, so it fails without a
- * {@link RetryPause}, and without a stack trace, which the broker would log each time.
+ * pause, and without a stack trace, which the broker would log each time.
  */
 public final class NotYetException extends IOException {
   NotYetException() {

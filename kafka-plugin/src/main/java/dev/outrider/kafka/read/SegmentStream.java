@@ -64,7 +64,7 @@ public final class SegmentStream extends InputStream {
         String what = "cannot read " + segment + " at position " + position;
         throw e instanceof NotYetException notYet
             ? notYet
-            : RetryPause.before(new IOException(Failures.explain(what, e), e));
+            : Failures.afterPause(new IOException(Failures.explain(what, e), e));
       }
     }
     int count = range.read(into, offset, (int) Math.min(length, end - position));

@@ -6,8 +6,10 @@ import dev.outrider.format.ByteRange;
 import dev.outrider.format.ChunkIndex;
 import dev.outrider.format.CustomFields;
 import dev.outrider.format.IndexKind;
+import dev.outrider.format.KeyRing;
 import dev.outrider.format.Manifest;
 import dev.outrider.format.ObjectKind;
+import dev.outrider.format.SegmentCipher;
 import dev.outrider.format.SegmentInfo;
 import dev.outrider.format.SegmentWriter;
 import dev.outrider.kafka.PluginSettings;
@@ -21,6 +23,7 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.interfaces.RSAPublicKey;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.server.log.remote.storage.LogSegmentData;
@@ -43,15 +46,20 @@ public final class SegmentStore {
   private final UploadMemory memory;
   private final KeptFields customMetadata;
   private final BucketLayout layout;
-  private final Encryption encryption;
+  private final KeyRing keys;
+
+  /** Null if new segments are not encrypted. */
+  private final @Nullable RSAPublicKey activeKey;
+
   private final PluginSettings settings;
 
   public SegmentStore(
-      ObjectWriter writer, BucketLayout layout, Encryption encryption, PluginSettings settings) {
+      ObjectWriter writer, BucketLayout layout, KeyRing keys, PluginSettings settings) {
     this.uploads = new Uploads(writer, settings);
     this.memory = new UploadMemory(settings, writer.partBytes(), Runtime.getRuntime().maxMemory());
     this.layout = layout;
-    this.encryption = encryption;
+    this.keys = keys;
+    this.activeKey = settings.activeKey(keys);
     this.settings = settings;
     this.customMetadata = new KeptFields(settings, layout);
     rehearse();
@@ -64,7 +72,7 @@ public final class SegmentStore {
     boolean compress = settings.get(PluginSettings.COMPRESSION);
     try {
       var unused =
-          new SegmentWriter(HEADER_BYTES, compress, encryption.newCipher())
+          new SegmentWriter(HEADER_BYTES, compress, newCipher())
               .writeLog(
                   new ByteArrayInputStream(new byte[HEADER_BYTES]),
                   OutputStream.nullOutputStream());
@@ -83,6 +91,12 @@ public final class SegmentStore {
     }
   }
 
+  private @Nullable SegmentCipher newCipher() {
+    return activeKey == null
+        ? null
+        : SegmentCipher.create(settings.get(PluginSettings.KEY_PAIR_ID), activeKey);
+  }
+
   /** The manifest goes last, so a segment that has one is whole. */
   public Copy copy(SegmentInfo info, int segmentBytes, LogSegmentData data) throws IOException {
     try (UploadMemory.Room room = memory.await()) {
@@ -95,7 +109,7 @@ public final class SegmentStore {
         new SegmentWriter(
             settings.get(PluginSettings.CHUNK_SIZE),
             shouldCompress(data.logSegment()),
-            encryption.newCipher());
+            newCipher());
     long storedBytes = 0;
     ChunkIndex chunks;
     try (InputStream segment = Files.newInputStream(data.logSegment());
@@ -138,7 +152,7 @@ public final class SegmentStore {
       throw new IOException(
           "the manifest would have " + json.length + " bytes; raise " + PluginSettings.CHUNK_SIZE);
     }
-    var unused = Manifest.parse(manifest.key(), json, encryption.ring());
+    var unused = Manifest.parse(manifest.key(), json, keys);
     return json;
   }
 
