@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.outrider.collections.LruMap;
 import dev.outrider.engine.ReadEngine;
 import dev.outrider.format.PartitionId;
 import dev.outrider.loop.EventLoop;
@@ -13,7 +14,6 @@ import dev.outrider.metastore.Segment;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -100,7 +100,7 @@ final class Topics {
   private final EventLoop loop;
   private final KafkaPort.Options options;
   private final Known<List<String>> names = new Known<>(before -> listAll());
-  private final Map<String, Known<Optional<Topic>>> byName = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<String, Known<Optional<Topic>>> byName = new LruMap<>(MAX_NAMES);
 
   Topics(ReadEngine engine, EventLoop loop, KafkaPort.Options options) {
     this.engine = engine;
@@ -160,21 +160,15 @@ final class Topics {
   }
 
   private Known<Optional<Topic>> known(String name) {
-    Known<Optional<Topic>> known =
-        byName.computeIfAbsent(
-            name,
-            key ->
-                new Known<>(
-                    before ->
-                        search(name)
-                            .thenApply(
-                                found ->
-                                    notShrunk(
-                                        found, requireNonNullElse(before, Optional.empty())))));
-    if (byName.size() > MAX_NAMES) {
-      byName.remove(byName.keySet().iterator().next());
-    }
-    return known;
+    return byName.computeIfAbsent(
+        name,
+        key ->
+            new Known<>(
+                before ->
+                    search(name)
+                        .thenApply(
+                            found ->
+                                notShrunk(found, requireNonNullElse(before, Optional.empty())))));
   }
 
   /** Retention may empty a partition, or all of them, and clients expect none to go away. */

@@ -1,11 +1,11 @@
 package dev.outrider.http;
 
+import dev.outrider.collections.LruMap;
 import dev.outrider.format.PartitionId;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.time.Duration;
 import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
@@ -25,7 +25,7 @@ public final class FailingReads {
   private final LongSupplier nanoTime;
 
   /** In order of their last failure. */
-  private final Map<Key, Row> rows = new LinkedHashMap<>();
+  private final Map<Key, Row> rows = new LruMap<>(MAX_ROWS);
 
   public FailingReads(LongSupplier nanoTime) {
     this.nanoTime = nanoTime;
@@ -33,16 +33,10 @@ public final class FailingReads {
 
   public void add(PartitionId partition, String cause, String message) {
     long now = expire();
-    Key key = new Key(partition, cause);
-    Row before = rows.remove(key);
-    rows.put(
-        key,
-        before == null
-            ? new Row(1, now, now, message)
-            : new Row(before.count() + 1, before.firstNanos(), now, message));
-    if (rows.size() > MAX_ROWS) {
-      rows.remove(rows.keySet().iterator().next());
-    }
+    rows.merge(
+        new Key(partition, cause),
+        new Row(1, now, now, message),
+        (before, one) -> new Row(before.count() + 1, before.firstNanos(), now, message));
   }
 
   private long expire() {

@@ -2,6 +2,7 @@ package dev.outrider.engine.pages;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.outrider.collections.LruMap;
 import dev.outrider.download.Slots;
 import dev.outrider.format.Boundary;
 import dev.outrider.format.Damage;
@@ -10,7 +11,6 @@ import dev.outrider.format.SegmentKey;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.MemoryBroker;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -34,7 +34,7 @@ public final class Damages {
   private final Load.Source source;
   private final Indexes indexes;
   private final Map<Key, CompletableFuture<Optional<Damage>>> leastRecentFirst =
-      new LinkedHashMap<>(16, 0.75f, true);
+      new LruMap<>(MAX_KEPT);
 
   /** One search at a time leaves most of the budget, and of the GETs, to sound segments. */
   private final Slots turns = new Slots(1);
@@ -63,9 +63,7 @@ public final class Damages {
     }
     CompletableFuture<Optional<Damage>> result = new CompletableFuture<>();
     leastRecentFirst.put(key, result);
-    if (leastRecentFirst.size() > MAX_KEPT) {
-      leastRecentFirst.remove(leastRecentFirst.keySet().iterator().next());
-    }
+
     Futures.then(
         turns.inTurn(
             1,

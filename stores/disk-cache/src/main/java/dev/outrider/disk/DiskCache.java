@@ -1,6 +1,7 @@
 package dev.outrider.disk;
 
 import dev.outrider.buffers.Cursor;
+import dev.outrider.collections.LruMap;
 import dev.outrider.download.KeptRanges;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.format.Manifest;
@@ -14,7 +15,6 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -82,7 +82,7 @@ public final class DiskCache implements AutoCloseable {
   private final boolean outlastsMemory;
 
   /** The number of each segment's last drop. A download that began before it is not kept. */
-  private final Map<SegmentName, Long> lastDrops = new LinkedHashMap<>();
+  private final Map<SegmentName, Long> lastDrops = new LruMap<>(MAX_DROPS);
 
   private long drops;
 
@@ -144,11 +144,9 @@ public final class DiskCache implements AutoCloseable {
   /** Forgets a segment that is deleted, rewritten or damaged. Its next download asks the store. */
   public void drop(SegmentKey segment) {
     SegmentName name = nameOf(segment);
-    lastDrops.remove(name);
+
     lastDrops.put(name, ++drops);
-    if (lastDrops.size() > MAX_DROPS) {
-      lastDrops.remove(lastDrops.keySet().iterator().next());
-    }
+
     writer.drop(name);
   }
 

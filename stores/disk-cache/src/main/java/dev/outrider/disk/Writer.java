@@ -3,6 +3,7 @@ package dev.outrider.disk;
 import static java.util.Objects.requireNonNull;
 
 import dev.outrider.buffers.Cursor;
+import dev.outrider.collections.LruMap;
 import dev.outrider.loop.Cancellable;
 import dev.outrider.loop.Futures;
 import dev.outrider.memory.Lease;
@@ -11,8 +12,8 @@ import dev.outrider.memory.Reservation;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.Comparator;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
@@ -66,7 +67,7 @@ final class Writer {
   private final Queue<Step> steps = new ArrayDeque<>();
 
   /** Segments that were to be deleted when that was not possible. Their files must not be used. */
-  private final Set<SegmentName> doubted = new LinkedHashSet<>();
+  private final Set<SegmentName> doubted = Collections.newSetFromMap(new LruMap<>(MAX_DOUBTED));
 
   private Blocks blocks = new Blocks();
   private State state = State.OPENING;
@@ -214,9 +215,7 @@ final class Writer {
       return;
     }
     discard(step -> step.block().source.segment().equals(segment));
-    if (doubted.add(segment) && doubted.size() > MAX_DOUBTED) {
-      doubted.remove(doubted.iterator().next());
-    }
+    doubted.add(segment);
   }
 
   void next() {
