@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Something that takes room in the bucket, and that no consumer can read.
  *
- * @param key for a deleted topic, what all of its keys begin with
+ * @param key for a deleted topic, what the keys that were counted begin with
  * @param sizeBytes null if the store does not say
  * @param since when it was written or begun; null if the store does not say
  * @param uploadId what S3 wants beside the key to abort an upload

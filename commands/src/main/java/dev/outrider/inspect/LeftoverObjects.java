@@ -71,7 +71,7 @@ public final class LeftoverObjects {
             sink.leftover(
                 new Leftover(
                     Kind.DELETED_TOPIC,
-                    layout.prefix() + folder + "/",
+                    walkedPart(layout.prefix() + folder + "/", prefixes),
                     sum.sizeBytes(),
                     sum.newest(),
                     null,
@@ -81,6 +81,11 @@ public final class LeftoverObjects {
           "%d objects belong to segments under other prefixes, such as \"%s\"; they may be another cluster's, and are not counted as leftovers"
               .formatted(otherObjects, otherPrefix));
     }
+  }
+
+  /** Only one partition of a topic may have been asked about. */
+  private static String walkedPart(String topic, List<String> prefixes) {
+    return prefixes.stream().filter(prefix -> prefix.startsWith(topic)).findFirst().orElse(topic);
   }
 
   private void walk(String prefix) throws InterruptedIOException {

@@ -61,7 +61,6 @@ public final class Pruning implements Leftover.Sink {
   /** The objects of one segment without a manifest, which stay or go together. */
   private final List<Leftover> unfinished = new ArrayList<>();
 
-  private List<String> prefixes = List.of();
   private @Nullable History history;
 
   /** {@code named} is the topic as the operator has written it. */
@@ -79,8 +78,7 @@ public final class Pruning implements Leftover.Sink {
   }
 
   /** Returns whether the store showed its unfinished uploads. */
-  public boolean run(List<String> keyPrefixes) throws IOException {
-    prefixes = keyPrefixes;
+  public boolean run(List<String> prefixes) throws IOException {
     try {
       boolean uploadsChecked =
           new LeftoverUploads(bucket.store(), bucket.calls(), this).find(prefixes);
@@ -103,11 +101,9 @@ public final class Pruning implements Leftover.Sink {
       unfinished.add(leftover);
     } else if (leftover.kind() != Leftover.Kind.DELETED_TOPIC) {
       listener.stays(leftover, "no broker has written it");
-    } else if (leftover.key().equals(bucket.layout().prefix() + named + "/")) {
+    } else if (leftover.key().startsWith(bucket.layout().prefix() + named + "/")) {
       if (deletes) {
-        prefixes.stream()
-            .filter(prefix -> prefix.startsWith(leftover.key()))
-            .forEach(this::deleteSegments);
+        deleteSegments(leftover.key());
       }
       listener.goes(leftover);
     } else {

@@ -142,6 +142,12 @@ class CommandsIT {
       assertThat(verifyAsAnn(loginPort, "right", old.replace("/", "")).succeeded())
           .contains("has the id " + live.substring(5, 27), "make sure that it is the one");
 
+      assertThat(
+              verifyAsAnn(loginPort, "right", old.replace("/", ""), "--partition=0", "--json")
+                  .succeeded())
+          .as("no key that covers more than was counted")
+          .contains("\"key\":\"" + old + "0/\"");
+
       Program refused = verifyAsAnn(loginPort, "wrong", "--json");
       assertThat(refused.err()).contains("Authentication failed").hasLineCount(1);
       assertThat(refused.out()).isEmpty();
@@ -193,7 +199,7 @@ class CommandsIT {
     return prefix;
   }
 
-  private Program verifyAsAnn(int port, String password, String argument) throws Exception {
+  private Program verifyAsAnn(int port, String password, String... arguments) throws Exception {
     Path client =
         Files.writeString(
             folder.resolve("client.properties"),
@@ -202,12 +208,15 @@ class CommandsIT {
     return Launcher.run(
         folder,
         SIDECAR,
-        "verify",
-        argument,
-        "--set=store.type=filesystem",
-        "--set=filesystem.root=" + folder.resolve("bucket"),
-        "--bootstrap-server=127.0.0.1:" + port,
-        "--command-config=" + client);
+        Stream.concat(
+                Stream.of(
+                    "verify",
+                    "--set=store.type=filesystem",
+                    "--set=filesystem.root=" + folder.resolve("bucket"),
+                    "--bootstrap-server=127.0.0.1:" + port,
+                    "--command-config=" + client),
+                Stream.of(arguments))
+            .toArray(String[]::new));
   }
 
   @Test
