@@ -1,8 +1,8 @@
 package dev.outrider.kafka.read;
 
+import dev.outrider.collections.LruMap;
 import dev.outrider.format.SegmentKey;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.function.LongSupplier;
 
@@ -22,9 +22,12 @@ final class Detours {
    */
   static final Duration STUCK = Duration.ofSeconds(30);
 
+  /** A segment that is forgotten only costs one more refusal. */
+  private static final int MAX_SEGMENTS = 8192;
+
   private final LongSupplier nanoTime;
   private final long maxGapNanos;
-  private final Map<SegmentKey, Long> begunNanos = new HashMap<>();
+  private final Map<SegmentKey, Long> begunNanos = new LruMap<>(MAX_SEGMENTS);
   private boolean late;
   private long firstLateNanos;
   private long lastLateNanos;
@@ -36,7 +39,8 @@ final class Detours {
   }
 
   synchronized boolean covers(SegmentKey segment) {
-    return begunNanos.containsKey(segment);
+    Long begun = begunNanos.get(segment);
+    return begun != null && nanoTime.getAsLong() - begun < LENGTH.toNanos();
   }
 
   synchronized void begin(SegmentKey segment) {
@@ -45,11 +49,6 @@ final class Detours {
 
   synchronized void end(SegmentKey segment) {
     begunNanos.remove(segment);
-  }
-
-  synchronized void expire() {
-    long now = nanoTime.getAsLong();
-    begunNanos.values().removeIf(begun -> now - begun >= LENGTH.toNanos());
   }
 
   /** Notes a late answer, and returns whether the sidecar seems stuck. */

@@ -2,7 +2,6 @@ package dev.outrider.kafka.read;
 
 import dev.outrider.kafka.PluginSettings;
 import dev.outrider.kafka.read.SidecarConnection.Response;
-import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
 import dev.outrider.loop.vertx.VertxLoop;
 import io.vertx.core.http.HttpClientAgent;
@@ -115,10 +114,6 @@ public final class SidecarClient implements AutoCloseable {
     if (agreement.isBroken() != wasBroken) {
       onChange.run();
     }
-  }
-
-  EventLoop loop() {
-    return loop;
   }
 
   public boolean isAway() {

@@ -52,7 +52,6 @@ public final class SidecarSource implements Transport {
    */
   private static final int MAX_INDEX_BYTES = 16 << 20;
 
-  private static final Duration EXPIRY_INTERVAL = Duration.ofSeconds(1);
   private static final long LOG_INTERVAL_NANOS = Duration.ofSeconds(30).toNanos();
 
   private final SidecarClient client;
@@ -75,7 +74,6 @@ public final class SidecarSource implements Transport {
 
     this.detours = new Detours(System::nanoTime, client.timeout());
 
-    client.loop().every(EXPIRY_INTERVAL, detours::expire);
     client.start(
         () -> {
           detours.clear();

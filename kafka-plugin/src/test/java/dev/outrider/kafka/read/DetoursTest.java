@@ -16,7 +16,6 @@ class DetoursTest {
 
   private void pass(int seconds) {
     nanos += Duration.ofSeconds(seconds).toNanos();
-    detours.expire();
   }
 
   private void beLateFor(int seconds) {
