@@ -409,6 +409,40 @@ class ReplayShapesTest {
         .isLessThanOrEqualTo(bytesPerByte);
   }
 
+  /**
+   * What is read ahead beyond the fetch is in stored chunks, which must be counted all the same.
+   */
+  @Tag("slow")
+  @Test
+  void aWindowLeavesRoomToDecodeALargeFetch() {
+    start(ZSTD, 2, PLUGIN_MIB, 10).firstByte = () -> Duration.ofMillis(200);
+    assign(1, 1, 50 << 20);
+
+    broker.readAll(1000 * MIB);
+
+    assertThat(restThenCount(broker.deliveredBytes()).bytesPerByte()).isLessThanOrEqualTo(1.15);
+  }
+
+  /**
+   * The places of two jobs do not fit. One that is lost in each pause costs a chunk and a half for
+   * a burst of half a chunk, and little more may be lost.
+   */
+  @Tag("slow")
+  @Test
+  void batchJobsKeepTheirPlacesThroughoutABurst() {
+    start(ZSTD, 2, PLUGIN_MIB, 10);
+    assign(4, 24, 256 << 10);
+
+    for (SimulatedBroker.Consumer job : broker.consumers) {
+      job.pauseEvery(8, Duration.ofSeconds(4));
+      job.read(24 * 16 * MIB);
+      broker.bucket.loop.runFor(Duration.ofSeconds(1));
+    }
+    broker.awaitAll();
+
+    assertThat(restThenCount(broker.deliveredBytes()).bytesPerByte()).isLessThanOrEqualTo(3.4);
+  }
+
   @Tag("slow")
   @Test
   void fourConsumersOfFiftyPartitionsEachOnThePluginAlone() {

@@ -64,6 +64,7 @@ public final class Agenda {
   private long paidUntil = Long.MIN_VALUE;
 
   private boolean lacksRoom;
+  private boolean isOverfull;
 
   Agenda(EventLoop loop, ReadClock clock, WorkingSet workingSet) {
     this.loop = loop;
@@ -98,6 +99,11 @@ public final class Agenda {
   /** Returns what the places leave for all windows. */
   long roomBytes() {
     return Math.max(0, limitBytes() - placesBytes);
+  }
+
+  /** Returns whether some streams must lose even their places. */
+  boolean isOverfull() {
+    return isOverfull;
   }
 
   /** Returns whether a range that is due waits for memory. */
@@ -151,7 +157,8 @@ public final class Agenda {
       windowsBytes += stream.windowBytes();
     }
     placesBytes -= Math.min(largestPlaceBytes, workingSet.overdraft.takenBytes());
-    workingSet.setOverfull(neededBytes > part(MOST_FRACTION));
+    isOverfull = neededBytes > part(MOST_FRACTION);
+    workingSet.setOverfull(isOverfull);
   }
 
   private void offer(FetchStream stream, long lead, Queue<Entry> queue) {

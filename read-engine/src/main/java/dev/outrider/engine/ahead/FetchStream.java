@@ -187,7 +187,9 @@ public final class FetchStream implements Claim.Yielding {
     windowBytes = Math.max(0, window.costBytes(aheadBytes) - place.chunkBytes());
     if (turn != null) {
       // A turn counts whole from its start, so that no other window takes its room.
-      windowBytes = turn.range().length() + Math.max(0, windowBytes - owedBytes());
+      // Stored chunks take less than they cover, so what lies beyond the turn counts by its part.
+      long beyondBytes = Math.max(0, aheadBytes - owedBytes());
+      windowBytes = turn.range().length() + windowBytes * beyondBytes / Math.max(1, aheadBytes);
     }
     long shareBytes = turn == null ? sizes.shareBytes() : agenda.roomBytes();
     long rangeBytes = sizes.rangeBytes(shareBytes, mostBytes, servesUntil(window.aheadBytes()));

@@ -54,7 +54,7 @@ public final class FetchStreams {
     EventLoop loop = parts.loop();
     this.parts = parts;
     this.agenda = new Agenda(loop, new ReadClock(loop, latency), parts.workingSet());
-    this.turns = new Turns(loop, agenda);
+    this.turns = new Turns(loop, agenda.limitBytes());
     this.shortage = new Shortage(loop, budget, parts.workingSet()::isBackedByDisk);
   }
 

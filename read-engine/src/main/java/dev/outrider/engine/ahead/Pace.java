@@ -61,10 +61,13 @@ public final class Pace {
   /** Notes that the reader is back for another fetch. */
   public void fetchBegan() {
     boolean pauses = awayNanos() > PAUSE_NANOS;
-    // What came before a pause says nothing about the fetches after it.
+    // What came before a pause says little about the fetches after it.
     int samples = pauses || hasPaused ? 1 : SAMPLES;
-    gap += (away() - gap) / samples;
-    gapNanos += (awayNanos() - gapNanos) / samples;
+    // But one pause after a burst begins another. Only two in a row show a slow reader.
+    if (!pauses || hasPaused) {
+      gap += (away() - gap) / samples;
+      gapNanos += (awayNanos() - gapNanos) / samples;
+    }
     usualFetchBytes += (fetchBytes - usualFetchBytes) / samples;
     usualFetchNanos += (loop.nanoTime() - fetchBeganNanos - usualFetchNanos) / samples;
     period += (clock.now() - fetchBeganAt - period) / samples;

@@ -92,16 +92,15 @@ public final class Turns {
   }
 
   private final EventLoop loop;
-  private final Agenda agenda;
+
   private final long limitBytes;
   private final Map<FetchStream, Fetch> fetches = new HashMap<>();
   private final Set<Fetch> line = new LinkedHashSet<>();
   private final Set<Fetch> holders = new LinkedHashSet<>();
 
-  Turns(EventLoop loop, Agenda agenda) {
+  Turns(EventLoop loop, long limitBytes) {
     this.loop = loop;
-    this.agenda = agenda;
-    this.limitBytes = agenda.limitBytes();
+    this.limitBytes = limitBytes;
   }
 
   /** Notes the fetch whose read has opened a stream. */
@@ -232,10 +231,15 @@ public final class Turns {
   }
 
   /**
-   * Places come first, since each that is lost is downloaded again, but they leave half to turns.
+   * The places of those that take turns come first, since each that is lost is downloaded again.
+   * They leave at least half to the turns.
    */
   private void admit() {
-    long roomBytes = Math.max(agenda.roomBytes(), limitBytes / 2);
+    long placesBytes =
+        Stream.concat(holders.stream(), line.stream())
+            .mapToLong(fetch -> fetch.stream.placeBytes())
+            .sum();
+    long roomBytes = limitBytes - Math.min(placesBytes, limitBytes / 2);
     while (!line.isEmpty()) {
       Fetch fetch = line.iterator().next();
       if (!holders.isEmpty() && bytesOf(holders) + fetch.turn.range().length() > roomBytes) {

@@ -10,9 +10,13 @@ record WindowSizes(PrefetchOptions options, Agenda agenda, Pace pace, Place plac
   /** Fetches vary a little, and a range that falls short of one costs a second GET. */
   private static final int SLACK_DIVISOR = 32;
 
-  /** Returns the largest window that the reader has shown it will use. */
+  /**
+   * Returns the largest window that the reader has shown it will use. A little more is taken on
+   * trust, unless that would not be kept over a pause.
+   */
   long shownBytes() {
-    return Math.min(options.maxWindowBytes(), options.minWindowBytes() + pace.expectedBytes());
+    long trustedBytes = agenda.isOverfull() ? 0 : options.minWindowBytes();
+    return Math.min(options.maxWindowBytes(), trustedBytes + pace.expectedBytes());
   }
 
   /** Returns the window that it would have now if memory were plentiful, up to a limit. */
