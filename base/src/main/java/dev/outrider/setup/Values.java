@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Parsers for the values of settings. Each says what it expected when it refuses one. */
 public final class Values {
@@ -80,6 +81,11 @@ public final class Values {
         millis > 0 && millis <= Duration.ofDays(1).toMillis(),
         "a duration with a unit (ms, s, m or h), from 1ms to 24h");
     return Duration.ofMillis(millis);
+  }
+
+  /** Splits a list at its commas. */
+  public static List<String> words(String text) {
+    return Stream.of(text.split(",")).map(String::strip).filter(word -> !word.isEmpty()).toList();
   }
 
   public static Function<String, String> oneOf(String... words) {

@@ -5,13 +5,10 @@ import dev.outrider.loop.EventLoop;
 import dev.outrider.loop.Futures;
 import dev.outrider.store.ObjectStore;
 import dev.outrider.store.Patience;
-import dev.outrider.store.RangeSink;
 import dev.outrider.store.Retries;
 import dev.outrider.store.StoreException;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.ObjLongConsumer;
@@ -110,18 +107,7 @@ public final class RetryingStore {
 
   /** Reads a small, non-empty range of an object onto the heap. */
   public CompletableFuture<byte[]> read(String key, long position, int length) {
-    return onHeap(
-        key,
-        length,
-        store -> {
-          // Each attempt has its own, since one that was given up may still be writing.
-          byte[] bytes = new byte[length];
-          CompletableFuture<RangeSink> sent =
-              store.read(key, position, new RangeSink(List.of(ByteBuffer.wrap(bytes)), 0, length));
-          CompletableFuture<byte[]> filled = sent.thenApply(sink -> bytes);
-          Futures.then(filled, value -> {}, failure -> sent.cancel(false));
-          return filled;
-        });
+    return onHeap(key, length, store -> store.read(key, position, length));
   }
 
   private CompletableFuture<byte[]> onHeap(String key, int knownBytes, Request<byte[]> get) {

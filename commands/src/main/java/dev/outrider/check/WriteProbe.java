@@ -4,11 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.outrider.engine.EngineOptions;
 import dev.outrider.probe.Step;
-import dev.outrider.store.Attempt;
 import dev.outrider.store.BlockingCalls;
 import dev.outrider.store.ObjectWriter;
 import dev.outrider.store.Part;
-import dev.outrider.store.RangeSink;
 import dev.outrider.store.Retries;
 import dev.outrider.store.Store;
 import dev.outrider.store.StoreException;
@@ -18,7 +16,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 
 /** Makes each kind of request that the plugin writes with, on an object of its own. */
 public final class WriteProbe {
@@ -102,19 +99,7 @@ public final class WriteProbe {
 
   private boolean hasContentAt(long position) throws InterruptedIOException {
     right = "read what they have written";
-    return Arrays.equals(
-        CONTENT,
-        calls.call(
-            key,
-            () -> {
-              byte[] bytes = new byte[CONTENT.length];
-              return Attempt.then(
-                  store.read(
-                      key,
-                      position,
-                      new RangeSink(List.of(ByteBuffer.wrap(bytes)), 0, bytes.length)),
-                  sink -> CompletableFuture.completedFuture(bytes));
-            }));
+    return Arrays.equals(CONTENT, calls.call(key, () -> store.read(key, position, CONTENT.length)));
   }
 
   private Step delete() throws InterruptedIOException {

@@ -48,7 +48,7 @@ public record TopicExport(
   private static final double INDEXES_PER_BYTE = 20.0 / 4096;
 
   /**
-   * Returns an outcome for each log. One that stops does not keep the others from finishing.
+   * Returns an outcome for each partition. One that stops does not keep the others from finishing.
    *
    * @throws ExportException if a folder is not this export's, or cannot be written
    */

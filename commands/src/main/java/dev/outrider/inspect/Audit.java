@@ -21,7 +21,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Checks logs segment by segment. A store that fails stops it; damage is only a finding. */
+/** Checks partitions segment by segment. A store that fails stops it; damage is only a finding. */
 public final class Audit {
   private final BucketReader bucket;
   private final boolean deep;
@@ -52,7 +52,7 @@ public final class Audit {
     return segments;
   }
 
-  /** Checks logs, and tells {@code progress} what fraction is done. */
+  /** Checks partitions, and tells {@code progress} what fraction is done. */
   public void check(List<PartitionId> partitions, Consumer<Double> progress) {
     AtomicInteger done = new AtomicInteger();
     bucket.histories(

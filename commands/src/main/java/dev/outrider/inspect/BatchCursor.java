@@ -9,7 +9,10 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.RecordBatch;
 import org.jspecify.annotations.Nullable;
 
-/** Walks a log's batches in order, exactly: anything that would lose or mix records is an error. */
+/**
+ * Walks a partition's batches in order, exactly: anything that would lose or mix records is an
+ * error.
+ */
 final class BatchCursor {
   private static final int FETCH_BYTES = 1 << 20;
 

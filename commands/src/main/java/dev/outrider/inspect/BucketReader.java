@@ -2,6 +2,7 @@ package dev.outrider.inspect;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.outrider.buffers.Cursor;
 import dev.outrider.config.Settings;
 import dev.outrider.engine.EngineOptions;
 import dev.outrider.engine.FetchOutcome;
@@ -95,8 +96,8 @@ public final class BucketReader implements AutoCloseable {
   }
 
   /**
-   * Hands each log, in order, a way to get its history or that failure. It loads as many at once as
-   * fit if they are like the last one, and starts over with one if they are not.
+   * Hands each partition, in order, a way to get its history or that failure. It loads as many at
+   * once as fit if they are like the last one, and starts over with one if they are not.
    */
   public void histories(
       List<PartitionId> partitions, BiConsumer<PartitionId, Supplier<History>> each) {
@@ -166,9 +167,7 @@ public final class BucketReader implements AutoCloseable {
       return new Fetched(outcome, ByteBuffer.allocate(0));
     }
     try (Lease lease = batches.bytes()) {
-      ByteBuffer copy = ByteBuffer.allocate(lease.length());
-      lease.views().forEach(copy::put);
-      return new Fetched(outcome, copy.flip());
+      return new Fetched(outcome, ByteBuffer.wrap(new Cursor(lease.views()).read(lease.length())));
     }
   }
 

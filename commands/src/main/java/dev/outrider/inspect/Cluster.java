@@ -77,7 +77,8 @@ public final class Cluster {
   }
 
   /**
-   * Asks about logs that were listed before this call, so that none can be newer than the answer.
+   * Asks about partitions that were listed before this call, so that none can be newer than the
+   * answer.
    *
    * @param topic as for {@link Topics#find}
    * @throws SettingsException if Kafka's client cannot work with the settings
@@ -88,7 +89,7 @@ public final class Cluster {
     return using(admin -> ask(admin, partitions, topic));
   }
 
-  /** Returns where logs begin now. One that does not answer is left out. */
+  /** Returns where partitions begin now. One that does not answer is left out. */
   public Map<PartitionId, Long> earliest(Collection<PartitionId> partitions)
       throws InterruptedIOException {
     return using(admin -> new TieredOffsets(admin).ask(partitions, OffsetSpec.earliest()));

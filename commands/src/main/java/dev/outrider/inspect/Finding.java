@@ -7,9 +7,9 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something about a log that an operator should know.
+ * Something about a partition that an operator should know.
  *
- * @param segment null if it is about the log as a whole
+ * @param segment null if it is about the partition as a whole
  * @param damage null unless it is about damaged batches whose offsets are known
  */
 public record Finding(

@@ -13,7 +13,7 @@ import org.apache.kafka.common.record.internal.RecordBatch;
 import org.apache.kafka.common.utils.Utils;
 
 /**
- * The records of a log that a consumer would see.
+ * The records of a partition that a consumer would see.
  *
  * @param fromTimestampMs they begin with the first whose timestamp is this or later
  * @param lastOffset inclusive

@@ -25,8 +25,8 @@ public record TimeRange(@Nullable Long firstMs, @Nullable Long lastMs) {
   public static final TimeRange UNKNOWN = new TimeRange(null, null);
 
   /**
-   * Returns the timestamp of a log's first record, and the largest in its last segment. A manifest
-   * has only the latter, so the first batch is downloaded.
+   * Returns the timestamp of a partition's first record, and the largest in its last segment. A
+   * manifest has only the latter, so the first batch is downloaded.
    *
    * @param unreadable hears why an end is not known
    */

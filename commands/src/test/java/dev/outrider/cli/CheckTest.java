@@ -3,6 +3,7 @@ package dev.outrider.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.config.Settings;
+import dev.outrider.config.Sources;
 import dev.outrider.engine.ReadEngine;
 import dev.outrider.format.BucketLayout;
 import dev.outrider.probe.TestSegments;
@@ -110,7 +111,7 @@ class CheckTest {
   private Map<String, String> startSidecar(Map<String, String> more) {
     Map<String, String> settings = bucket.sidecarSettings();
     settings.putAll(more);
-    sidecar = Sidecar.start(Settings.load(null, Map.of(), settings));
+    sidecar = Sidecar.start(Settings.load(new Sources(null, null, Map.of(), settings)));
     sidecar.awaitVerdict();
     broker.put("sidecar.url", sidecar.dataUrl().toString());
     settings.put("http.port", Integer.toString(Math.max(0, sidecar.dataUrl().getPort())));

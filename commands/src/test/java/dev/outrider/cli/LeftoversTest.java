@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.outrider.config.Settings;
+import dev.outrider.config.Sources;
 import dev.outrider.store.Part;
 import dev.outrider.store.Store;
 import dev.outrider.testkit.Bucket;
@@ -88,7 +89,7 @@ class LeftoversTest {
   }
 
   private void abandonUpload(String key, int bytes) {
-    try (Store store = Settings.load(null, Map.of(), settings).store().open()) {
+    try (Store store = Settings.load(new Sources(null, null, Map.of(), settings)).store().open()) {
       Part part = new Part(1, 0, List.of(ByteBuffer.allocate(bytes)));
       store.writer().begin(key).join().send(part).join();
     }

@@ -41,12 +41,6 @@ public final class Settings extends GivenSettings {
     return new Settings(sources);
   }
 
-  /** As {@link #load(Sources)}, without a broker's file. */
-  public static Settings load(
-      @Nullable Path file, Map<String, String> environment, Map<String, String> overrides) {
-    return load(new Sources(file, null, environment, overrides));
-  }
-
   private Settings(Sources sources) {
     own = new OwnSettings(sources);
     own.all().forEach(it -> give(it.name(), it.text(), it.source()));
@@ -168,7 +162,7 @@ public final class Settings extends GivenSettings {
         usual.downloads(),
         usual.requestTimeout(),
         patience,
-        // A command visits logs one after another, so their number needs no limit.
+        // A command visits partitions one after another, so their number needs no limit.
         Integer.MAX_VALUE,
         usual.refreshInterval(),
         usual.disk());

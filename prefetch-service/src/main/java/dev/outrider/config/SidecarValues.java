@@ -19,7 +19,6 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Parsers for the kinds of value that only the sidecar has. */
 final class SidecarValues {
@@ -58,7 +57,7 @@ final class SidecarValues {
 
   static List<InetSocketAddress> addresses(String text) {
     List<InetSocketAddress> addresses = new ArrayList<>();
-    for (String word : words(text)) {
+    for (String word : Values.words(text)) {
       Matcher parts = HOST_AND_PORT.matcher(word);
       Values.require(
           parts.matches() && Integer.parseInt(parts.group(3)) <= 65535,
@@ -78,15 +77,11 @@ final class SidecarValues {
   }
 
   static Predicate<String> topics(String text) {
-    List<String> names = words(text);
+    List<String> names = Values.words(text);
     Values.require(
         !names.isEmpty() && names.stream().allMatch(name -> name.matches("[\\w.*-]+")),
         "names of topics such as orders,audit-*");
     return Pattern.compile(String.join("|", names).replace(".", "\\.").replace("*", ".*"))
         .asMatchPredicate();
-  }
-
-  private static List<String> words(String text) {
-    return Stream.of(text.split(",")).map(String::strip).filter(word -> !word.isEmpty()).toList();
   }
 }

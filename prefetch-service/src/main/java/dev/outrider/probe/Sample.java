@@ -49,7 +49,8 @@ public record Sample(
         break;
       }
       if (last != null) {
-        // On to the next log: segments' names begin with a digit, and a colon sorts after those.
+        // On to the next partition: segments' names begin with a digit, and a colon sorts after
+        // those.
         startAfter = layout.folder(last.segment().partition()) + ":";
         token = null;
       }

@@ -9,11 +9,9 @@ import dev.outrider.format.SegmentKey;
 import dev.outrider.format.UnsupportedSegmentException;
 import dev.outrider.store.BlockingCalls;
 import dev.outrider.store.ObjectStore;
-import dev.outrider.store.RangeSink;
 import dev.outrider.store.Retries;
 import dev.outrider.store.StoreException;
 import java.io.InterruptedIOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -91,9 +89,7 @@ final class TrialReads {
     // Records are read in ranges, and may be archived or denied where a manifest is not.
     if (manifest.segmentBytes() > 0) {
       String logKey = options.layout().key(segment, ObjectKind.LOG);
-      calls.call(
-          logKey,
-          () -> store.read(logKey, 0, new RangeSink(List.of(ByteBuffer.allocate(1)), 0, 1)));
+      calls.call(logKey, () -> store.read(logKey, 0, 1));
     }
   }
 

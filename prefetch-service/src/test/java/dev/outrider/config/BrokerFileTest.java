@@ -234,7 +234,7 @@ class BrokerFileTest {
     assertThatThrownBy(() -> load("s3.bucket=b"))
         .hasMessageContaining("has no setting that begins with rsm.config.");
     Path file = Files.writeString(folder.resolve("broker"), "log.dirs=/data\n" + BUCKET);
-    assertThatThrownBy(() -> Settings.load(file, Map.of(), Map.of()))
+    assertThatThrownBy(() -> Settings.load(new Sources(file, null, Map.of(), Map.of())))
         .hasMessageContaining("give it to --broker-config");
   }
 

@@ -51,7 +51,7 @@ class SettingsTest {
   private static Settings with(String name, String value) {
     Map<String, String> overrides = new HashMap<>(Map.of("s3.bucket", "b"));
     overrides.put(name, value);
-    return Settings.load(null, Map.of(), overrides);
+    return Settings.load(new Sources(null, null, Map.of(), overrides));
   }
 
   @Test
@@ -61,9 +61,11 @@ class SettingsTest {
             folder.resolve("f"), "s3.bucket=file\nstore.prefix=file\ns3.region=file\n");
     Settings settings =
         Settings.load(
-            file,
-            Map.of("OUTRIDER_STORE_PREFIX", "env", "OUTRIDER_S3_REGION", "env"),
-            Map.of("s3.region", "set"));
+            new Sources(
+                file,
+                null,
+                Map.of("OUTRIDER_STORE_PREFIX", "env", "OUTRIDER_S3_REGION", "env"),
+                Map.of("s3.region", "set")));
     assertThat(
             List.of(
                 settings.store().bucket(),
@@ -81,7 +83,8 @@ class SettingsTest {
   void namesWhatIsWrongWithAFileThatItCannotTakeAsItIs(String charset, String before, String cause)
       throws IOException {
     Path file = Files.write(folder.resolve("f"), (before + "s3.bucket=b").getBytes(charset));
-    assertThatThrownBy(() -> Settings.load(file, Map.of(), Map.of())).hasMessageContaining(cause);
+    assertThatThrownBy(() -> Settings.load(new Sources(file, null, Map.of(), Map.of())))
+        .hasMessageContaining(cause);
   }
 
   @Test
@@ -89,7 +92,8 @@ class SettingsTest {
     String text =
         "\uFEFFs3.bucket = b  \r\n\r\ns3.path.style=TRUE \r\ns3.endpoint=http://127.0.0.1:9000/\r\nstore.prefix=z\u00fcrich/\r\ns3.region=\r\n";
     Settings settings =
-        Settings.load(Files.writeString(folder.resolve("f"), text), Map.of(), Map.of());
+        Settings.load(
+            new Sources(Files.writeString(folder.resolve("f"), text), null, Map.of(), Map.of()));
     assertThat(settings.store().bucket()).isEqualTo("b");
     assertThat(ofStore(settings, "s3.path.style")).isEqualTo(true);
     assertThat(ofStore(settings, "s3.endpoint")).hasToString("http://127.0.0.1:9000");
@@ -156,31 +160,42 @@ class SettingsTest {
   @Test
   void refusesAMisspeltVariableButNotThoseOfKubernetes() {
     Map<String, String> bucket = Map.of("s3.bucket", "b");
-    assertThatThrownBy(() -> Settings.load(null, Map.of("OUTRIDER_HTTP_PROT", "1"), bucket))
+    assertThatThrownBy(
+            () -> Settings.load(new Sources(null, null, Map.of("OUTRIDER_HTTP_PROT", "1"), bucket)))
         .hasMessageContaining("did you mean OUTRIDER_HTTP_PORT?");
     Map<String, String> kubernetes =
         Map.of("OUTRIDER_PORT", "tcp://x", "OUTRIDER_SERVICE_HOST", "x");
-    assertThat(Settings.load(null, kubernetes, bucket).get(SidecarSettings.HTTP_PORT))
+    assertThat(
+            Settings.load(new Sources(null, null, kubernetes, bucket))
+                .get(SidecarSettings.HTTP_PORT))
         .isEqualTo(9480);
   }
 
   @Test
   void aRemovedVariableIsRefusedWithItsReplacement() {
-    assertThatThrownBy(() -> Settings.load(null, Map.of("OUTRIDER_S3_PREFIX", "a/"), Map.of()))
+    assertThatThrownBy(
+            () ->
+                Settings.load(
+                    new Sources(null, null, Map.of("OUTRIDER_S3_PREFIX", "a/"), Map.of())))
         .hasMessageContaining("rename it to OUTRIDER_STORE_PREFIX");
   }
 
   @Test
   void refusesTheSettingsOfAStoreThatWasNotChosenAndMisspeltVariablesOfAny() {
-    assertThatThrownBy(() -> Settings.load(null, Map.of("OUTRIDER_STORE_KIND", "x"), Map.of()))
+    assertThatThrownBy(
+            () ->
+                Settings.load(
+                    new Sources(null, null, Map.of("OUTRIDER_STORE_KIND", "x"), Map.of())))
         .hasMessageContaining("unknown setting OUTRIDER_STORE_KIND");
     for (Backend backend : Backend.all()) {
       String variable = Sources.variableOf(backend.type() + ".colour");
-      assertThatThrownBy(() -> Settings.load(null, Map.of(variable, "x"), Map.of()))
+      assertThatThrownBy(
+              () -> Settings.load(new Sources(null, null, Map.of(variable, "x"), Map.of())))
           .hasMessageContaining("unknown setting " + variable);
       if (!backend.type().equals("s3")) {
         String bucket = backend.bucket().sidecarName();
-        assertThatThrownBy(() -> Settings.load(null, Map.of(), Map.of(bucket, "abc")))
+        assertThatThrownBy(
+                () -> Settings.load(new Sources(null, null, Map.of(), Map.of(bucket, "abc"))))
             .hasMessageContainingAll(bucket, "set store.type=" + backend.type());
       }
     }
@@ -213,11 +228,11 @@ class SettingsTest {
                 "c",
                 "http.tls.key.file",
                 "k"));
-    assertThatThrownBy(() -> new Access(Settings.load(null, Map.of(), open)))
+    assertThatThrownBy(() -> new Access(Settings.load(new Sources(null, null, Map.of(), open))))
         .hasMessageContaining("needs a credential");
     for (String guard : List.of("OUTRIDER_HTTP_TOKEN_FILE", "OUTRIDER_HTTP_TLS_CLIENT_CA_FILE")) {
       assertThat(
-              new Access(Settings.load(null, Map.of(guard, "f"), open))
+              new Access(Settings.load(new Sources(null, null, Map.of(guard, "f"), open)))
                   .address()
                   .getAddress()
                   .isAnyLocalAddress())
@@ -230,7 +245,7 @@ class SettingsTest {
     assertThat(with("prefetch.chunk.max", "4KiB").get(EngineSettings.RANGE_MIN)).isEqualTo(4096);
     Map<String, String> crossed =
         Map.of("s3.bucket", "b", "prefetch.window.min", "2MiB", "prefetch.window.max", "1MiB");
-    assertThatThrownBy(() -> Settings.load(null, Map.of(), crossed))
+    assertThatThrownBy(() -> Settings.load(new Sources(null, null, Map.of(), crossed)))
         .hasMessageContaining("is above prefetch.window.max");
   }
 
@@ -263,6 +278,7 @@ class SettingsTest {
                 .results()
                 .map(row -> row.group(1)))
         .containsExactlyInAnyOrderElementsOf(everySetting().stream().map(Setting::name).toList());
-    assertThat(Settings.load(sample, Map.of(), Map.of()).store().bucket()).isNotEmpty();
+    assertThat(Settings.load(new Sources(sample, null, Map.of(), Map.of())).store().bucket())
+        .isNotEmpty();
   }
 }

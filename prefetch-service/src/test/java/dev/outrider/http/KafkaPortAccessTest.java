@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.outrider.config.Settings;
+import dev.outrider.config.Sources;
 import dev.outrider.sidecar.Sidecar;
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.Folders;
@@ -166,9 +167,9 @@ class KafkaPortAccessTest extends KafkaPortFixture {
             folder.toString(),
             "http.socket",
             run.resolve("s").toString()));
-    Sidecar.start(Settings.load(null, Map.of(), settings)).close();
+    Sidecar.start(Settings.load(new Sources(null, null, Map.of(), settings))).close();
     String token = Files.readString(folder.resolve("token")).strip();
-    sidecar = Sidecar.start(Settings.load(null, Map.of(), settings));
+    sidecar = Sidecar.start(Settings.load(new Sources(null, null, Map.of(), settings)));
 
     assertThat(consumer().listTopics()).containsOnlyKeys(TOPIC);
     assertThat(folder.resolve("kcat.conf")).content().contains("sasl.password=" + token);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.outrider.config.Settings;
+import dev.outrider.config.Sources;
 import dev.outrider.setup.SettingsException;
 import dev.outrider.sidecar.Sidecar;
 import dev.outrider.testkit.Await;
@@ -197,11 +198,13 @@ class KafkaPortGroupsTest extends KafkaPortFixture {
             nodes,
             "kafka.state.path",
             state.toString()));
-    assertThatThrownBy(() -> Sidecar.start(Settings.load(null, Map.of(), settings)))
+    assertThatThrownBy(
+            () -> Sidecar.start(Settings.load(new Sources(null, null, Map.of(), settings))))
         .hasMessageContaining("a kafka.state.path of its own");
 
     settings.put("kafka.state.path", otherState.toString());
-    try (Sidecar other = Sidecar.start(Settings.load(null, Map.of(), settings))) {
+    try (Sidecar other =
+        Sidecar.start(Settings.load(new Sources(null, null, Map.of(), settings)))) {
       List<String> rows = new ArrayList<>();
       KafkaConsumer<byte[], byte[]> member = member("bootstrap.servers=" + other.kafka().address());
       pollUntil(List.of(member), rows, "it has read all", () -> rows.size() >= expected.size());

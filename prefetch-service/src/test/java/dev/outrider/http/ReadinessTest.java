@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.config.Settings;
+import dev.outrider.config.Sources;
 import dev.outrider.probe.TestSegments;
 import dev.outrider.sidecar.Sidecar;
 import dev.outrider.testkit.Await;
@@ -22,7 +23,7 @@ class ReadinessTest extends SidecarFixture {
   private String readinessWith(Map<String, String> more) throws Exception {
     Map<String, String> settings = bucket.sidecarSettings();
     settings.putAll(more);
-    sidecar = Sidecar.start(Settings.load(null, Map.of(), settings));
+    sidecar = Sidecar.start(Settings.load(new Sources(null, null, Map.of(), settings)));
     Await.until("it has probed", () -> !readiness().contains("has not answered yet"));
     return readiness();
   }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.config.Settings;
+import dev.outrider.config.Sources;
 import dev.outrider.sidecar.Sidecar;
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.Bucket;
@@ -108,7 +109,8 @@ class RequestsTest extends SidecarFixture {
   @Test
   void isNotReadyUntilTheBucketHasAnswered() throws Exception {
     hold(request -> true);
-    sidecar = Sidecar.start(Settings.load(null, Map.of(), bucket.sidecarSettings()));
+    sidecar =
+        Sidecar.start(Settings.load(new Sources(null, null, Map.of(), bucket.sidecarSettings())));
     assertThat(admin("/readyz").status()).isEqualTo(503);
     release.countDown();
     Await.until("it is ready", () -> admin("/readyz").status() == 200);
@@ -119,9 +121,11 @@ class RequestsTest extends SidecarFixture {
     sidecar =
         Sidecar.start(
             Settings.load(
-                null,
-                Map.of(),
-                new Bucket("absent", bucket.folder(), bucket.endpoint()).sidecarSettings()));
+                new Sources(
+                    null,
+                    null,
+                    Map.of(),
+                    new Bucket("absent", bucket.folder(), bucket.endpoint()).sidecarSettings())));
     Await.until(
         "it says so",
         () -> new String(admin("/readyz").body(), UTF_8).contains("the bucket does not exist"));

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.config.Settings;
+import dev.outrider.config.Sources;
 import dev.outrider.sidecar.Sidecar;
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.Bucket;
@@ -112,7 +113,7 @@ abstract class SidecarFixture {
     Arrays.stream(settings)
         .map(setting -> setting.split("=", 2))
         .forEach(pair -> all.put(pair[0], pair[1]));
-    sidecar = Sidecar.start(Settings.load(null, Map.of(), all));
+    sidecar = Sidecar.start(Settings.load(new Sources(null, null, Map.of(), all)));
     Await.until("the sidecar is ready", () -> admin("/readyz").status() == 200);
     model.resetCounts();
   }

@@ -5,11 +5,13 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.config.Settings;
+import dev.outrider.config.Sources;
 import dev.outrider.format.SegmentKey;
 import dev.outrider.probe.BucketProbe;
 import dev.outrider.probe.TestSegments;
 import dev.outrider.probe.Verdict;
 import dev.outrider.store.ObjectStore;
+import dev.outrider.store.ObjectStore.ListedObject;
 import dev.outrider.store.RangeSink;
 import dev.outrider.store.Store;
 import dev.outrider.testkit.Await;
@@ -36,7 +38,8 @@ class ProbingTest {
   void anEmptyBucketIsTriedAgainAndItsFirstSegmentShowsAMissingKey() throws Exception {
     try (EmbeddedS3 s3 = new EmbeddedS3(root)) {
       Bucket bucket = s3.newBucket();
-      Settings settings = Settings.load(null, Map.of(), bucket.sidecarSettings());
+      Settings settings =
+          Settings.load(new Sources(null, null, Map.of(), bucket.sidecarSettings()));
       try (Store store = settings.store().open();
           Readiness readiness =
               new Readiness(
@@ -84,7 +87,7 @@ class ProbingTest {
             throw new AssertionError("no manifest was sound");
           }
         };
-    Settings settings = Settings.load(null, Map.of(), Map.of("s3.bucket", "b"));
+    Settings settings = Settings.load(new Sources(null, null, Map.of(), Map.of("s3.bucket", "b")));
     Verdict verdict = BucketProbe.impatient(endless, settings.engineOptions()).run().verdict();
     assertThat(verdict.toString()).startsWith("not ready: none of the segments tried can be read");
     assertThat(requests).filteredOn("list"::equals).hasSize(3);

@@ -63,7 +63,7 @@ public class BrokerSettings extends GivenSettings {
   public static final Setting<String> KEY_PAIR_ID =
       define("encryption.key.pair.id", "", text -> text);
   public static final Setting<List<String>> KEY_PAIRS =
-      define("encryption.key.pairs", "", BrokerSettings::words);
+      define("encryption.key.pairs", "", Values::words);
   public static final Setting<Integer> UPLOAD_RATE =
       define("upload.rate.limit.bytes.per.second", null, Values.whole(1 << 20, Integer.MAX_VALUE));
   public static final Setting<List<String>> CUSTOM_FIELDS =
@@ -369,14 +369,10 @@ public class BrokerSettings extends GivenSettings {
     return define(name, null, text -> text);
   }
 
-  private static List<String> words(String text) {
-    return Stream.of(text.split(",")).map(String::strip).filter(word -> !word.isEmpty()).toList();
-  }
-
   private static List<String> customFields(String text) {
     List<String> known = List.of(SIZE_FIELD, PREFIX_FIELD, KEY_FIELD);
-    Values.require(known.containsAll(words(text)), "some of " + known);
-    return words(text);
+    Values.require(known.containsAll(Values.words(text)), "some of " + known);
+    return Values.words(text);
   }
 
   /**

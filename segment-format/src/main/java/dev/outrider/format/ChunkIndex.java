@@ -5,10 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The manifest's {@code chunkIndex}: where each chunk of the segment lies in the log object. They
- * are called chunks here because a chunk is the bytes of one GET.
- */
+/** The manifest's {@code chunkIndex}: where each chunk of the segment lies in the log object. */
 public final class ChunkIndex {
   /**
    * Of a compressed or encrypted chunk, which takes as much memory to decode. The usual size is 4

@@ -59,7 +59,7 @@ public final class Footer {
     return TimeIndex.entryBefore(manifest, index, timestampMs);
   }
 
-  /** Returns the log's leader epochs up to the end of this segment. */
+  /** Returns the partition's leader epochs up to the end of this segment. */
   public LeaderEpochs leaderEpochs() {
     try {
       return LeaderEpochs.parse(requireNonNull(index(IndexKind.LEADER_EPOCH)));

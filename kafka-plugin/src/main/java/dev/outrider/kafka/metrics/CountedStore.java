@@ -1,6 +1,6 @@
 package dev.outrider.kafka.metrics;
 
-import dev.outrider.loop.Futures;
+import dev.outrider.store.Attempt;
 import dev.outrider.store.ObjectWriter;
 import dev.outrider.store.Part;
 import dev.outrider.store.RangeSink;
@@ -76,11 +76,7 @@ public final class CountedStore implements Store {
 
     @Override
     public CompletableFuture<ObjectWriter.Upload> begin(String key) {
-      CompletableFuture<ObjectWriter.Upload> sent = begins.count(writer.begin(key));
-      CompletableFuture<ObjectWriter.Upload> counted = sent.thenApply(CountedUpload::new);
-      // Cancelling a dependent future does not reach the request by itself.
-      Futures.then(counted, upload -> {}, failure -> sent.cancel(false));
-      return counted;
+      return Attempt.map(begins.count(writer.begin(key)), CountedUpload::new);
     }
 
     @Override

@@ -371,12 +371,13 @@ class ReplayShapesTest {
       textBlock =
           """
       consumers, partitions each, batch, MiB/s, bytes per byte
-      2, 27, 16000,  200, 1.8
-      4, 12, 200000, 200, 2.8
+      2, 27, 16000,  80, 2.5
+      4, 12, 200000, 80, 3.5
       """)
   void aFewMorePlacesThanFitCostBytesAndNotTheRate(
       int consumers, int partitionsEach, int batchBytes, double rate, double bytesPerByte) {
-    start(new Shape(Shape.GIB, batchBytes, batchBytes, 4 << 20), 2, PLUGIN_MIB, 10);
+    start(new Shape(Shape.GIB, batchBytes, batchBytes, 4 << 20), 2, PLUGIN_MIB, 10).firstByte =
+        () -> Duration.ofMillis(60);
     assign(consumers, partitionsEach, FETCH_BYTES);
 
     assertThat(rateOfAll(partitionsEach * 24 * MIB)).isGreaterThan(rate);

@@ -59,6 +59,11 @@ public final class Attempt {
     return result;
   }
 
+  /** Converts an attempt's answer. Cancelling the result cancels the attempt. */
+  public static <R, T> CompletableFuture<T> map(CompletableFuture<R> sent, Function<R, T> convert) {
+    return then(sent, answer -> completedFuture(convert.apply(answer)));
+  }
+
   /** Lets a delete succeed if it failed only because there was nothing to delete. */
   public static CompletableFuture<Void> unlessGone(CompletableFuture<Void> delete) {
     CompletableFuture<Void> result =

@@ -1,5 +1,6 @@
 package dev.outrider.store;
 
+import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -22,6 +23,14 @@ public interface ObjectStore {
 
   /** Fills the sink with the bytes from {@code position} on, and returns it. */
   CompletableFuture<RangeSink> read(String key, long position, RangeSink sink);
+
+  /** Returns a small range that is not empty. */
+  default CompletableFuture<byte[]> read(String key, long position, int length) {
+    byte[] bytes = new byte[length];
+    return Attempt.map(
+        read(key, position, new RangeSink(List.of(ByteBuffer.wrap(bytes)), 0, length)),
+        sink -> bytes);
+  }
 
   /** Returns a whole object, unless it is larger than {@code maxBytes}. */
   CompletableFuture<byte[]> readAll(String key, int maxBytes);

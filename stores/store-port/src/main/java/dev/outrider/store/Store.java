@@ -21,7 +21,7 @@ public interface Store extends ObjectStore, AutoCloseable {
    * version, which can take one more request.
    */
   default CompletableFuture<Boolean> deleteLeavesAVersion(String key) {
-    return Attempt.then(writer().delete(key), deleted -> CompletableFuture.completedFuture(false));
+    return Attempt.map(writer().delete(key), deleted -> false);
   }
 
   /** Ends its requests, connections and threads. */

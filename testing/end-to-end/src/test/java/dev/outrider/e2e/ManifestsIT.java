@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.outrider.config.Access;
 import dev.outrider.config.Settings;
+import dev.outrider.config.Sources;
 import dev.outrider.setup.SmallFiles;
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.Bucket;
@@ -63,7 +64,7 @@ class ManifestsIT {
 
   /** Checks the settings as they are, and then moves only what a test must: addresses and ports. */
   private ForkedSidecar startOnLoopback(Map<String, String> settings) throws Exception {
-    var unused = new Access(Settings.load(null, Map.of(), settings));
+    var unused = new Access(Settings.load(new Sources(null, null, Map.of(), settings)));
     settings.putAll(
         Map.of(
             "http.host",
@@ -440,7 +441,7 @@ class ManifestsIT {
     // Left empty, they show only that the sidecar knows the names.
     Map<String, String> environment = new HashMap<>();
     pod.at("/spec/containers/0/env").forEach(it -> environment.put(it.get("name").asText(), ""));
-    Settings settings = Settings.load(file, environment, Map.of());
+    Settings settings = Settings.load(new Sources(file, null, environment, Map.of()));
     assertThat(settings.store().backend().type()).isEqualTo(type);
     assertThat(settings.store().bucket()).isEqualTo(bucketName);
     assertThat(settings.engineOptions().layout().prefix()).isEqualTo("a/");

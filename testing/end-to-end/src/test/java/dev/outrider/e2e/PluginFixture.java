@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.outrider.config.Settings;
+import dev.outrider.config.Sources;
 import dev.outrider.kafka.OutriderRemoteStorageManager;
 import dev.outrider.sidecar.Sidecar;
 import dev.outrider.testkit.Bucket;
@@ -83,7 +84,7 @@ abstract class PluginFixture {
   }
 
   void startSidecar() {
-    sidecar = Sidecar.start(Settings.load(null, Map.of(), sidecarSettings));
+    sidecar = Sidecar.start(Settings.load(new Sources(null, null, Map.of(), sidecarSettings)));
     // Its probe's requests must not mingle with those that a test counts or fails.
     sidecar.awaitVerdict();
   }

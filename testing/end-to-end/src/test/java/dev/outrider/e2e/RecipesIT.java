@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.outrider.config.Access;
 import dev.outrider.config.Settings;
+import dev.outrider.config.Sources;
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.Checkout;
 import dev.outrider.testkit.Folders;
@@ -214,7 +215,7 @@ class RecipesIT extends PluginFixture {
     containerInTheBrokersPod()
         .get("env")
         .forEach(it -> environment.put(it.get("name").asText(), it.get("value").asText()));
-    Settings settings = Settings.load(null, environment, Map.of());
+    Settings settings = Settings.load(new Sources(null, null, environment, Map.of()));
     assertThat(settings.store().bucket()).isEqualTo("my-tiered-storage");
     assertThat(settings.engineOptions().layout().prefix()).isEqualTo("cluster-a/");
     Path socket = new Access(settings).socket();

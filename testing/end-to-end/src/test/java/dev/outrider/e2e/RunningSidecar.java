@@ -1,6 +1,7 @@
 package dev.outrider.e2e;
 
 import dev.outrider.config.Settings;
+import dev.outrider.config.Sources;
 import dev.outrider.sidecar.Sidecar;
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.Bucket;
@@ -29,7 +30,8 @@ abstract class RunningSidecar {
     s3 = new EmbeddedS3(Files.createDirectory(folder.resolve("s3")));
     model = new S3Model(s3);
     bucket = s3.newBucket().behind(model);
-    sidecar = Sidecar.start(Settings.load(null, Map.of(), bucket.sidecarSettings()));
+    sidecar =
+        Sidecar.start(Settings.load(new Sources(null, null, Map.of(), bucket.sidecarSettings())));
     Await.until(
         "it is ready", () -> Http.get(sidecar.adminUrl().resolve("/readyz")).statusCode() == 200);
   }

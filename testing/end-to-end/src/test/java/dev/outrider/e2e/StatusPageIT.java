@@ -3,6 +3,7 @@ package dev.outrider.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.outrider.config.Settings;
+import dev.outrider.config.Sources;
 import dev.outrider.sidecar.Sidecar;
 import dev.outrider.testkit.Await;
 import dev.outrider.testkit.Checkout;
@@ -82,7 +83,7 @@ class StatusPageIT extends RunningSidecar {
 
   private void restartAndShow(Map<String, String> settings) {
     sidecar.close();
-    sidecar = Sidecar.start(Settings.load(null, Map.of(), settings));
+    sidecar = Sidecar.start(Settings.load(new Sources(null, null, Map.of(), settings)));
     browser.get(sidecar.adminUrl() + "/");
   }
 

@@ -124,9 +124,9 @@ final class JsonApi {
           Map<String, List<String>> all = new HashMap<>(token.headers());
           all.put("User-Agent", List.of("outrider"));
           headers.forEach((name, value) -> all.put(name, List.of(value)));
-          return Attempt.then(
+          return Attempt.map(
               transport.send(new Request(method, uri, all, body), expected),
-              reply -> CompletableFuture.completedFuture(authorized(reply, token)));
+              reply -> authorized(reply, token));
         });
   }
 

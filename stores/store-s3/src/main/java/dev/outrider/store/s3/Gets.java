@@ -54,12 +54,11 @@ final class Gets {
 
   private CompletableFuture<Reply> sendAndLearn(Request request, String key, Expected expected) {
     GetPattern its = GetPattern.of(request, key);
-    CompletableFuture<Reply> sent = transport.send(request, expected);
-    return Attempt.then(
-        sent,
+    return Attempt.map(
+        transport.send(request, expected),
         reply -> {
           pattern = reply.succeeded() ? its : null;
-          return completedFuture(reply);
+          return reply;
         });
   }
 
@@ -72,8 +71,8 @@ final class Gets {
             .range(range)
             .overrideConfiguration(SdkTransport.sentBy(sender))
             .build();
-    return Attempt.then(
+    return Attempt.map(
         client.getObject(request, AsyncResponseTransformer.toBytes()),
-        response -> completedFuture(response.asByteArrayUnsafe()));
+        response -> response.asByteArrayUnsafe());
   }
 }

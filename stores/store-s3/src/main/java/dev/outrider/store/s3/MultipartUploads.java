@@ -98,9 +98,8 @@ record MultipartUploads(S3AsyncClient client, String bucket, Executor preparing)
         response -> {
           long bytes = response.parts().stream().mapToLong(part -> part.size()).sum();
           return Boolean.TRUE.equals(response.isTruncated())
-              ? Attempt.then(
-                  bytesAfter(upload, response.nextPartNumberMarker()),
-                  rest -> completedFuture(bytes + rest))
+              ? Attempt.map(
+                  bytesAfter(upload, response.nextPartNumberMarker()), rest -> bytes + rest)
               : completedFuture(bytes);
         });
   }
