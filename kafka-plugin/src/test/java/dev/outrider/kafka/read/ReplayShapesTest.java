@@ -380,7 +380,7 @@ class ReplayShapesTest {
         () -> Duration.ofMillis(60);
     assign(consumers, partitionsEach, FETCH_BYTES);
 
-    assertThat(rateOfAll(partitionsEach * 24 * MIB)).isGreaterThan(rate);
+    assertThat(rateOfAll(24 * MIB * partitionsEach)).isGreaterThan(rate);
     assertThat(restThenCount(broker.deliveredBytes()).bytesPerByte())
         .isLessThanOrEqualTo(bytesPerByte);
   }

@@ -157,7 +157,7 @@ public final class Turns {
     if (needsTurn && !holders.contains(fetch)) {
       line.add(fetch);
     }
-    admit();
+    admit(fetch);
     return line.contains(fetch) || heldBack().contains(fetch)
         ? new InLine(fetch)
         : Wait.on(completedFuture(turn));
@@ -234,14 +234,17 @@ public final class Turns {
    * The places of those that take turns come first, since each that is lost is downloaded again.
    * They leave at least half to the turns.
    */
-  private void admit() {
+  private void admit(@Nullable Fetch asking) {
     long placesBytes =
         Stream.concat(holders.stream(), line.stream())
             .mapToLong(fetch -> fetch.stream.placeBytes())
             .sum();
     long roomBytes = limitBytes - Math.min(placesBytes, limitBytes / 2);
-    while (!line.isEmpty()) {
-      Fetch fetch = line.iterator().next();
+    for (Fetch fetch : List.copyOf(line)) {
+      if (!fetch.equals(asking) && !fetch.stream.pace().isWaiting()) {
+        // Its consumer may be busy with other partitions, and its bytes be gone when it comes back.
+        continue;
+      }
       if (!holders.isEmpty() && bytesOf(holders) + fetch.turn.range().length() > roomBytes) {
         break;
       }
@@ -294,7 +297,7 @@ public final class Turns {
         end(fetch);
       }
     }
-    admit();
+    admit(null);
   }
 
   void remove(FetchStream stream) {
