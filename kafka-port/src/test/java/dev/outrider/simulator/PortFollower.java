@@ -91,6 +91,11 @@ final class PortFollower extends Follower {
                     Map.Entry::getKey, batch -> ByteBuffer.wrap(batch.getValue().bytes()))));
   }
 
+  /** Retention deletes a long segment before a short one within it, which leaves a true hole. */
+  private boolean isLeftByRetention(SimulatedPort.Got got) {
+    return got.cause().startsWith("missing_extent") && position < log.purgedBelow;
+  }
+
   private void refused(SimulatedPort.Got got) {
     lastFailure = new AssertionError(got.error() + " at " + position + ", " + got.cause());
     if (got.error() == Errors.OFFSET_OUT_OF_RANGE) {
@@ -105,6 +110,7 @@ final class PortFollower extends Follower {
     } else if (got.error() == Errors.UNKNOWN_TOPIC_OR_PARTITION) {
       done |= log.segments.stream().allMatch(segment -> segment.deleted);
     } else if (world.faultPercent == 0
+        && !isLeftByRetention(got)
         && !world.isCrowded
         && !got.cause().startsWith("overloaded")) {
       throw new AssertionError("a failure that no fault explains", lastFailure);
