@@ -51,7 +51,6 @@ final class Clients {
       EventLoop loop,
       BiFunction<Clients, Channel, Client> newClient,
       BooleanSupplier readersWaitForMemory) {
-
     this.newClient = newClient;
     this.readersWaitForMemory = readersWaitForMemory;
     loop.every(TICK, this::tick);
@@ -98,7 +97,6 @@ final class Clients {
   }
 
   private void tick() {
-
     for (Client client : List.copyOf(open.values())) {
       client.tick();
       if (client.holdsPages()

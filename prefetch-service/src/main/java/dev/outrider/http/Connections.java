@@ -58,7 +58,6 @@ public final class Connections {
   private long ticks;
 
   public Connections(EventLoop loop, Limits limits, BooleanSupplier readersWaitForMemory) {
-
     this.limits = limits;
     this.readersWaitForMemory = readersWaitForMemory;
     loop.every(TICK, this::tick);
@@ -124,7 +123,6 @@ public final class Connections {
   }
 
   private void tick() {
-
     ticks++;
     long timeoutTicks = limits.writeTimeout().dividedBy(TICK) + 1;
     for (Connection connection : List.copyOf(open)) {

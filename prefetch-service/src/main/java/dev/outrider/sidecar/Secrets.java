@@ -24,7 +24,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A port's token and TLS files, which are read again when they change. */
 final class Secrets {
-
   private final Settings settings;
   private final Access access;
   private final VertxLoop loop;

@@ -28,7 +28,6 @@ public record EngineOptions(
     int maxPartitions,
     Duration refreshInterval,
     DiskCache.@Nullable Options disk) {
-
   public EngineOptions withOverdraft(long bytes) {
     return new EngineOptions(
         layout,

@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Where the sidecar is and how to be let in: the {@code sidecar.*} settings, checked. */
 final class SidecarAddress {
-
   private static final List<Setting<Path>> TLS_FILES =
       List.of(PluginSettings.TLS_CA, PluginSettings.TLS_CERTIFICATE, PluginSettings.TLS_KEY);
 

@@ -155,6 +155,7 @@ public final class Pace {
     return isWaiting() ? 0 : loop.nanoTime() - leftNanos;
   }
 
+  /** Counts the reads that have had to wait. */
   long waitsSoFar() {
     return waitsSoFar;
   }

@@ -92,7 +92,6 @@ public final class Turns {
   }
 
   private final EventLoop loop;
-
   private final long limitBytes;
   private final Map<FetchStream, Fetch> fetches = new HashMap<>();
   private final Set<Fetch> line = new LinkedHashSet<>();

@@ -63,7 +63,6 @@ public final class Damages {
     }
     CompletableFuture<Optional<Damage>> result = new CompletableFuture<>();
     leastRecentFirst.put(key, result);
-
     Futures.then(
         turns.inTurn(
             1,

@@ -144,9 +144,7 @@ public final class DiskCache implements AutoCloseable {
   /** Forgets a segment that is deleted, rewritten or damaged. Its next download asks the store. */
   public void drop(SegmentKey segment) {
     SegmentName name = nameOf(segment);
-
     lastDrops.put(name, ++drops);
-
     writer.drop(name);
   }
 
