@@ -48,13 +48,13 @@ class ModulesIT {
     "stores/store-s3, ~store ~loop ~setup software.amazon.awssdk org.reactivestreams",
     "stores/store-gcs, ~store ~buffers ~loop ~setup com.google.api com.google.auth",
     "stores/store-filesystem, ~store ~loop ~setup",
-    "stores/disk-cache, ~disk ~download ~store ~loop ~memory ~format ~buffers ~setup org.slf4j",
+    "stores/disk-cache, ~disk ~download ~store ~loop ~memory ~format ~buffers ~collections ~setup org.slf4j",
     "chunk-downloader, ~download ~buffers ~store ~loop ~memory",
     "batch-cache, ~cache ~memory ~format com.github.benmanes.caffeine",
     "metastore, ~metastore ~download ~store ~loop ~memory ~format org.slf4j",
-    "read-engine, ~engine ~disk ~settings ~setup ~buffers ~metastore ~cache ~download ~store ~loop ~memory ~format org.slf4j",
-    "kafka-port, ~port ~engine ~metastore ~download ~loop ~memory ~format ~buffers ~setup io.vertx io.netty com.github.benmanes.caffeine org.apache.kafka org.slf4j",
-    "kafka-plugin, ~kafka ~disk ~buffers ~settings ~engine ~metastore ~download ~store ~loop ~memory ~format ~setup io.vertx io.netty io.github.bucket4j org.apache.kafka org.slf4j",
+    "read-engine, ~engine ~disk ~settings ~setup ~buffers ~collections ~metastore ~cache ~download ~store ~loop ~memory ~format org.slf4j",
+    "kafka-port, ~port ~engine ~metastore ~download ~loop ~memory ~format ~buffers ~collections ~setup io.vertx io.netty com.github.benmanes.caffeine org.apache.kafka org.slf4j",
+    "kafka-plugin, ~kafka ~disk ~buffers ~collections ~settings ~engine ~metastore ~download ~store ~loop ~memory ~format ~setup io.vertx io.netty io.github.bucket4j org.apache.kafka org.slf4j",
   })
   void aModuleUsesOnlyWhatItMay(String module, String allowed) {
     classes()
